@@ -1,0 +1,1 @@
+"""The edges: command line, settings, scheduler and chat adapters."""

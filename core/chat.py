@@ -1,0 +1,191 @@
+"""What the product and a chat platform say to each other. Adapters translate these values and nothing else."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal, Protocol
+
+
+@dataclass(frozen=True)
+class Place:
+    platform: str  # slack, discord or console
+    workspace: str  # a Slack team or a Discord server; empty in a Discord direct message
+    channel: str
+
+
+@dataclass(frozen=True)
+class Bold:
+    text: str
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Link:
+    text: str
+    url: str
+
+
+@dataclass(frozen=True)
+class Command:
+    """Something to type, such as `newsdesk add hn`. The adapter adds the slash and the operator's prefix."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class MemberName:
+    """Shows who a member is without notifying them."""
+
+    member: str
+
+
+# No span holds markup: every string may come from a stranger, and must reach the reader as plain text.
+Span = str | Bold | Code | Link | Command | MemberName
+Line = Sequence[Span]
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Message:
+    lines: Sequence[Line]
+    files: Sequence[Attachment] = ()
+
+
+@dataclass(frozen=True)
+class StoryCard:
+    headline: str
+    url: str
+    details: Sequence[Line]  # source and reason
+    position: int  # from 1
+
+
+def say(*spans: Span) -> Message:
+    return Message([spans])
+
+
+@dataclass(frozen=True)
+class Request:
+    place: Place
+    member: str
+    command: str  # a `CommandSpec.name`, or `newsdesk` or `generate` with the verb as the first word of the text
+    text: str = ""  # as typed, with the platform's encoding undone; a mention is `<@id>`
+    public: bool = False  # also asked for by ending the text in `--public`
+
+
+@dataclass(frozen=True)
+class Reply:
+    message: Message
+    public: bool = False
+
+
+@dataclass(frozen=True)
+class CommandSpec:
+    name: str  # `score`, `generate title`, `newsdesk add`
+    summary: str  # at most 100 characters, which is Discord's limit
+    argument: str = ""  # one lower-case word that names the text; empty if it takes none
+    usage: str = ""
+    required: bool = False
+    for_editors: bool = False
+
+
+@dataclass(frozen=True)
+class Member:
+    is_admin: bool
+    time_zone: str | None = None
+
+
+@dataclass(frozen=True)
+class Reaction:
+    place: Place  # for a message in a Discord thread, the channel may be the thread's
+    message_id: str
+    member: str
+    emoji: str  # Unicode with its skin tone kept, or `:name:` (Slack) or `:id:` (Discord) for a custom one
+    added: bool
+    at: datetime  # the platform's time of the event where it gives one, else the time of arrival
+
+
+@dataclass(frozen=True)
+class ReactionsNow:
+    """A message's reactions as read back, without the bot's own."""
+
+    members: Mapping[str, frozenset[str]]  # by emoji
+    truncated: frozenset[str] = frozenset()  # emoji whose list is known to be partial
+
+
+class ChatError(Exception):
+    """Its message names the cause and the fix, for an editor to read."""
+
+
+class NotSent(ChatError):
+    """Certainly not carried out, and worth another try: a rate limit, an outage, no connection."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class OutcomeUnknown(ChatError):
+    """May have been carried out: the reply never came, or was a server error."""
+
+
+class Refused(ChatError):
+    """Needs a person: a missing permission, an archived channel, a dead token."""
+
+    def __init__(self, message: str, scope: Literal["message", "channel", "workspace"] = "channel") -> None:
+        super().__init__(message)
+        self.scope = scope
+
+
+class Chat(Protocol):
+    """What the product asks of a platform. Each call raises only `ChatError`."""
+
+    platform: str
+    # For how long the platform answers a repeated `key` with the first message. Zero if it cannot.
+    repeat_window: timedelta
+
+    async def member(self, request: Request) -> Member: ...
+
+    async def check_channel(self, place: Place) -> None:
+        """Raises `Refused` unless the bot can post and see reactions there."""
+
+    async def post(self, place: Place, content: Message | StoryCard, key: str, thread: str | None = None) -> str:
+        """Posts one message, under the message `thread` if given, and returns its id. `key` has at most 25 bytes."""
+
+    async def add_reaction(self, place: Place, message_id: str, emoji: str, thread: str | None = None) -> None: ...
+
+    async def read_reactions(self, place: Place, message_id: str, thread: str | None = None) -> ReactionsNow | None:
+        """None if the message was deleted."""
+
+    async def tell(self, place: Place, member: str, message: Message) -> None:
+        """Sends a direct message."""
+
+
+class Listener(Protocol):
+    """What a platform tells the product."""
+
+    commands: Sequence[CommandSpec]
+
+    async def handle(self, request: Request) -> Reply:
+        """Never raises. May be slow, so the adapter acknowledges the command first."""
+
+    async def react(self, reaction: Reaction) -> None:
+        """Reactions to messages that are not the bot's stories are ignored."""
+
+    async def clear_reactions(self, place: Place, message_id: str, emoji: str | None, at: datetime) -> None: ...
+
+    async def connected(self, platform: str, workspaces: Sequence[str]) -> None:
+        """The bot is in just these workspaces, unavailable ones included. Also called on each fresh connection."""
+
+    async def joined(self, platform: str, workspace: str) -> None: ...
+
+    async def removed(self, platform: str, workspace: str | None) -> None:
+        """The bot was removed from a workspace; with None, its token is dead."""

@@ -1,0 +1,52 @@
+"""Stories and votes as one desk sees them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float32]
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """One sighting of a story."""
+
+    source: str  # the source's title, fit to show
+    source_id: int = 0
+    account: str = ""  # who passed it on, where the source tells: a Hacker News user, a Bluesky handle
+    weight: float = 1.0  # 1 for a feed; for a followed account, from its centrality in the reshare graph
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Story:
+    id: int
+    headline: str
+    url: str  # may be empty in a user's file
+    link_key: str  # equal for links that lead to one page
+    domain: str  # the publisher's
+    dated_at: datetime  # when it was published, or else first seen; never in the future
+    vector: Vector  # the headline through the base encoder, of unit length
+    chance: float  # the front-page chance
+    summary: str = ""
+    english: bool = True
+    shares: tuple[Share, ...] = ()  # after merging, those of `merged` too
+    merged: tuple["Story", ...] = ()  # other tellings of the same event
+
+
+@dataclass(frozen=True, slots=True)
+class Vote:
+    story: Story
+    voter: str  # a keyed hash; empty where a file does not tell voters apart
+    value: int  # 1 or -1
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Interest:
+    """A topic that an editor typed, or the headline of a link that they gave."""
+
+    text: str
+    vector: Vector
+    domain: str = ""

@@ -1,0 +1,1 @@
+"""The torch models, their training and their shipped weights."""
