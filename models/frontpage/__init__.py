@@ -1,0 +1,1 @@
+"""The front-page scorer: four architectures behind one serving interface."""
