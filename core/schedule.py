@@ -1,0 +1,134 @@
+"""When a desk's digest is due. Pure: every answer follows from the time that it is given."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time, timedelta
+from difflib import get_close_matches
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
+
+from models.errors import UserError
+
+DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+NAMED_DAYS = {"daily": frozenset(range(7)), "weekdays": frozenset(range(5)), "weekends": frozenset({5, 6})}
+EXAMPLE = "Write it like 07:30 weekdays America/New_York."
+
+_TIME = re.compile(r"(?<![\w/+-])(\d{1,2})(?:[:.h]?(\d\d))?\s*(?:([ap])\.?m\.?)?(?![\w:])", re.IGNORECASE | re.ASCII)
+_FILLERS = {"at", "on", "in", "and", "every", "time"}
+_SYNONYMS = {"day": "daily", "everyday": "daily", "weekday": "weekdays", "weekend": "weekends"}
+
+
+@dataclass(frozen=True)
+class Schedule:
+    at: time = time(8)
+    weekdays: frozenset[int] = NAMED_DAYS["daily"]
+    time_zone: str = "UTC"
+
+    def local(self, moment: datetime) -> datetime:
+        return moment.astimezone(ZoneInfo(self.time_zone))
+
+    def slot(self, day: date) -> datetime:
+        """A time that the clocks skip falls an hour later; one that they repeat, on its first occurrence."""
+        return datetime.combine(day, self.at, ZoneInfo(self.time_zone)).astimezone(UTC)
+
+    def end_of(self, day: date) -> datetime:
+        return replace(self, at=time()).slot(day + timedelta(days=1))
+
+    def __str__(self) -> str:
+        named = [name for name, days in NAMED_DAYS.items() if days == self.weekdays]
+        days = named[0] if named else ", ".join(DAYS[day][:3].title() for day in sorted(self.weekdays))
+        return f"{self.at:%H:%M} {days} ({self.time_zone})"
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """A schedule, and how far a desk has got through it."""
+
+    schedule: Schedule
+    owed_since: datetime
+    last_date: date | None = None
+
+    def due(self, now: datetime) -> date | None:
+        """Today, if its digest is owed by now. However long the bot was down, earlier days are not caught up."""
+        today = self.schedule.local(now).date()
+        return today if self._owed(today) and self.schedule.slot(today) <= now else None
+
+    def missed(self, today: date) -> list[date]:
+        first = max(self.schedule.local(self.owed_since).date(), self.last_date or date.min)
+        return [day for n in range((today - first).days) if self._owed(day := first + timedelta(days=n))]
+
+    def next(self, now: datetime) -> datetime:
+        day = self.schedule.local(now).date()
+        while not self._owed(day):
+            day += timedelta(days=1)
+        return max(now, self.schedule.slot(day))
+
+    def _owed(self, day: date) -> bool:
+        return (
+            day.weekday() in self.schedule.weekdays
+            and day > (self.last_date or date.min)
+            and self.schedule.slot(day) > self.owed_since
+        )
+
+
+def parse_schedule(text: str, current: Schedule) -> Schedule:
+    """A time, days and a zone in any order. What is left out stays as it is."""
+    schedule = current
+    if match := _TIME.search(text):
+        schedule = replace(schedule, at=_time(match))
+        text = f"{text[: match.start()]} {text[match.end() :]}"
+        if _TIME.search(text):
+            raise UserError(f"A desk has one digest a day, so give one time. {EXAMPLE}")
+    days: set[int] = set()
+    zone_words = []
+    for word in re.sub(r"\s+(?:to|-|–)\s+|–", "-", text).replace(",", " ").split():
+        if named := _days(word.lower()):
+            days |= named
+        elif word.lower() not in _FILLERS:
+            zone_words.append(word.strip("()"))
+    if zone_words:
+        schedule = replace(schedule, time_zone=find_time_zone("_".join(zone_words)))
+    return replace(schedule, weekdays=frozenset(days) or schedule.weekdays)
+
+
+def find_time_zone(text: str) -> str:
+    zones = _zones()
+    if text.lower() in zones:
+        return zones[text.lower()]
+    close = get_close_matches(text.lower(), zones, n=1, cutoff=0.8)
+    advice = f"Did you mean {zones[close[0]]}?" if close else f"Name a zone by its city. {EXAMPLE}"
+    raise UserError(f"“{text.replace('_', ' ')[:60]}” is no time, day or time zone that I know. {advice}")
+
+
+def day_name(day: date) -> str:
+    return f"{day:%A} {day.day} {day:%B}"
+
+
+@cache
+def _zones() -> dict[str, str]:
+    # Left out: EST and its like, which ignore summer time, and Etc/GMT+5, whose sign is the reverse of what people mean.
+    names = sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))
+    cities = {name.rpartition("/")[2].lower(): name for name in reversed(names) if not name.startswith(_COUNTRIES)}
+    return cities | {name.lower(): name for name in names} | {"utc": "UTC", "etc/utc": "UTC", "gmt": "UTC"}
+
+
+_COUNTRIES = ("US/", "Canada/", "Brazil/", "Mexico/", "Chile/")  # Their "Eastern" or "Central" is no city.
+
+
+def _time(match: re.Match[str]) -> time:
+    hour, minute, half = int(match[1]), int(match[2] or 0), (match[3] or "").lower()
+    if minute > 59 or hour > (12 if half else 23):
+        raise UserError(f"“{match[0].strip()}” is not a time of day. {EXAMPLE}")
+    return time(hour % 12 + 12 * (half == "p") if half else hour, minute)
+
+
+def _days(word: str) -> frozenset[int]:
+    if named := NAMED_DAYS.get(_SYNONYMS.get(word, word)):
+        return named
+    ends = [
+        next((n for n, day in enumerate(DAYS) if len(part) > 2 and f"{day}s".startswith(part)), -1)
+        for part in word.split("-", 1)
+    ]
+    if -1 in ends:
+        return frozenset()
+    return frozenset((ends[0] + n) % 7 for n in range((ends[-1] - ends[0]) % 7 + 1))

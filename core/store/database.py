@@ -1,0 +1,106 @@
+"""Opens SQLite or PostgreSQL, migrates it, and runs transactions off the event loop."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import Connection, Table, create_engine, event, func, make_url, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from models.errors import UserError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+MIGRATION_LOCK = 0x6E657773  # Any number that other programs on the server do not use.
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        try:
+            parsed = make_url(url)
+            if parsed.drivername in ("postgres", "postgresql"):  # as hosting services spell it
+                parsed = parsed.set(drivername="postgresql+psycopg")
+            # Parameters hold feed addresses, which must not reach a log by way of an error.
+            self.engine = create_engine(parsed, hide_parameters=True, pool_pre_ping=parsed.drivername != "sqlite")
+        except (ArgumentError, ValueError, ImportError) as error:
+            raise UserError("DATABASE_URL must look like postgresql://user:password@host/name.") from error
+        if self.engine.dialect.name == "sqlite":
+            event.listen(self.engine, "connect", _configure_sqlite)
+            event.listen(self.engine, "begin", _begin_sqlite)
+        self._writing_engine = self.engine.execution_options(writing=True)
+        self._readers = ThreadPoolExecutor(4, "store-read")
+        # One writer, so that SQLite's lock is only ever contended between processes.
+        self._writer = ThreadPoolExecutor(1, "store-write")
+
+    def migrate(self) -> None:
+        try:
+            self.write_now(_upgrade)
+        except DBAPIError as error:
+            cause = str(error.orig).splitlines()[0]
+            raise UserError(f"The database at {self.engine.url} cannot be opened: {cause}") from error
+        except CommandError as error:
+            raise UserError("A newer Newsdesk wrote this database. Upgrade, or restore an older backup.") from error
+
+    def read_now(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        with self.engine.connect() as connection:
+            return work(connection, *args, **kwargs)
+
+    def write_now(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        with self._writing_engine.begin() as connection:
+            return work(connection, *args, **kwargs)
+
+    async def read(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        job = partial(self.read_now, work, *args, **kwargs)
+        return await asyncio.get_running_loop().run_in_executor(self._readers, job)
+
+    async def write(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        job = partial(self.write_now, work, *args, **kwargs)
+        # Shielded, so that shutting down does not drop a vote or a receipt that is waiting its turn.
+        return await asyncio.shield(asyncio.get_running_loop().run_in_executor(self._writer, job))
+
+    def close(self) -> None:
+        self._readers.shutdown(cancel_futures=True)
+        self._writer.shutdown()
+        self.engine.dispose()
+
+
+def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+    """An insert that has the `on_conflict_…` methods, which both databases spell alike."""
+    return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
+
+
+def in_chunks(values: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:
+    return (values[start : start + size] for start in range(0, len(values), size))
+
+
+def migration_config(connection: Connection) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    return config
+
+
+def _upgrade(connection: Connection) -> None:
+    if connection.dialect.name == "postgresql":
+        connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
+    command.upgrade(migration_config(connection), "head")
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: Any) -> None:
+    connection.isolation_level = None  # `_begin_sqlite` starts transactions instead.
+    # secure_delete overwrites erased votes, which would otherwise stay readable in the file.
+    for pragma in ("busy_timeout=30000", "journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    # A writer takes the lock at once: upgrading a read lock fails, without waiting, if another process has written.
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writing") else "BEGIN")

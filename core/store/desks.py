@@ -1,0 +1,91 @@
+from collections.abc import Collection
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, and_, select, true
+
+from core.chat import Place
+from core.desk import Desk, Preferences
+from core.schedule import Calendar, Schedule
+from core.store.database import upsert
+from core.store.schema import desks
+
+
+def find(connection: Connection, place: Place) -> Desk | None:
+    row = connection.execute(select(desks).filter_by(**asdict(place))).first()
+    return _desk(row) if row else None
+
+
+def get(connection: Connection, desk_id: int) -> Desk:
+    return _desk(connection.execute(select(desks).filter_by(id=desk_id)).one())
+
+
+def active(connection: Connection, platforms: Collection[str] | None = None) -> list[Desk]:
+    return [_desk(row) for row in connection.execute(select(desks).where(is_active(platforms)).order_by(desks.c.id))]
+
+
+def is_active(platforms: Collection[str] | None) -> ColumnElement[bool]:
+    return and_(desks.c.suspended_at.is_(None), true() if platforms is None else desks.c.platform.in_(platforms))
+
+
+def create(connection: Connection, place: Place, contact: str, schedule: Schedule, now: datetime) -> Desk:
+    values = asdict(place) | _schedule_columns(schedule, now)
+    values |= {"contact": contact, "created_at": now, "preferences": asdict(Preferences())}
+    connection.execute(upsert(connection, desks).values(values).on_conflict_do_nothing())
+    return _desk(connection.execute(select(desks).filter_by(**asdict(place))).one())
+
+
+def update(connection: Connection, desk_id: int, **columns: Any) -> Desk:
+    return _desk(connection.execute(desks.update().filter_by(id=desk_id).values(columns).returning(desks)).one())
+
+
+def reschedule(connection: Connection, desk_id: int, schedule: Schedule, now: datetime) -> Desk:
+    return update(connection, desk_id, **_schedule_columns(schedule, now))
+
+
+def prefer(connection: Connection, desk_id: int, **changes: Any) -> Desk:
+    current = connection.execute(select(desks.c.preferences).filter_by(id=desk_id).with_for_update()).scalar_one()
+    return update(connection, desk_id, preferences=current | changes)
+
+
+def suspend(connection: Connection, platform: str, workspace: str | None, now: datetime) -> None:
+    here = true() if workspace is None else desks.c.workspace == workspace
+    connection.execute(desks.update().where(is_active([platform]), here).values(suspended_at=now))
+
+
+def suspend_all_but(connection: Connection, platform: str, workspaces: Collection[str], now: datetime) -> None:
+    gone = desks.c.workspace.not_in(workspaces)
+    connection.execute(desks.update().where(is_active([platform]), gone).values(suspended_at=now))
+
+
+def reinstate(connection: Connection, platform: str, workspaces: Collection[str]) -> None:
+    back = and_(desks.c.platform == platform, desks.c.workspace.in_(workspaces))
+    connection.execute(desks.update().where(back).values(suspended_at=None))
+
+
+def erase_suspended(connection: Connection, platforms: Collection[str], before: datetime) -> None:
+    connection.execute(desks.delete().where(desks.c.platform.in_(platforms), desks.c.suspended_at < before))
+
+
+def _schedule_columns(schedule: Schedule, now: datetime) -> dict[str, Any]:
+    return {
+        "post_at": schedule.at,
+        "weekdays": sorted(schedule.weekdays),
+        "time_zone": schedule.time_zone,
+        "owed_since": now,
+    }
+
+
+def _desk(row: Row[Any]) -> Desk:
+    return Desk(
+        id=row.id,
+        place=Place(row.platform, row.workspace, row.channel),
+        contact=row.contact,
+        created_at=row.created_at,
+        calendar=Calendar(Schedule(row.post_at, frozenset(row.weekdays), row.time_zone), row.owed_since, row.last_date),
+        paused=row.paused,
+        preferences=Preferences(**row.preferences),
+        tuning=row.tuning,
+        sentiment_head=row.sentiment_head,
+    )

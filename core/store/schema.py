@@ -1,0 +1,255 @@
+"""The tables as they stand today. A change here needs a migration; a test compares the two."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Date,
+    DateTime,
+    Dialect,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    Time,
+    TypeDecorator,
+    UniqueConstraint,
+)
+
+
+class Moment(TypeDecorator[datetime]):
+    """Stored in UTC without a zone, since SQLite keeps none."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+# SQLite numbers rows only in a column called INTEGER, which there has 64 bits anyway.
+Id = BigInteger().with_variant(Integer, "sqlite")
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+
+def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+def _owner(name: str, table: str, **options: Any) -> Column[int]:
+    return Column(name, Id, ForeignKey(f"{table}.id", ondelete="CASCADE"), nullable=False, **options)
+
+
+def _numbered(name: str, *parts: Any) -> Table:
+    # Without AUTOINCREMENT, SQLite would give an erased row's number to a new one.
+    return Table(name, metadata, Column("id", Id, primary_key=True), *parts, sqlite_autoincrement=True)
+
+
+desks = _numbered(
+    "desks",
+    _required("platform", Text),
+    _required("workspace", Text),
+    _required("channel", Text),
+    _required("contact", Text),  # the editor who hears of failures first
+    _required("created_at", Moment),
+    _required("post_at", Time),
+    _required("weekdays", JSON),
+    _required("time_zone", Text),
+    _required("owed_since", Moment),  # no digest is owed for a slot before this
+    Column("last_date", Date),  # of the latest scheduled digest
+    _required("paused", Boolean, default=False),
+    _required("preferences", JSON),
+    Column("suspended_at", Moment),
+    Column("tuning", JSON),
+    Column("sentiment_head", LargeBinary),
+    UniqueConstraint("platform", "workspace", "channel"),
+)
+
+sources = _numbered(
+    "sources",
+    _required("kind", Text),
+    _required("address", Text),
+    Column("moved_to", Text),
+    _required("title", Text),
+    _required("cursor", JSON, default=dict),
+    _required("remembered", LargeBinary, default=b""),
+    _required("grows_at_top", Boolean, default=False),
+    Column("next_poll_at", Moment, index=True),  # null for the kinds that are never fetched
+    Column("fetched_at", Moment),
+    Column("last_story_at", Moment),
+    _required("failures", Integer, default=0),
+    _required("error", Text, default=""),
+    UniqueConstraint("kind", "address"),
+)
+
+subscriptions = Table(
+    "subscriptions",
+    metadata,
+    _owner("desk_id", "desks", primary_key=True),
+    _owner("source_id", "sources", primary_key=True, index=True),
+    _required("added_at", Moment),
+    _required("told", Text, default=""),  # the trouble that a header has already named
+)
+
+# A row is its content, so that desks can have it in common while learning nothing of each other.
+stories = _numbered(
+    "stories",
+    _required("fingerprint", LargeBinary, unique=True),
+    _required("link_hash", BigInteger, index=True),
+    _required("link_key", Text),
+    _required("url", Text),
+    _required("headline", Text),
+    _required("summary", Text),
+    _required("domain", Text),
+    _required("submitter", Text),  # on Hacker News, for the scorer
+    _required("stored_at", Moment, index=True),
+    _required("encoder", Text, default="", index=True),  # empty until the three below are filled in
+    Column("english", Boolean),
+    Column("chance", Float),
+    Column("vector", LargeBinary),
+)
+
+shares = _numbered(
+    "shares",
+    _owner("story_id", "stories"),
+    _owner("source_id", "sources"),
+    _required("account", Text),
+    _required("reshared_from", Text),
+    _required("dated_at", Moment),
+    _required("seen_at", Moment),
+    UniqueConstraint("story_id", "source_id", "account"),
+    Index(None, "source_id", "seen_at"),
+)
+
+digests = _numbered(
+    "digests",
+    _owner("desk_id", "desks"),
+    _required("local_date", Date),
+    _required("edition", Integer),  # 0 is the scheduled one
+    _required("created_at", Moment),
+    _required("expires_at", Moment),
+    _required("considered", Integer),
+    _required("editor_told", Boolean, default=False),
+    UniqueConstraint("desk_id", "local_date", "edition"),
+)
+
+outbox = _numbered(
+    "outbox",
+    _owner("desk_id", "desks", index=True),
+    _owner("digest_id", "digests", index=True),
+    _required("content", JSON),
+    _required("in_thread", Boolean),
+    _required("emoji_to_add", JSON),
+    _required("state", Text, index=True),
+    _required("not_before", Moment),  # while a row is being sent, the end of its lease
+    _required("attempts", Integer, default=0),
+    Column("uncertain_since", Moment),  # the first attempt that may have arrived
+    Column("message_id", Text, index=True),
+    Column("thread", Text),
+    Column("sent_at", Moment),
+    # The rest describes a story's message as it was ranked.
+    Column("story_id", Id, ForeignKey("stories.id"), index=True),
+    Column("dated_at", Moment),
+    Column("shares", JSON),
+    Column("position", Integer),
+    Column("score", Float),
+    Column("slot", Text),  # ranked, exploring or watchlist
+    Column("company", Text),  # whose sentiment label a reaction corrects
+)
+
+# Outlives the stories themselves, so that pruning never brings a repeat.
+shown = _numbered(
+    "shown",
+    _owner("desk_id", "desks"),
+    Column("outbox_id", Id, ForeignKey("outbox.id", ondelete="SET NULL"), index=True),
+    Column("story_id", Id, ForeignKey("stories.id", ondelete="SET NULL"), index=True),
+    _required("link_hash", BigInteger),
+    _required("link_key", Text),
+    _required("headline", Text),
+    _required("source_ids", JSON),
+    _required("dated_at", Moment),
+    _required("shown_at", Moment),
+    Index(None, "desk_id", "link_hash"),
+    Index(None, "desk_id", "shown_at"),
+)
+
+reactions = Table(
+    "reactions",
+    metadata,
+    _owner("outbox_id", "outbox", primary_key=True),
+    Column("voter", Text, primary_key=True, index=True),
+    Column("emoji", Text, primary_key=True),
+    _required("present", Boolean),  # a removal stays, to outrank its addition if that arrives late
+    _required("at", Moment),
+)
+
+forgotten = Table(
+    "forgotten",
+    metadata,
+    _owner("desk_id", "desks", primary_key=True),
+    Column("voter", Text, primary_key=True),
+    _required("at", Moment),
+)
+
+interests = _numbered(
+    "interests",
+    _owner("desk_id", "desks", index=True),
+    _required("text", Text),
+    _required("url", Text),
+    _required("domain", Text),
+)
+
+mutes = Table("mutes", metadata, _owner("desk_id", "desks", primary_key=True), Column("text", Text, primary_key=True))
+
+watches = _numbered(
+    "watches",
+    _owner("desk_id", "desks", index=True),
+    _required("name", Text),
+    _required("ticker", Text),
+    _required("other_names", JSON),
+    _required("ignored", JSON),
+    Column("scanned_until", Moment),
+)
+
+mentions = Table(
+    "mentions",
+    metadata,
+    _owner("watch_id", "watches", primary_key=True),
+    _owner("story_id", "stories", primary_key=True, index=True),
+    _required("label", Text),
+    _required("confidence", Float),
+    _required("seen_at", Moment),
+)
+
+hn_submissions = Table(
+    "hn_submissions",
+    metadata,
+    Column("item_id", Text, primary_key=True),
+    _required("posted_at", Moment, index=True),
+    _required("headline", Text),
+    _required("url", Text),
+    _required("sharer", Text),
+    _required("frontpage", Boolean, default=False),
+    _required("settled", Boolean, default=False, index=True),
+)
+
+jobs = Table("jobs", metadata, Column("name", Text, primary_key=True), _required("next_run_at", Moment))
