@@ -1,0 +1,128 @@
+"""A table file's lines and their cells, whatever its compression, encoding and separator."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import re
+import shutil
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property, partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+
+from models.errors import UserError
+
+MAX_CELL = 16_000_000  # characters, in a cell or a line
+WHOLE_LINE = "\n"  # the separator of a table with one column
+
+_SAMPLE_BYTES = 1 << 18
+# Each further single-byte code page would be mistaken for Windows-1252 in files with few accents.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open, b"BZh91AY": bz2.open}
+_OTHER_FORMATS = {
+    b"PK\x03\x04": "a workbook or a zip archive. Save the sheet as CSV, or unzip it",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV",
+    b"PAR1": "a Parquet file. Convert it to CSV",
+}
+_NOT_TEXT = "is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8."
+
+csv.field_size_limit(MAX_CELL)
+
+
+class TextFile:
+    """Can be read several times at once, since a doubtful cell is settled by reading its column."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        self._path = path
+        self.name = name
+
+    def lines(self) -> Iterator[str]:
+        with self._bytes() as stream, io.TextIOWrapper(stream, self._encoding) as text:
+            number = 0
+            try:
+                for number, line in enumerate(iter(partial(text.readline, MAX_CELL), ""), 1):
+                    if len(line) == MAX_CELL:
+                        raise self.error(number, f"the line has over {MAX_CELL:,} characters. Shorten it.")
+                    yield line.lstrip("\ufeff")  # Files joined end to end have a mark each.
+            except UnicodeDecodeError as error:
+                line_number = number + 1 + error.object.count(b"\n", 0, error.start)
+                raise self.error(line_number, "the text's encoding changes here. Save it as CSV UTF-8.") from None
+
+    def records(self, separator: str, after_line: int) -> Iterator[tuple[int, list[str]]]:
+        """Each row's first line number and its untrimmed cells."""
+        lines = self.lines()
+        number = 0
+        for line in lines:
+            number += 1
+            if number <= after_line:
+                continue
+            if '"' not in line:
+                yield number, [line] if separator == WHOLE_LINE else line.split(separator)
+                continue
+            delimiter = "\x1f" if separator == WHOLE_LINE else separator
+            reader = csv.reader(chain([line], lines), delimiter=delimiter, skipinitialspace=True, strict=True)
+            try:
+                cells = next(reader)
+            except csv.Error as error:
+                if reader.line_num > 1 or "expected after" not in str(error):
+                    problem = 'a quotation mark is never closed. Close it, or write "" for one inside a quoted cell.'
+                    raise self.error(number, problem) from None
+                cells = split_line(line, separator)
+            yield number, cells
+            number += reader.line_num - 1
+
+    def error(self, line: int, problem: str) -> UserError:
+        return UserError(f"{self.name}, line {line}: {problem}")
+
+    @cached_property
+    def _encoding(self) -> str:
+        with self._bytes() as stream:
+            sample = stream.read(_SAMPLE_BYTES) + stream.readline(MAX_CELL)
+        for start, problem in _OTHER_FORMATS.items():
+            if sample.startswith(start):
+                raise UserError(f"{self.name} is {problem}.")
+        sample += b"\0" * (len(sample) % 2)  # A line of UTF-16 ends one byte after its newline.
+        match = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+        if not match:
+            raise UserError(f"{self.name} {_NOT_TEXT}")
+        return match.encoding
+
+    @contextmanager
+    def _bytes(self) -> Iterator[Any]:
+        try:
+            with self._path.open("rb") as file:
+                start = file.peek(8)
+                unpack = next((unpack for magic, unpack in _UNPACKERS.items() if start.startswith(magic)), None)
+                yield unpack(file) if unpack else file
+        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+            if isinstance(error, OSError) and error.strerror:
+                raise UserError(f"{self.name} cannot be read: {error.strerror}. Check the path.") from None
+            raise UserError(f"{self.name} is damaged or cut short ({error}). Copy it again.") from None
+
+
+@contextmanager
+def open_text(path: str | Path) -> Iterator[TextFile]:
+    source = Path("/dev/stdin" if str(path) == "-" else path)
+    with ExitStack() as stack:
+        if source.is_fifo() or source.is_char_device():  # These can be read only once.
+            copy = stack.enter_context(tempfile.NamedTemporaryFile())
+            with source.open("rb") as pipe:
+                shutil.copyfileobj(pipe, copy)
+            copy.flush()
+            source = Path(copy.name)
+        yield TextFile(source, str(path))
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """Forgives what hand-typed and tab-separated files do: in `"Nope", says Fed` the marks are part of the text."""
+    mark = re.escape(separator)
+    cell = re.compile(rf' *"((?:[^"]|"")*+)" *{mark}|([^{mark}]*){mark}')
+    return [plain or quoted.replace('""', '"') for quoted, plain in cell.findall(line.rstrip("\n") + separator)]
