@@ -1,0 +1,49 @@
+"""The options that every LSTM training command shares."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from bot.settings import load_settings
+from core.tables import read_table
+from models.errors import UserError
+
+if TYPE_CHECKING:
+    from models.pretraining import Method, Pretraining
+
+PretrainOption = Annotated[
+    Literal["autoencoder", "lm", "word2vec"] | None,
+    typer.Option("--pretrain", help="Start the LSTM from unlabelled text, and from the training texts themselves."),
+]
+UnlabelledOption = Annotated[
+    list[Path] | None,
+    typer.Option("--unlabelled", help="A table of texts, headlines or titles to pretrain on. May be repeated."),
+]
+PretrainEpochsOption = Annotated[int, typer.Option("--pretrain-epochs", min=1, help="Passes over the unlabelled text.")]
+
+
+def read_pretraining(
+    method: "Method | None", files: list[Path] | None, epochs: int = 3, checkpoints: Path | None = None, seed: int = 0
+) -> "Pretraining | None":
+    if method is None:
+        if files:
+            raise UserError("--unlabelled needs a method. Add --pretrain lm or --pretrain autoencoder.")
+        return None
+    texts = [row["text"] for file in files or () for row in read_table(file, required=["text"])]
+
+    from models.pretraining import PRETRAINING_PLAN, Pretraining
+
+    return Pretraining(method, texts, replace(PRETRAINING_PLAN, epochs=epochs, checkpoints=checkpoints, seed=seed))
+
+
+@contextmanager
+def resumable(task: str) -> Iterator[Path]:
+    """The folder for a task's checkpoints. It outlives an interrupted run, so that the same command resumes."""
+    folder = load_settings().home / "checkpoints" / task
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,132 @@
+"""The one LSTM: it reads a text for a classifier, and predicts the next token as a language model."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from models.vocabulary import PADDING, Vocabulary
+
+State = list[tuple[Tensor, Tensor]]  # For each layer its output and its cells, both (1, batch, hidden).
+
+
+@dataclass(frozen=True)
+class LstmShape:
+    embedding: int = 128
+    hidden: int = 256
+    layers: int = 1
+    backpropagation: int = 400  # No gradient flows further back than this many steps.
+
+
+@dataclass(frozen=True)
+class Dropouts:
+    words: float = 0.1  # Whole embeddings.
+    inputs: float = 0.2
+    recurrent: float = 0.2  # Hidden-to-hidden weights, as in AWD-LSTM.
+    outputs: float = 0.2
+
+
+class Lstm(nn.Module):
+    def __init__(
+        self, vocabulary: Vocabulary, shape: LstmShape | None = None, dropouts: Dropouts | None = None
+    ) -> None:
+        super().__init__()
+        self.vocabulary = vocabulary
+        self.shape = shape = shape or LstmShape()
+        self.dropouts = dropouts or Dropouts()
+        self.embeddings = nn.Embedding(len(vocabulary), shape.embedding)
+        nn.init.normal_(self.embeddings.weight, std=0.1)
+        widths = [shape.embedding] + [shape.hidden] * (shape.layers - 1)
+        self.layers = nn.ModuleList(nn.LSTM(width, shape.hidden, batch_first=True) for width in widths)
+        self.to_embedding = nn.Linear(shape.hidden, shape.embedding)
+        self.token_bias = nn.Parameter(torch.zeros(len(vocabulary)))
+        self.features = 3 * shape.hidden  # The width of `read`.
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> "Lstm":
+        return cls(Vocabulary(settings["tokens"], settings["unit"]), LstmShape(**settings["shape"]))
+
+    def settings(self) -> dict[str, Any]:
+        return {"tokens": self.vocabulary.tokens, "unit": self.vocabulary.unit, "shape": asdict(self.shape)}
+
+    def extra_repr(self) -> str:
+        return f"{self.shape}, {self.dropouts}"
+
+    def pad(self, texts: Sequence[np.ndarray]) -> Tensor:
+        """(batch, tokens) on this model's device, padded on the right."""
+        ids = np.full((len(texts), max(map(len, texts))), PADDING)
+        for row, text in zip(ids, texts, strict=True):
+            row[: len(text)] = text
+        return torch.from_numpy(ids).to(self.token_bias.device, non_blocking=True)
+
+    def forward(self, ids: Tensor, state: State | None = None) -> tuple[Tensor, State]:
+        """(batch, tokens) -> (batch, tokens, hidden)"""
+        inputs = self._drop(self.embeddings(ids), self.dropouts.inputs, shared=1)
+        inputs = self._drop(inputs, self.dropouts.words, shared=2)
+        if state is None:
+            zeros = inputs.new_zeros(1, len(ids), self.shape.hidden)
+            state = [(zeros, zeros)] * len(self.layers)
+        outputs = []
+        for span in inputs.split(self.shape.backpropagation, dim=1):
+            before, state = state, []
+            for layer, carried in zip(self.layers, before, strict=True):
+                weights = dict(layer.named_parameters())
+                weights["weight_hh_l0"] = functional.dropout(
+                    weights["weight_hh_l0"], self.dropouts.recurrent, self.training
+                )
+                # The function behind nn.LSTM, since the module cannot be given dropped weights.
+                span, last, cells = torch.lstm(
+                    span, carried, list(weights.values()), True, 1, 0.0, self.training, False, True
+                )
+                state.append((last.detach(), cells.detach()))
+                span = self._drop(span, self.dropouts.outputs, shared=1)
+            outputs.append(span)
+        return torch.cat(outputs, dim=1), state
+
+    def read(self, ids: Tensor) -> Tensor:
+        """(batch, tokens) -> (batch, features): the last output, with the maximum and the mean of all."""
+        outputs = self(ids)[0].float()
+        padding = (ids == PADDING)[..., None]
+        lengths = (~padding).sum(1)  # (batch, 1)
+        last = outputs.take_along_dim(lengths[..., None] - 1, dim=1).squeeze(1)
+        highest = outputs.masked_fill(padding, -torch.inf).max(1).values
+        return torch.cat([last, highest, outputs.masked_fill(padding, 0).sum(1) / lengths], dim=1)
+
+    def next_token_logits(self, outputs: Tensor) -> Tensor:
+        """(…, hidden) -> (…, vocabulary), through the same embeddings that read the text."""
+        return functional.linear(self.to_embedding(outputs), self.embeddings.weight, self.token_bias)
+
+    def _drop(self, values: Tensor, share: float, shared: int) -> Tensor:
+        """Dropout with one mask along the dimension `shared`."""
+        if not self.training or not share:
+            return values
+        size = [1 if dimension == shared else length for dimension, length in enumerate(values.shape)]
+        return values * functional.dropout(values.new_ones(size), share)
+
+
+def similar_length_batches(
+    texts: Sequence[np.ndarray], rows: int = 256, tokens: int = 16_384, shuffle: bool = False
+) -> list[list[int]]:
+    """Row numbers, so grouped that little is padding. A batch stays within both `rows` and `tokens`."""
+    lengths = np.fromiter(map(len, texts), int, len(texts))
+    # The noise mixes neighbouring lengths, and gives each epoch other batches.
+    order = np.argsort(lengths * (1 + 0.5 * torch.rand(len(texts)).numpy()) if shuffle else lengths, kind="stable")
+    batches = list(_filled(order.tolist(), lengths.tolist(), rows, tokens))
+    return [batches[number] for number in torch.randperm(len(batches)).tolist()] if shuffle else batches
+
+
+def _filled(order: list[int], lengths: list[int], rows: int, tokens: int) -> Iterator[list[int]]:
+    batch: list[int] = []
+    longest = 0
+    for row in order:
+        if batch and (len(batch) == rows or max(longest, lengths[row]) * (len(batch) + 1) > tokens):
+            yield batch
+            batch, longest = [], 0
+        batch.append(row)
+        longest = max(longest, lengths[row])
+    if batch:
+        yield batch
