@@ -1,0 +1,70 @@
+"""Whether a text is one that the English models can judge."""
+
+import re
+from functools import cache
+from typing import Any
+
+_SAMPLE = 1000  # characters
+_NOT_LANGUAGE = re.compile(r"(?:https?://|www\.)\S+|[@$#][A-Za-z_]+|\b[A-Za-z]*[0-9][A-Za-z0-9]*")
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_SPELLING = re.compile(r"(?:[^\W\d_]|['’])+")
+_LATIN_LETTER = re.compile(r"[A-Za-zÀ-ɏḀ-ỿ]")
+_CHARACTER_WORD = re.compile(r"[\u3041-\u30fa\u3400-\u9fff\uac00-\ud7af]")  # Japanese, Chinese and Korean
+_OTHER_ALPHABET = re.compile(r"[\u0370-\u1cff]")
+_MIN_EVIDENCE = 1.0  # the best language's lead over English, times the words
+
+_KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm", "azertyuiop", "qwertzuiop", "abcdefghijklmnopqrstuvwxyz")
+_KEY_RUNS = {keys[at : at + 3] for row in _KEY_ROWS for keys in (row, row[::-1]) for at in range(len(row) - 2)}
+_REPEATED = re.compile(r"(.{1,4}?)\1{2,}.{0,3}")
+_UNSPEAKABLE = re.compile(r"(?=j[^aeiouys]|[^aeioubdnry]j|q[^ul]|[^aeioucnsrx]q|[fghkv][dkfgvxz](?<!ff)(?<!gg)|z[xcf])")
+
+
+def is_english(text: str) -> bool:
+    """True when in doubt: a terse headline of names and jargon resembles any language a little."""
+    sample = _NOT_LANGUAGE.sub(" ", text[:_SAMPLE])
+    if not sample.isascii():
+        other = 3 * len(_CHARACTER_WORD.findall(sample)) + len(_OTHER_ALPHABET.findall(sample))
+        if other >= 4 and 2 * other > len(_LATIN_LETTER.findall(sample)):
+            return False
+    words = _WORD.findall(sample)
+    # One word tells nothing; an accent tells as much as a word.
+    weight = min(len(words), 8) - all(map(str.isascii, words))
+    if len(words) < 2 or weight < 2:
+        return True
+    scores = _detector().detect_details(" ".join(_SPELLING.findall(sample))).scores
+    return (max(scores.values(), default=0.0) - scores.get("en", 0.0)) * weight < _MIN_EVIDENCE
+
+
+def is_gibberish(text: str) -> bool:
+    """Keyboard mashing, or nothing but punctuation."""
+    sample = text[:_SAMPLE]
+    if not any(map(str.isalnum, sample)):
+        return True
+    words = _WORD.findall(_NOT_LANGUAGE.sub(" ", sample).replace(";", ""))  # The semicolon is on the home row.
+    mashed = sum(len(word) for word in words if _is_mashed(word.lower()))
+    return mashed >= 4 and mashed > 0.6 * sum(map(len, words))
+
+
+def _is_mashed(word: str) -> bool:
+    if len(word) < 3 or not word.isascii():
+        return False
+    runs = sum(word[at : at + 3] in _KEY_RUNS for at in range(len(word) - 2))
+    unspeakable = len(_UNSPEAKABLE.findall(word))
+    vowels = sum(map(word.count, "aeiouy"))
+    return (
+        runs > 0.6 * (len(word) - 2)
+        or bool(_REPEATED.fullmatch(word))
+        or (len(word) >= 5 and unspeakable > 0 and unspeakable + runs >= max(2, len(word) / 6))
+        or (len(word) >= 6 and unspeakable > 0 and set(word) <= set(_KEY_ROWS[1]))
+        or (len(word) >= 6 and unspeakable + runs > 0 and vowels <= len(word) / 7)
+    )
+
+
+@cache
+def _detector() -> Any:
+    import eldc
+
+    eldc.init()
+    detector = eldc.instance()
+    detector.set_scores(20)
+    return detector
