@@ -16,23 +16,24 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
-
 from models.errors import UserError
 
 MAX_CELL = 16_000_000  # characters, in a cell or a line
 WHOLE_LINE = "\n"  # the separator of a table with one column
 
-_SAMPLE_BYTES = 1 << 18
-# Each further single-byte code page would be mistaken for Windows-1252 in files with few accents.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_SAMPLE_BYTES = 1 << 22
+# What Excel and Notepad write, on Windows in any country and on a Mac. Rarer ones would only be mistaken for these.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
+    *("gb18030", "big5hkscs"),
+)
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open, b"BZh91AY": bz2.open}
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a workbook or a zip archive. Save the sheet as CSV, or unzip it",
     b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV",
     b"PAR1": "a Parquet file. Convert it to CSV",
 }
-_NOT_TEXT = "is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8."
 
 csv.field_size_limit(MAX_CELL)
 
@@ -54,7 +55,7 @@ class TextFile:
                     yield line.lstrip("\ufeff")  # Files joined end to end have a mark each.
             except UnicodeDecodeError as error:
                 line_number = number + 1 + error.object.count(b"\n", 0, error.start)
-                raise self.error(line_number, "the text's encoding changes here. Save it as CSV UTF-8.") from None
+                raise self.error(line_number, f"not {self._encoding} text. Save the file as CSV UTF-8.") from None
 
     def records(self, separator: str, after_line: int) -> Iterator[tuple[int, list[str]]]:
         """Each row's first line number and its untrimmed cells."""
@@ -84,16 +85,15 @@ class TextFile:
 
     @cached_property
     def _encoding(self) -> str:
+        import chardet
+
         with self._bytes() as stream:
-            sample = stream.read(_SAMPLE_BYTES) + stream.readline(MAX_CELL)
+            sample = stream.read(_SAMPLE_BYTES)
         for start, problem in _OTHER_FORMATS.items():
             if sample.startswith(start):
                 raise UserError(f"{self.name} is {problem}.")
-        sample += b"\0" * (len(sample) % 2)  # A line of UTF-16 ends one byte after its newline.
-        match = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-        if not match:
-            raise UserError(f"{self.name} {_NOT_TEXT}")
-        return match.encoding
+        found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, prefer_superset=False, include_encodings=_ENCODINGS)
+        return "utf-8" if found["encoding"] in ("ascii", None) else str(found["encoding"])
 
     @contextmanager
     def _bytes(self) -> Iterator[Any]:
