@@ -1,0 +1,1 @@
+"""Reading feeds, Hacker News, Bluesky and Mastodon. Nothing here touches the store."""

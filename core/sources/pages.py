@@ -1,0 +1,124 @@
+"""What a web page says of itself: its headline, and its feeds."""
+
+import asyncio
+import re
+from urllib.parse import urljoin
+
+from lxml.html import HtmlElement
+
+from core.links import clean_link, domain_of
+from core.sources.model import FetchError, Page
+from core.sources.text import MAX_SUMMARY, parse_html, plain_title, shorten
+from core.sources.web import Response, Web
+from models.errors import UserError
+
+_PAGE_BYTES = 2**20
+_FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json", "application/rdf+xml")
+_USUAL_FEEDS = ("feed", "rss", "feed.xml", "rss.xml", "atom.xml", "index.xml")
+_FEED_LINK = re.compile(r"(?:[/.](?:rss|atom)|/feed/?|/(?:feed|rss|atom)\.xml)$", re.I)
+_SEPARATOR = re.compile(r"\s+(?:[|·•»–—-]|::)\s+")
+_ARXIV_PDF = re.compile(r"^(https?://(?:www\.)?arxiv\.org)/pdf/(.+?)(?:\.pdf)?$")
+# Whole titles, so that "Access denied: how banks shut out the poor" is still a headline.
+_BARRIER = re.compile(
+    r"(?:just a moment|one moment,? please|please wait.{0,25}|attention required|access (?:denied|restricted)"
+    r"|access to this page has been denied|are you (?:a robot|a? ?human)|(?:robot|security|bot) check(?:point)?"
+    r"|(?:please )?verify(?:ing)? (?:that )?you are (?:a )?human|human verification|client challenge|captcha"
+    r"|checking your browser.*|making sure you.re not a bot|pardon our interruption|request (?:rejected|blocked)"
+    r"|(?:please )?enable (?:javascript|js|cookies).*|javascript is (?:not available|disabled|required)"
+    r"|subscribe(?: now| today| to (?:read|continue|unlock).*)?|subscription required|subscribers only"
+    r"|become an? .{0,20}subscriber.*|(?:log ?in|sign ?in|sign up|register)(?: to (?:continue|read|your) ?.*)?"
+    r"|log in or sign up.*|before you continue.*|your privacy choices|cookie consent|redirecting|loading|blocked"
+    r"|(?:error )?(?:40[134]|429|50[023])(?: error| forbidden| not found)?|forbidden|(?:page )?not found|error"
+    r"|too many requests|service unavailable|untitled|home)[.…!?]*",
+    re.I,
+)
+
+
+async def read_page(web: Web, url: str) -> Page:
+    try:
+        response = await web.get(_ARXIV_PDF.sub(r"\1/abs/\2", url), first=_PAGE_BYTES)
+    except FetchError as error:
+        if error.status in (401, 402, 403, 429, 451, 503):
+            raise _no_headline(url) from None
+        raise
+    page = await asyncio.to_thread(_page, response)
+    if page is None:
+        raise _no_headline(url)
+    return page
+
+
+def feed_links(response: Response) -> tuple[list[str], list[str]]:
+    """The feeds that a page names, the likeliest first, and the places where a site may keep one unnamed."""
+    root = parse_html(response.text()[:_PAGE_BYTES])
+    declared = [
+        link
+        for link in root.iterfind(".//link[@href]")
+        if link.get("type", "").lower().partition(";")[0] in _FEED_TYPES
+        or (link.get("type") == "application/json" and "feed" in link.get("href"))
+    ]
+    declared.sort(key=lambda link: "comments" in f"{link.get('title')} {link.get('href')}".lower())
+    linked = [link for link in root.iterfind(".//a[@href]") if _FEED_LINK.search(link.get("href"))]
+    base = clean_link("".join(root.xpath("(//base/@href)[1]")), response.url) or response.url
+    named = [url for link in declared if (url := clean_link(link.get("href"), base))]
+    named += [url for link in linked if (url := clean_link(link.get("href"), base)) and _same_site(url, base)]
+    folder = response.url.partition("?")[0].rstrip("/") + "/"
+    return list(dict.fromkeys(named))[:4], [urljoin(folder, name) for name in _USUAL_FEEDS]
+
+
+def _same_site(url: str, site: str) -> bool:
+    return f".{domain_of(url)}".endswith(f".{domain_of(site)}")
+
+
+def _no_headline(url: str) -> UserError:
+    return UserError(
+        f"{domain_of(url)} shows me no headline: it may be a paywall, a bot check or a file. Give the headline as text."
+    )
+
+
+def _page(response: Response) -> Page | None:
+    url = clean_link(response.url)
+    if url is None or "html" not in (response.content_type.lower() or "html"):
+        return None
+    root, domain = parse_html(response.text()), domain_of(url)
+    if domain.startswith(("consent.", "login.", "accounts.")):
+        return None
+    site = _meta(root, "og:site_name") or _meta(root, "application-name")
+    headings = {plain_title(heading.text_content()) for heading in root.iter("h1")}
+    titles = [_meta(root, name) for name in ("citation_title", "og:title", "twitter:title")]
+    titles.append(plain_title("".join(root.xpath("(//title[not(ancestor::svg)])[1]/text()"))))
+    for title in filter(None, titles):
+        headline = _without_site(title, site, domain, headings)
+        if _BARRIER.fullmatch(headline) or _BARRIER.fullmatch(title.removesuffix(" | Cloudflare")):
+            continue
+        if not _is_site_name(headline, site, domain):
+            summary = _meta(root, "og:description") or _meta(root, "description")
+            return Page(headline, url, domain, shorten(summary, MAX_SUMMARY))
+    return None
+
+
+def _meta(root: HtmlElement, name: str) -> str:
+    return plain_title("".join(root.xpath("(//meta[@property=$name or @name=$name]/@content)[1]", name=name)))
+
+
+def _without_site(title: str, site: str, domain: str, headings: set[str]) -> str:
+    for cut in reversed(list(_SEPARATOR.finditer(title))):
+        before, after = title[: cut.start()], title[cut.end() :]
+        labelled = "|" in cut[0] and len(after.split()) <= 4 and len(after) < len(before)
+        if _is_site_name(after, site, domain) or (title not in headings and labelled):
+            title = before
+        elif before in headings and len(before) > len(after) and not _is_site_name(before, site, domain):
+            return before
+        elif _is_site_name(before, site, domain):
+            return after
+    return title
+
+
+def _is_site_name(text: str, site: str, domain: str) -> bool:
+    words = re.findall(r"\w+", text.lower())
+    names = {re.sub(r"\W", "", name) for name in (site.lower(), domain, *domain.split(".")[:-1])} - {""}
+    unprefixed = words[1:] if words[:1] == ["the"] else words
+    spellings = {"".join(words), "".join(unprefixed)}
+    if 1 < len(unprefixed) <= 3:  # The Wall Street Journal, The New York Times, BBC News
+        initials = "".join(word[0] for word in unprefixed)
+        spellings |= {initials, initials[:-1] + unprefixed[-1], "".join(unprefixed).removesuffix("news")}
+    return bool(spellings & names)
