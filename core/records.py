@@ -34,6 +34,7 @@ _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV",
     b"PAR1": "a Parquet file. Convert it to CSV",
 }
+_UNCLOSED = 'a quotation mark is never closed. Close it, or write "" for one inside a quoted cell.'
 
 csv.field_size_limit(MAX_CELL)
 
@@ -68,20 +69,26 @@ class TextFile:
             if '"' not in line:
                 yield number, [line] if separator == WHOLE_LINE else line.split(separator)
                 continue
-            delimiter = "\x1f" if separator == WHOLE_LINE else separator
-            reader = csv.reader(chain([line], lines), delimiter=delimiter, skipinitialspace=True, strict=True)
-            try:
-                cells = next(reader)
-            except csv.Error as error:
-                if reader.line_num > 1 or "expected after" not in str(error):
-                    problem = 'a quotation mark is never closed. Close it, or write "" for one inside a quoted cell.'
-                    raise self.error(number, problem) from None
-                cells = split_line(line, separator)
+            cells, spanned = self._quoted_record(number, line, lines, separator)
             yield number, cells
-            number += reader.line_num - 1
+            number += spanned - 1
 
     def error(self, line: int, problem: str) -> UserError:
         return UserError(f"{self.name}, line {line}: {problem}")
+
+    def _quoted_record(self, number: int, line: str, rest: Iterator[str], separator: str) -> tuple[list[str], int]:
+        """The cells, and how many lines they span."""
+        delimiter = "\x1f" if separator == WHOLE_LINE else separator
+        reader = csv.reader(chain([line], rest), delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            cells = next(reader)
+        except csv.Error as error:
+            if reader.line_num == 1 and "expected after" in str(error):
+                return split_line(line, separator), 1
+            raise self.error(number, _UNCLOSED) from None
+        if reader.line_num > 2 and _swallowed_rows(cells, delimiter):
+            raise self.error(number, _UNCLOSED)
+        return cells, reader.line_num
 
     @cached_property
     def _encoding(self) -> str:
@@ -126,3 +133,13 @@ def split_line(line: str, separator: str) -> list[str]:
     mark = re.escape(separator)
     cell = re.compile(rf' *"((?:[^"]|"")*+)" *{mark}|([^{mark}]*){mark}')
     return [plain or quoted.replace('""', '"') for quoted, plain in cell.findall(line.rstrip("\n") + separator)]
+
+
+def _swallowed_rows(cells: list[str], separator: str) -> bool:
+    """Two stray marks make one valid cell of the rows between them. Prose has a space after its commas; rows do not."""
+    for cell in cells:
+        inner = cell.split("\n")[1:-1]
+        rows = inner and all(line.count(separator) == len(cells) - 1 > 0 for line in inner)
+        if rows and separator.join(cells).partition("\n")[0].count(separator) == len(cells) - 1:
+            return f"{separator} " not in cell
+    return False

@@ -12,6 +12,7 @@ _LATIN_LETTER = re.compile(r"[A-Za-zÀ-ɏḀ-ỿ]")
 _CHARACTER_WORD = re.compile(r"[\u3041-\u30fa\u3400-\u9fff\uac00-\ud7af]")  # Japanese, Chinese and Korean
 _OTHER_ALPHABET = re.compile(r"[\u0370-\u1cff]")
 _MIN_EVIDENCE = 1.0  # the best language's lead over English, times the words
+_FLUENT_SCORE = 0.7  # A string of foreign names scores less than a sentence does.
 
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm", "azertyuiop", "qwertzuiop", "abcdefghijklmnopqrstuvwxyz")
 _KEY_RUNS = {keys[at : at + 3] for row in _KEY_ROWS for keys in (row, row[::-1]) for at in range(len(row) - 2)}
@@ -32,7 +33,9 @@ def is_english(text: str) -> bool:
     if len(words) < 2 or weight < 2:
         return True
     scores = _detector().detect_details(" ".join(_SPELLING.findall(sample))).scores
-    return (max(scores.values(), default=0.0) - scores.get("en", 0.0)) * weight < _MIN_EVIDENCE
+    best = max(scores.values(), default=0.0)
+    evidence = (best - scores.get("en", 0.0)) * weight
+    return evidence < (_MIN_EVIDENCE if best >= _FLUENT_SCORE else 2 * _MIN_EVIDENCE)
 
 
 def is_gibberish(text: str) -> bool:
