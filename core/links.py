@@ -6,7 +6,7 @@ from urllib.parse import SplitResult, quote, unquote, urljoin, urlsplit, urlunsp
 
 MAX_LINK_LENGTH = 2000  # Discord refuses an embed whose link is much longer
 
-_AUTHORITY = re.compile(r"\s*(?:(?:https?:)?//(?:[^/?#]*@)?)?(\[[0-9a-f:.]+\]|[\w.-]+)(?::\d*)?(?:[/?#]|\s*$)", re.I)
+_AUTHORITY = re.compile(r"\s*(?:(?:https?:)?//(?:[^/?#]*@)?)?(\[[0-9a-f:.]+\]|[\w.-]+)(?::\d+)?(?:[/?#]|\s*$)", re.I)
 _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)*\.?|[0-9a-f:.]+")
 _UNSAFE = re.compile(r'[\s<>"|\\\x00-\x1f\x7f]')
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
@@ -14,7 +14,18 @@ _ARXIV = re.compile(r"/(?:abs|pdf|html)/(\d{4}\.\d{4,5}|[a-z-]+(?:\.[A-Z]{2})?/\
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 # Publishers' own parameters, which courlan's general list lacks.
-_NEWS_TRACKERS = {"smid", "smtyp", "ncid", "cmpid", "ocid", "guccounter", "__twitter_impression", "_hsenc", "_hsmi"}
+_NEWS_TRACKERS = {
+    "rss",
+    "smid",
+    "smtyp",
+    "ncid",
+    "cmpid",
+    "ocid",
+    "guccounter",
+    "__twitter_impression",
+    "_hsenc",
+    "_hsmi",
+}
 _SITE_TRACKERS = {"youtube.com": {"si", "feature"}, "youtu.be": {"si"}, "x.com": {"s", "t"}, "twitter.com": {"s", "t"}}
 # These track on some sites and choose the page on others, so the value decides.
 _CHANNEL_NAMES = {"mod", "partner", "emc", "src", "from", "via", "cmp", "ref", "source", "cid"}

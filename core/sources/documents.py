@@ -17,7 +17,7 @@ _ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<(rss|feed|rdf:RDF|opml|html)(?:\s[^<>]{0
 _ITEM = re.compile(r"<(?:item|entry)[\s>]")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _STRAY = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)|<(?![\w/!?])", re.S)
-_TITLE = re.compile(r"(?<=<title>)(?!\s*<!\[CDATA\[)[^\n]{0,1000}?(?=</title>)")
+_TITLE = re.compile(r"(?<=<title>)(?!\s*<!\[CDATA\[)(?:(?!<title>).){0,1000}?(?=</title>)")
 _ESCAPES = {"&": "&amp;", "<": "&lt;"}
 _JSON_FIELDS = ("title", "url", "content_html", "content_text", "summary", "date_published", "date_modified")
 

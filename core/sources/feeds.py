@@ -4,6 +4,7 @@ import asyncio
 import html
 import re
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 from urllib.parse import parse_qsl, urljoin, urlsplit
 
@@ -17,6 +18,7 @@ MAX_TITLE = 80
 
 _AGGREGATORS = ("news.google.com", "bing.com")
 _REDDIT_LINK = re.compile(r'<a href="([^"]+)">\[link\]</a>')
+_DATE_TAG = re.compile(r"(?:date|published|updated|issued|modified)$", re.I)
 _NO_SUMMARY = re.compile(r"^Comments$|\s*submitted by /u/.*|^Article URL: .*")
 
 
@@ -83,7 +85,7 @@ def _entry(item: Item, base: str) -> Entry | None:
         url,
         domain_of(url),
         summary,
-        parse_time(fields.get("published")) or parse_time(fields.get("updated")),
+        _date(item),
         item_id=shorten(fields.get("id") or "", MAX_SUMMARY),
     )
     return _credit_publisher(entry, item) if entry.domain in _AGGREGATORS else entry
@@ -97,13 +99,20 @@ def _title(item: Item) -> str:
     return item.fields.get("title") or ""
 
 
+def _date(item: Item) -> datetime | None:
+    # For an item with no date, fastfeedparser reads one into any GUID that could be one, such as 20190305.
+    if item.element is not None and not any(_DATE_TAG.search(str(child.tag)) for child in item.element):
+        return None
+    return parse_time(item.fields.get("published")) or parse_time(item.fields.get("updated"))
+
+
 def _link(item: Item, body: str, base: str) -> str | None:
     fields = item.fields
     if item.element is not None and item.element.base:
         base = clean_link(item.element.base, base) or base
     candidates = [html.unescape(link) for link in _REDDIT_LINK.findall(body)[-1:] if "[comments]" in body]
-    candidates.append(fields.get("link"))
     candidates += [link.get("href") for link in fields.get("links", ()) if link.get("rel") in (None, "alternate")]
+    candidates.append(fields.get("link") or "")
     if str(fields.get("id")).startswith(("http://", "https://")):
         candidates.append(fields["id"])
     candidates += [enclosure.get("url") for enclosure in fields.get("enclosures", ())]

@@ -1,5 +1,6 @@
 """A Mastodon account's posts and boosts, through its own server's public API."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -10,6 +11,7 @@ from core.sources.text import parse_html, parse_time, plain_body
 from core.sources.web import Web, unexpected_reply
 
 _PAGE_SIZE = 40
+_NOT_NEWS = re.compile(r"https://[^/]+/(?:media/[\w-]{19}|@[\w@.-]+/\d+)")  # attached pictures, and other posts
 
 
 async def poll_mastodon(web: Web, source: Source, cursor: Cursor) -> Poll:
@@ -25,7 +27,7 @@ async def poll_mastodon(web: Web, source: Source, cursor: Cursor) -> Poll:
         if len(page) < _PAGE_SIZE or not statuses:
             break
         paging["max_id"] = str(statuses[-1]["id"])
-    posts = readable_posts(statuses, lambda status: _post(status, source, cursor["server"]))
+    posts = readable_posts(statuses, lambda status: _post(status, source))
     newest = {"newest": str(statuses[0]["id"])} if statuses else {}
     return Poll(await shared_links(web, posts), cursor | newest, f"@{source.address}")
 
@@ -59,20 +61,17 @@ async def _look_up(web: Web, server: str, handle: str) -> Cursor:
     return {"server": server, "id": str(account["id"])}
 
 
-def _post(status: dict[str, Any], source: Source, server: str) -> Post | None:
+def _post(status: dict[str, Any], source: Source) -> Post | None:
     original = status.get("reblog") or status
     if original.get("visibility", "public") not in ("public", "unlisted"):
         return None
     author = original["account"]["acct"].lower()
     author = author if "@" in author else f"{author}@{source.host}"
     content, card = original.get("content") or "", original.get("card") or {}
-    own = {part.get(name) for part in original.get("media_attachments") or () for name in ("url", "text_url")}
     links = [
         link.get("href")
         for link in parse_html(content).iterfind(".//a[@href]")
-        if not link.text_content().startswith(("@", "#"))
-        and link.get("href") not in own
-        and not link.get("href").startswith(f"https://{server}/media/")
+        if not link.text_content().startswith(("@", "#")) and not _NOT_NEWS.fullmatch(link.get("href"))
     ]
     return Post(
         str(status["id"]),

@@ -48,7 +48,7 @@ def feed_source(link: str) -> Source | None:
             return None
         address = url.with_path(url.raw_path, encoded=True, keep_query=True)
         return Source("feed", str(address), url.host.removeprefix("www."))
-    except ValueError:
+    except (ValueError, IndexError):  # yarl raises the second for some stray brackets
         return None
 
 

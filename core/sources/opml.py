@@ -5,7 +5,9 @@ import re
 import listparser
 
 # Real exports leave quotes and tags unescaped in descriptions, which ends the outline before its xmlUrl.
-_DESCRIPTION = re.compile(r'\sdescription="(?:(?!<outline).){0,5000}?"(?=\s+(?:xmlUrl|htmlUrl|type)=)', re.S)
+_DESCRIPTION = re.compile(
+    r'\sdescription="(?:(?!<outline|\sdescription=).){0,5000}?"(?=\s+(?:xmlUrl|htmlUrl|type)=)', re.S
+)
 
 
 def parse_opml(text: str) -> list[tuple[str, str]]:

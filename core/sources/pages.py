@@ -59,10 +59,14 @@ def feed_links(response: Response) -> tuple[list[str], list[str]]:
     declared.sort(key=lambda link: "comments" in f"{link.get('title')} {link.get('href')}".lower())
     linked = [link for link in root.iterfind(".//a[@href]") if _FEED_LINK.search(link.get("href"))]
     base = clean_link("".join(root.xpath("(//base/@href)[1]")), response.url) or response.url
-    named = [url for link in declared if (url := clean_link(link.get("href"), base))]
-    named += [url for link in linked if (url := clean_link(link.get("href"), base)) and _same_site(url, base)]
+    named = _targets(declared, base) + [url for url in _targets(linked, base) if _same_site(url, base)]
     folder = response.url.partition("?")[0].rstrip("/") + "/"
     return list(dict.fromkeys(named))[:4], [urljoin(folder, name) for name in _USUAL_FEEDS]
+
+
+def _targets(links: list[HtmlElement], base: str) -> list[str]:
+    """Uncleaned, since `?mod=rss` tracks an article's readers but selects a forum's feed."""
+    return [urljoin(base, href) for link in links if clean_link(href := link.get("href").strip(), base)]
 
 
 def _same_site(url: str, site: str) -> bool:
@@ -88,12 +92,17 @@ def _page(response: Response) -> Page | None:
     titles.append(plain_title("".join(root.xpath("(//title[not(ancestor::svg)])[1]/text()"))))
     for title in filter(None, titles):
         headline = _without_site(title, site, domain, headings)
-        if _BARRIER.fullmatch(headline) or _BARRIER.fullmatch(title.removesuffix(" | Cloudflare")):
-            continue
-        if not _is_site_name(headline, site, domain):
+        if not _is_barrier(headline) and not _is_site_name(headline, site, domain):
             summary = _meta(root, "og:description") or _meta(root, "description")
             return Page(headline, url, domain, shorten(summary, MAX_SUMMARY))
     return None
+
+
+def _is_barrier(title: str) -> bool:
+    """A barrier's words, with at most a short name beside them: "Bloomberg - Are you a robot?"."""
+    parts = _SEPARATOR.split(title)
+    others = [part for part in parts if not _BARRIER.fullmatch(part)]
+    return len(others) < len(parts) and len(" ".join(others).split()) <= 3
 
 
 def _meta(root: HtmlElement, name: str) -> str:

@@ -20,7 +20,7 @@ _LONE_TAG = re.compile(r"<br\s*/?>|<img\s[^<>]*=[^<>]*>", re.I)
 _CDATA = re.compile(r"^\s*<!\[CDATA\[(.*)\]\]>\s*$", re.S)
 # Controls, marks that reverse the direction of what follows, and halves of surrogate pairs.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
-_BLOCKS = ("p", "div", "br", "li", "tr", "td", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6", "pre", "figcaption")
+_BLOCK_EDGE = re.compile(r"<(?=/?(?:p|div|br|li|t[dhr]|blockquote|h[1-6]|pre|figcaption)\b)", re.I)
 _SENTENCE = re.compile(r".{30,}?(?:(?<![A-Z])(?<!\b[A-Z][a-z])[.!?][\"”’)]?(?= [A-Z\"“])|[。！？])")
 
 
@@ -39,11 +39,9 @@ def parse_html(markup: str) -> HtmlElement:
 
 
 def plain_body(markup: str) -> str:
-    root = parse_html(markup[:_MAX_MARKUP])
-    etree.strip_elements(root, "script", "style", with_tail=False)
-    for block in root.iter(*_BLOCKS):
-        block.text, block.tail = f" {block.text or ''}", f" {block.tail or ''}"
-    return shorten(_unescape(root.text_content()), MAX_SUMMARY)
+    root = parse_html(_BLOCK_EDGE.sub(" <", markup[:_MAX_MARKUP]))
+    text = "".join(root.xpath("//text()[not(parent::script or parent::style)]"))
+    return shorten(_unescape(text), MAX_SUMMARY)
 
 
 def excerpt(text: str) -> str:

@@ -171,7 +171,7 @@ def _parse(link: str, base: URL | None = None) -> URL:
         url = base.join(URL(link)) if base else URL(link)
         if url.scheme in ("http", "https") and url.host and url.port:
             return url.with_fragment(None)
-    except ValueError:
+    except (ValueError, IndexError):  # yarl raises the second for some stray brackets
         pass
     raise _no_link()
 
