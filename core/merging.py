@@ -1,75 +1,185 @@
 """One event, one entry: which stories tell the same news."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from datetime import timedelta
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
-from core.headlines import MIN_COSINE, Verdict, compare, reworded, wording_key
+from core.headlines import MIN_COSINE, SAME, WINDOW, Judge
 from core.stories import Story
+from models.wording import wording_key
 
-WINDOW = timedelta(days=3)
-
-_BLOCK = 512  # rows of cosines held at once
+_AGREEMENT = 0.65  # Two groups join only if this is the mean chance of all pairs between them, so that none chains.
+_BLOCK = 256  # rows of cosines held at once
 _CANDIDATES = 8  # A flood of look-alikes costs no more checks than this for each story.
+
+Pair = tuple[Story, Story]
+
+
+@dataclass(eq=False)
+class _Event:
+    stories: list[Story]
+    shown: bool = False
+
+    def sample(self) -> list[Story]:
+        """Bounds the cost of checking a newcomer against a huge event."""
+        return self.stories if len(self.stories) <= 12 else self.stories[:4] + self.stories[-8:]
 
 
 def same_story(a: Story, b: Story) -> bool:
-    return _judge(a, b) is Verdict.SAME
+    judge = Judge()
+    return not _link_reused(a, b, judge) if _share_link(a, b) else _headline_chance(a, b, judge) >= SAME
 
 
 def merge(stories: Sequence[Story], shown: Sequence[Story] = ()) -> list[Story]:
     """One story for each event, in the order given, without the events that repeat one of `shown`."""
-    past = [[*_tellings(story)] for story in shown]
-    fresh = [telling for story in stories for telling in _tellings(story)]
-    everything = [telling for event in past for telling in event] + fresh
-    if not fresh:
+    if not stories:
         return []
-    event_of = [event for event in past for _ in event] + [[story] for story in fresh]
-    first_fresh = len(everything) - len(fresh)
-    for linked, (a, b) in _candidates(everything, first_fresh):
-        one, other = event_of[a], event_of[b]
-        if one is other or not same_story(everything[a], everything[b]):
-            continue
-        if linked or all(_judge(x, y) is not Verdict.APART for x in one for y in other):
-            one += other
-            event_of = [one if event is other else event for event in event_of]
-    old = {id(event) for event in event_of[:first_fresh]}
-    return [_joined(event) for key, event in {id(e): e for e in event_of[first_fresh:]}.items() if key not in old]
+    given = [_Event(_tellings(story)) for story in stories]
+    fresh = [story for event in given for story in event.stories]
+    events = [_Event(_tellings(story), shown=True) for story in shown] + given
+    grouping = _Grouping(events)
+    by_date = sorted(grouping.event_of, key=lambda story: story.dated_at)
+    for a, b in _link_pairs(by_date):
+        grouping.join_by_link(a, b)
+    grouping.join_by_headline([*_wording_pairs(by_date), *_close_pairs(by_date, set(fresh))])
+    return [_joined(event) for event in dict.fromkeys(map(grouping.event_of.__getitem__, fresh)) if not event.shown]
+
+
+class _Grouping:
+    def __init__(self, events: Sequence[_Event]) -> None:
+        self.event_of = {story: event for event in reversed(events) for story in event.stories}
+        self._judge = Judge()
+        self._chance = cache(self._judge.chance)
+
+    def join_by_link(self, a: Story, b: Story) -> None:
+        if not self._open(a, b) or _link_reused(a, b, self._judge):
+            return
+        # A third source's title for a "/today" page must not tie two of its days together.
+        if not any(
+            _share_link(x, y) and _share_source(x, y) and _link_reused(x, y, self._judge) for x, y in self._across(a, b)
+        ):
+            self._join(a, b)
+
+    def join_by_headline(self, pairs: Sequence[Pair]) -> None:
+        """The surest pairs go first, so that a doubtful story cannot take a sure one's place."""
+        scored = [(self._chance(a, b), a, b) for a, b in pairs if self._open(a, b) and not _share_link(a, b)]
+        for chance, a, b in sorted((item for item in scored if item[0] >= _AGREEMENT), key=lambda item: -item[0]):
+            if self._open(a, b) and self._agree(a, b, chance):
+                self._join(a, b)
+
+    def _agree(self, a: Story, b: Story, chance: float) -> bool:
+        one, other = self.event_of[a], self.event_of[b]
+        # Other titles of the same two pages are no evidence either way.
+        others = [(x, y) for x, y in self._across(a, b) if not (_one_page(x, a) and _one_page(y, b))]
+        if any(self._judge.conflict(x, y) for x, y in others):
+            return False
+        repeats = (one.shown or other.shown) and all(
+            self.event_of[s].shown or len(self.event_of[s].stories) == 1 for s in (a, b)
+        )
+        if chance >= SAME and repeats:
+            return True
+        if any(abs(x.dated_at - y.dated_at) > WINDOW for x, y in others):
+            return False
+        chances = [self._chance(x, y) for x, y in others]
+        if chance >= SAME:
+            return not chances or sum(chances) / len(chances) >= _AGREEMENT
+        return False
+
+    def _open(self, a: Story, b: Story) -> bool:
+        one, other = self.event_of[a], self.event_of[b]
+        return one is not other and not (one.shown and other.shown)
+
+    def _across(self, a: Story, b: Story) -> list[Pair]:
+        return [(x, y) for x in self.event_of[a].sample() for y in self.event_of[b].sample()]
+
+    def _join(self, a: Story, b: Story) -> None:
+        small, large = sorted((self.event_of[a], self.event_of[b]), key=lambda event: len(event.stories))
+        large.stories += small.stories
+        large.shown |= small.shown
+        self.event_of.update(dict.fromkeys(small.stories, large))
+
+
+def _headline_chance(a: Story, b: Story, judge: Judge) -> float:
+    alike = wording_key(a.headline) == wording_key(b.headline) or float(a.vector @ b.vector) >= MIN_COSINE
+    return judge.chance(a, b) if alike and abs(a.dated_at - b.dated_at) <= WINDOW else 0.0
+
+
+def _link_reused(a: Story, b: Story, judge: Judge) -> bool:
+    if a.link_key.startswith("arxiv.org/abs/") or a.dated_at == b.dated_at:
+        return False
+    return (_share_source(a, b) or abs(a.dated_at - b.dated_at) > WINDOW) and judge.really_differ(a, b)
+
+
+def _share_link(a: Story, b: Story) -> bool:
+    return a.link_key == b.link_key != ""
+
+
+def _one_page(a: Story, b: Story) -> bool:
+    return a is b or _share_link(a, b)
+
+
+def _share_source(a: Story, b: Story) -> bool:
+    """Two members of Hacker News who submit one link are two sources."""
+    return any(
+        (x.source_id, x.source, x.account) == (y.source_id, y.source, y.account) for x in a.shares for y in b.shares
+    )
+
+
+def _link_pairs(by_date: Sequence[Story]) -> list[Pair]:
+    """Those nearest in time come first. An old story may slide back, so equal headlines pair at any distance."""
+    pairs = _equal_pairs(by_date, [story.link_key and f"{story.link_key} {story.headline}" for story in by_date])
+    nearby = _equal_pairs(by_date, [story.link_key for story in by_date])
+    return [*pairs, *sorted(nearby, key=lambda pair: pair[1].dated_at - pair[0].dated_at)]
+
+
+def _wording_pairs(by_date: Sequence[Story]) -> list[Pair]:
+    pairs = _equal_pairs(by_date, [wording_key(story.headline) for story in by_date])
+    return [(a, b) for a, b in pairs if b.dated_at - a.dated_at <= WINDOW]
+
+
+def _equal_pairs(stories: Sequence[Story], keys: Sequence[str]) -> Iterator[Pair]:
+    earlier: dict[str, list[Story]] = {}
+    for story, key in zip(stories, keys, strict=True):
+        if key:
+            yield from ((other, story) for other in earlier.setdefault(key, [])[-_CANDIDATES:])
+            earlier[key].append(story)
+
+
+def _close_pairs(by_date: Sequence[Story], fresh: set[Story]) -> Iterator[Pair]:
+    """Each story with its nearest earlier ones in meaning, within the window."""
+    since = min(story.dated_at for story in fresh) - WINDOW
+    stories = [story for story in by_date if story.english and story.dated_at >= since]
+    if not stories:
+        return
+    vectors = np.stack([story.vector for story in stories])
+    times = np.array([story.dated_at.timestamp() for story in stories])
+    firsts = np.searchsorted(times, times - WINDOW.total_seconds())
+    for start in range(0, len(stories), _BLOCK):
+        offset = firsts[start]
+        cosines = vectors[start : start + _BLOCK] @ vectors[offset : start + _BLOCK].T
+        for row, all_cosines in enumerate(cosines, start):
+            earlier = all_cosines[firsts[row] - offset : row - offset]
+            close = np.flatnonzero(earlier >= MIN_COSINE)
+            if len(close) > _CANDIDATES:
+                close = close[np.argpartition(-earlier[close], _CANDIDATES)[:_CANDIDATES]]
+            yield from ((stories[firsts[row] + column], stories[row]) for column in close.tolist())
 
 
 def _tellings(story: Story) -> list[Story]:
-    return [replace(story, merged=()), *story.merged] if story.merged else [story]
+    if not story.merged:
+        return [story]
+    others = {share for other in story.merged for share in other.shares}
+    own = tuple(share for share in story.shares if share not in others)
+    return [replace(story, merged=(), shares=own or story.shares), *story.merged]
 
 
-def _candidates(stories: Sequence[Story], first_fresh: int) -> list[tuple[bool, tuple[int, int]]]:
-    vectors = np.stack([story.vector for story in stories])
-    close = []
-    for start in range(first_fresh, len(stories), _BLOCK):
-        cosines = vectors[start : start + _BLOCK] @ vectors[: start + _BLOCK].T
-        close += [(-cosines[r, c], c, start + r) for r, c in np.argwhere(cosines > MIN_COSINE) if c < start + r]
-    keyed: dict[tuple[bool, str], list[int]] = {}
-    pairs = []
-    for b, story in enumerate(stories):
-        for key in ((True, story.link_key), (False, wording_key(story.headline))):
-            if key[1]:
-                pairs += [(key[0], (a, b)) for a in keyed.setdefault(key, [])[-_CANDIDATES:] if b >= first_fresh]
-                keyed[key].append(b)
-    return sorted(pairs, key=lambda pair: not pair[0]) + [(False, (a, b)) for _, a, b in sorted(close)]
-
-
-def _judge(a: Story, b: Story) -> Verdict:
-    gap = abs(a.dated_at - b.dated_at)
-    if a.link_key and a.link_key == b.link_key:
-        one_source = bool({s.source_id for s in a.shares} & {s.source_id for s in b.shares})
-        reused = gap > (timedelta(0) if one_source else WINDOW) and not a.link_key.startswith("arxiv.org/abs/")
-        return Verdict.APART if reused and not reworded(a, b) else Verdict.SAME
-    return compare(a, b) if gap <= WINDOW else Verdict.APART
-
-
-def _joined(event: list[Story]) -> Story:
-    lead, *others = sorted(event, key=lambda story: story.dated_at)
+def _joined(event: _Event) -> Story:
+    """The most shared telling leads, and of those the first."""
+    lead, *others = sorted(
+        dict.fromkeys(event.stories), key=lambda story: (not story.url, -len(story.shares), story.dated_at)
+    )
     if not others:
         return lead
     shares = dict.fromkeys(share for story in (lead, *others) for share in story.shares)
