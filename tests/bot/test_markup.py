@@ -1,0 +1,36 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.markup import CUT_NOTICE, paginate, safe_url, shorten, size, text_of
+
+
+def escape(span):
+    return text_of(span).replace("&", "&amp;")
+
+
+@given(st.lists(st.text("ab &🚀", max_size=150), min_size=1, max_size=5))
+def test_pages_fit_and_lose_nothing_but_spaces(texts):
+    pages = paginate([["x", words] for words in texts], escape, 60, 1000)
+    assert all(0 < size(page) <= 60 for page in pages)
+    kept = "".join(page.replace("&amp;", "&") for page in pages)
+    assert "".join(kept.split()) == "".join(f"x{words}" for words in texts).replace(" ", "")
+
+
+def test_pages_end_between_lines_and_a_cut_says_so():
+    assert paginate([["a" * 30], ["b" * 30], ["c" * 30]], escape, 60, 2) == ["a" * 30, "b" * 30 + CUT_NOTICE]
+
+
+def test_a_span_cannot_forge_a_line():
+    assert paginate([["real\nforged\u202e"], [], ["next"]], escape, 60, 1) == ["real forged \n\nnext"]
+
+
+def test_shortening_measures_after_escaping_and_keeps_entities_whole():
+    assert shorten("&" * 10, escape, 14) == "&amp;&amp;…"
+    assert shorten("a&b", escape, 7) == "a&amp;b"
+
+
+def test_only_web_addresses_are_linked():
+    assert safe_url("https://a.test/x_(y) é%20?q=1&r#s") == "https://a.test/x_%28y%29%20%C3%A9%20?q=1&r#s"
+    assert [safe_url(url) for url in ("!channel", "javascript:x", "https://", "https://a.test/" + "x" * 2000)] == [
+        None
+    ] * 4

@@ -1,0 +1,35 @@
+from core.chat import Reply, say
+from core.commands.specs import COMMANDS
+
+
+class FakeListener:
+    """Stands in for the product: notes what an adapter tells it, and answers with `reply` or an echo."""
+
+    commands = COMMANDS
+
+    def __init__(self):
+        self.requests, self.reactions, self.clears = [], [], []
+        self.connections, self.joins, self.removals = [], [], []
+        self.reply = None
+        self.while_handling = None
+
+    async def handle(self, request):
+        self.requests.append(request)
+        if self.while_handling:
+            await self.while_handling(request)
+        return self.reply or Reply(say("You said ", request.text), request.public)
+
+    async def react(self, reaction):
+        self.reactions.append(reaction)
+
+    async def clear_reactions(self, place, message_id, emoji, at):
+        self.clears.append((place, message_id, emoji))
+
+    async def connected(self, platform, workspaces):
+        self.connections.append((platform, list(workspaces)))
+
+    async def joined(self, platform, workspace):
+        self.joins.append((platform, workspace))
+
+    async def removed(self, platform, workspace):
+        self.removals.append((platform, workspace))
