@@ -1,0 +1,216 @@
+"""Serves one Slack workspace over Socket Mode."""
+
+import asyncio
+import re
+import time
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+
+from bot import connection
+from bot.connection import Backoff, Lifetime
+from bot.settings import Settings
+from bot.slack import failures, text
+from bot.slack.api import WebApi, granted_scopes, sdk_log
+from bot.slack.checks import token_faults
+from bot.slack.emoji_names import to_name, to_unicode
+from bot.slack.failures import SlackRefused
+from bot.slack.manifest import slash_commands
+from bot.slack.replies import Replies
+from bot.slack.socket import Socket
+from core.chat import (
+    ChatError,
+    Listener,
+    Member,
+    Message,
+    NotSent,
+    OutcomeUnknown,
+    Place,
+    Reaction,
+    ReactionsNow,
+    Refused,
+    Request,
+    StoryCard,
+)
+from models.errors import UserError
+
+DESK_SCOPES = {"chat:write", "reactions:read", "reactions:write"}
+NO_THREAD = {"cannot_reply_to_message", "restricted_action_non_threadable_channel", "restricted_action_thread_locked"}
+
+
+class SlackChat:
+    platform = "slack"
+    repeat_window = timedelta(0)
+
+    def __init__(self, settings: Settings, listener: Listener) -> None:
+        self._settings = settings
+        self._listener = listener
+        self._lifetime = Lifetime(self.platform, listener)
+        self._web = WebApi(settings, self._lifetime.revoke)
+        self._replies = Replies(self._web, settings.command_prefix)
+        self._words = list(slash_commands(listener.commands, settings.command_prefix))
+        self._ready = False
+        self._team = self._bot_user = ""
+        self._token_good_at = 0.0
+
+    async def run(self) -> None:
+        if faults := token_faults(self._settings):
+            raise UserError(" ".join(faults))
+        async with self._web:
+            try:
+                await self._lifetime.run(self._stay_connected())
+            finally:
+                self._ready = False
+
+    async def member(self, request: Request) -> Member:
+        user = (await self._api.call("users.info", user=request.member))["user"]
+        # In a channel shared with another organisation, its admins are not ours.
+        is_ours = self._team in (user.get("team_id"), *user.get("enterprise_user", {}).get("teams", ()))
+        return Member(is_ours and bool(user.get("is_admin") or user.get("is_owner")), user.get("tz"))
+
+    async def check_channel(self, place: Place) -> None:
+        if place.channel.startswith("D"):
+            raise Refused("A desk cannot live in a direct message. Use a channel; a private one will do.")
+        response = await self._api.call("conversations.info", channel=place.channel)
+        channel, granted = response["channel"], granted_scopes(response)
+        if granted is not None and (missing := DESK_SCOPES - granted):
+            raise failures.missing_scopes(", ".join(sorted(missing)))
+        if channel.get("is_archived"):
+            raise Refused(failures.ARCHIVED)
+        if not channel.get("is_member"):
+            raise Refused(failures.NOT_INVITED)
+        if channel.get("is_read_only") or channel.get("is_thread_only"):
+            raise Refused(failures.RESTRICTED)
+
+    async def post(self, place: Place, content: Message | StoryCard, key: str, thread: str | None = None) -> str:
+        api = self._api
+        if isinstance(content, StoryCard):
+            details = await self._replies.spelled_out(content.details)
+            body = text.story(content.position, content.headline, content.url, details)
+        else:
+            (body,) = text.messages(await self._replies.spelled_out(content.lines))
+        try:
+            posted = await api.post(place.channel, body, thread)
+        except SlackRefused as refusal:
+            if not thread or refusal.code not in NO_THREAD:
+                raise
+            return await self.post(place, content, key)
+        if isinstance(content, Message):
+            try:
+                await self._replies.upload(place.channel, content.files, thread)
+            except ChatError as error:
+                raise OutcomeUnknown(f"The message was posted without its file. {error}") from None
+        return str(posted["ts"])
+
+    async def add_reaction(self, place: Place, message_id: str, emoji: str, thread: str | None = None) -> None:
+        try:
+            await self._api.call("reactions.add", channel=place.channel, timestamp=message_id, name=to_name(emoji))
+        except SlackRefused as refusal:
+            if refusal.code != "already_reacted":
+                raise
+
+    async def read_reactions(self, place: Place, message_id: str, thread: str | None = None) -> ReactionsNow | None:
+        try:
+            response = await self._api.call("reactions.get", channel=place.channel, timestamp=message_id, full=True)
+        except SlackRefused as refusal:
+            if refusal.code == "message_not_found":
+                return None
+            raise
+        # A deleted message that has replies stays behind as a tombstone, without its reactions.
+        if response["message"].get("subtype") == "tombstone":
+            return None
+        members: defaultdict[str, frozenset[str]] = defaultdict(frozenset)
+        truncated = set()
+        for reaction in response["message"].get("reactions", []):
+            emoji = to_unicode(reaction["name"])
+            if others := set(reaction["users"]) - {self._bot_user}:
+                members[emoji] |= others
+            if len(reaction["users"]) < reaction["count"]:
+                truncated.add(emoji)
+        return ReactionsNow(dict(members), frozenset(truncated))
+
+    async def tell(self, place: Place, member: str, message: Message) -> None:
+        self._require_ready()
+        await self._replies.tell(member, message)
+
+    @property
+    def _api(self) -> WebApi:
+        self._require_ready()
+        return self._web
+
+    def _require_ready(self) -> None:
+        if not self._ready:
+            raise NotSent("The bot is not connected to Slack.")
+
+    async def _stay_connected(self) -> None:
+        app = self._bolt_app()
+        backoff = Backoff()
+        while True:
+            try:
+                identity = await self._web.call("auth.test")
+                self._team, self._bot_user = identity["team_id"], identity["user_id"]
+                self._token_good_at = time.time()
+                await Socket(app, self._web, await self._web.socket_address()).serve(self._opened)
+            except Refused:
+                return  # only a token can be refused here, and the API has reported it
+            except ChatError as error:
+                await backoff.wait(error)
+            else:
+                backoff = Backoff()
+                # Slack renews a socket every few hours. One that closes at once must not be reopened in a tight loop.
+                await asyncio.sleep(self._token_good_at + connection.FIRST_DELAY - time.time())
+
+    def _opened(self) -> None:
+        self._ready = True
+        self._lifetime.spawn(self._listener.connected(self.platform, [self._team]))
+
+    def _bolt_app(self) -> AsyncApp:
+        async def authorize() -> AuthorizeResult:
+            return AuthorizeResult(enterprise_id=None, team_id=self._team, bot_user_id=self._bot_user)
+
+        app = AsyncApp(name="newsdesk", client=self._web.client, authorize=authorize, logger=sdk_log)
+        app.command(re.compile(".*"))(self._on_command)
+        app.event(re.compile("reaction_(added|removed)"))(self._on_reaction)
+        app.event(re.compile("app_uninstalled|tokens_revoked"))(self._on_removal)
+        return app
+
+    async def _on_command(self, ack: AsyncAck, command: dict[str, Any]) -> None:
+        await ack()
+        self._lifetime.spawn(self._answer(command))
+
+    async def _answer(self, command: dict[str, Any]) -> None:
+        # By its ending, so that a manifest made with another prefix still works.
+        typed = command["command"].removeprefix("/")
+        word = next((word for word in self._words if typed.endswith(word)), typed)
+        place = Place(self.platform, self._team, command["channel_id"])
+        request = Request(place, command["user_id"], word, text.as_typed(command.get("text", "")))
+        await self._replies.answer(request, await self._listener.handle(request), command["response_url"])
+
+    async def _on_reaction(self, event: dict[str, Any]) -> None:
+        if event["item"]["type"] == "message":
+            self._lifetime.spawn(self._pass_on_reaction(event))
+
+    async def _pass_on_reaction(self, event: dict[str, Any]) -> None:
+        # An event that Slack delivers twice has the same time twice, which makes the repeat harmless.
+        await self._listener.react(
+            Reaction(
+                Place(self.platform, self._team, event["item"]["channel"]),
+                event["item"]["ts"],
+                event["user"],
+                to_unicode(event["reaction"]),
+                added=event["type"] == "reaction_added",
+                at=datetime.fromtimestamp(float(event["event_ts"]), UTC),
+            )
+        )
+
+    async def _on_removal(self, event: dict[str, Any], body: dict[str, Any]) -> None:
+        # Slack redelivers for minutes, so the event may concern the installation before this one.
+        if body.get("event_time", time.time()) < int(self._token_good_at):
+            return
+        if event["type"] == "app_uninstalled":
+            self._lifetime.revoke(f"The app was removed from the Slack workspace. {failures.NEW_BOT_TOKEN}")
+        elif self._bot_user in event["tokens"].get("bot", ()):
+            self._lifetime.revoke(f"SLACK_BOT_TOKEN was revoked. {failures.NEW_BOT_TOKEN}")

@@ -1,0 +1,69 @@
+"""What the Slack app asks for."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from core.chat import CommandSpec
+from models.errors import UserError
+
+SCOPES = {
+    "commands": "receive slash commands",
+    "chat:write": "post digests and direct messages",
+    "reactions:read": "see votes",
+    "reactions:write": "put 👍 and 👎 in place",
+    "users:read": "tell who is an admin, and their time zone",
+    "files:write": "send exports and charts",
+    "channels:read": "tell whether it is in a public channel",
+    "groups:read": "tell whether it is in a private channel",
+}
+EVENTS = ("reaction_added", "reaction_removed", "app_uninstalled", "tokens_revoked")
+LONGEST_COMMAND = 32
+
+
+def slash_commands(specs: Sequence[CommandSpec], prefix: str) -> dict[str, list[CommandSpec]]:
+    """Slack has no subcommands, so the specs are grouped by their first word."""
+    groups: dict[str, list[CommandSpec]] = {}
+    for spec in specs:
+        groups.setdefault(spec.name.split()[0], []).append(spec)
+    longest_prefix = LONGEST_COMMAND - max(len(f"/{word}") for word in groups)
+    if not re.fullmatch(rf"[a-z0-9_-]{{0,{longest_prefix}}}", prefix):
+        raise UserError(
+            f"Slack cannot take the command prefix {prefix!r}. Set NEWSDESK_COMMAND_PREFIX to at most "
+            f"{longest_prefix} lower-case letters, digits, hyphens and underscores, such as nd-."
+        )
+    return groups
+
+
+def manifest(specs: Sequence[CommandSpec], prefix: str) -> dict[str, Any]:
+    commands = [_command(f"/{prefix}{word}", group) for word, group in slash_commands(specs, prefix).items()]
+    return {
+        "display_information": {
+            "name": "Newsdesk",
+            "description": "Your team's own front page: a short daily digest that learns from your reactions.",
+        },
+        "features": {
+            "bot_user": {"display_name": "Newsdesk", "always_online": True},
+            # Direct messages from the bot need the tab. The bot reads none, so it takes no input.
+            "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": True},
+            "slash_commands": commands,
+        },
+        "oauth_config": {"scopes": {"bot": list(SCOPES)}},
+        "settings": {
+            "event_subscriptions": {"bot_events": list(EVENTS)},
+            "interactivity": {"is_enabled": True},
+            "socket_mode_enabled": True,
+            "token_rotation_enabled": False,
+        },
+    }
+
+
+def _command(name: str, group: list[CommandSpec]) -> dict[str, Any]:
+    if len(group) == 1:
+        description = group[0].summary
+        hint = " ".join([*group[0].name.split()[1:], group[0].usage]).strip()
+    else:
+        description = "Choose this channel's sources, schedule and interests"
+        hint = " | ".join(spec.name.partition(" ")[2] for spec in group)
+    # Without `should_escape`, a mention arrives as a name and not an id.
+    return {"command": name, "description": description, "should_escape": True} | ({"usage_hint": hint} if hint else {})
