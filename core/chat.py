@@ -43,8 +43,13 @@ class MemberName:
     member: str
 
 
+@dataclass(frozen=True)
+class ChannelName:
+    channel: str
+
+
 # No span holds markup: every string may come from a stranger, and must reach the reader as plain text.
-Span = str | Bold | Code | Link | Command | MemberName
+Span = str | Bold | Code | Link | Command | MemberName | ChannelName
 Line = Sequence[Span]
 
 

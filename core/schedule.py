@@ -106,7 +106,7 @@ def day_name(day: date) -> str:
 
 @cache
 def _zones() -> dict[str, str]:
-    # Left out: EST and its like, which ignore summer time, and Etc/GMT+5, whose sign is the reverse of what people mean.
+    # Left out: EST and its like, which ignore summer time, and Etc/GMT+5, whose sign is the reverse of the usual.
     names = sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))
     cities = {name.rpartition("/")[2].lower(): name for name in reversed(names) if not name.startswith(_COUNTRIES)}
     return cities | {name.lower(): name for name in names} | {"utc": "UTC", "etc/utc": "UTC", "gmt": "UTC"}

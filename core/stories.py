@@ -50,3 +50,13 @@ class Interest:
     text: str
     vector: Vector
     domain: str = ""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Reading:
+    """What the shared models make of a headline. It is worked out once, and stored."""
+
+    encoder: str
+    vector: Vector
+    english: bool
+    chance: float

@@ -11,7 +11,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import Connection, Table, create_engine, event, func, make_url, select
+from sqlalchemy import Connection, Row, Table, create_engine, event, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
@@ -19,6 +19,7 @@ from models.errors import UserError
 
 P = ParamSpec("P")
 T = TypeVar("T")
+AnyRow = Row[*tuple[Any, ...]]
 
 MIGRATION_LOCK = 0x6E657773  # Any number that other programs on the server do not use.
 

@@ -3,12 +3,12 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, select, true
+from sqlalchemy import ColumnElement, Connection, and_, select, true
 
 from core.chat import Place
 from core.desk import Desk, Preferences
 from core.schedule import Calendar, Schedule
-from core.store.database import upsert
+from core.store.database import AnyRow, upsert
 from core.store.schema import desks
 
 
@@ -77,7 +77,7 @@ def _schedule_columns(schedule: Schedule, now: datetime) -> dict[str, Any]:
     }
 
 
-def _desk(row: Row[Any]) -> Desk:
+def _desk(row: AnyRow) -> Desk:
     return Desk(
         id=row.id,
         place=Place(row.platform, row.workspace, row.channel),

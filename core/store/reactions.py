@@ -1,0 +1,152 @@
+"""Each (story message, voter, emoji) with the time that it last changed. The later change wins, in any order."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, and_, exists, or_, select
+
+from core.chat import Place
+from core.following import COLLEAGUES
+from core.store import desks as desk_store
+from core.store import stories as story_store
+from core.store.database import AnyRow, upsert
+from core.store.schema import desks, forgotten, outbox, reactions, shares, sources, subscriptions
+from core.store.stories import Sighted
+from core.stories import Share
+
+
+@dataclass(frozen=True)
+class Posted:
+    """A story's message."""
+
+    id: int
+    desk_id: int
+    place: Place
+    message_id: str
+    thread: str | None
+    sent_at: datetime
+
+
+@dataclass(frozen=True)
+class Reacted:
+    """A story that a desk was shown, with each voter's emoji on it now."""
+
+    sighted: Sighted
+    sent_at: datetime
+    slot: str
+    company: str | None
+    emoji: Mapping[str, list[str]]  # by voter
+    changed_at: Mapping[str, datetime]
+
+
+_POSTED = (
+    select(*outbox.c["id", "desk_id", "message_id", "thread", "sent_at"], *desks.c["platform", "workspace", "channel"])
+    .join(desks)
+    .where(outbox.c.story_id.is_not(None))
+)
+
+
+def find_posted(connection: Connection, place: Place, message_id: str) -> Posted | None:
+    # Slack's ids are unique only within a channel; a Discord thread reports itself as the channel.
+    here = or_(desks.c.channel == place.channel, outbox.c.thread == place.channel)
+    query = _POSTED.where(outbox.c.message_id == message_id, desks.c.platform == place.platform, here)
+    row = connection.execute(query).first()
+    return _posted(row) if row else None
+
+
+def posted_since(connection: Connection, platform: str, since: datetime) -> list[Posted]:
+    query = _POSTED.where(outbox.c.sent_at >= since, desk_store.is_active([platform])).order_by(outbox.c.sent_at.desc())
+    return [_posted(row) for row in connection.execute(query)]
+
+
+def record(connection: Connection, posted: Posted, voter: str, emoji: str, present: bool, at: datetime) -> None:
+    erased_at = connection.scalar(select(forgotten.c.at).filter_by(desk_id=posted.desk_id, voter=voter))
+    if erased_at and at <= erased_at:
+        return
+    insert = upsert(connection, reactions).values(outbox_id=posted.id, voter=voter, emoji=emoji, present=present, at=at)
+    # Of two changes at one instant, the removal wins, whichever arrives first.
+    earlier = reactions.c.at < at if present else reactions.c.at <= at
+    connection.execute(
+        insert.on_conflict_do_update(
+            index_elements=["outbox_id", "voter", "emoji"], set_={"present": present, "at": at}, where=earlier
+        )
+    )
+
+
+def clear(connection: Connection, posted: Posted, emoji: str | None, at: datetime) -> None:
+    cleared = reactions.update().filter_by(outbox_id=posted.id, **({} if emoji is None else {"emoji": emoji}))
+    connection.execute(cleared.where(reactions.c.at <= at).values(present=False, at=at))
+
+
+def reconcile(
+    connection: Connection, posted: Posted, seen: set[tuple[str, str]], truncated: Collection[str], at: datetime
+) -> None:
+    """Brings a message's (voter, emoji) pairs in line with those seen on it at `at`."""
+    query = select(reactions.c.voter, reactions.c.emoji).filter_by(outbox_id=posted.id, present=True)
+    stored = {(voter, emoji) for voter, emoji in connection.execute(query)}
+    # A reaction that is still on an older message may be one that its owner has had erased.
+    erased_since = select(forgotten.c.voter).filter_by(desk_id=posted.desk_id).where(forgotten.c.at >= posted.sent_at)
+    erased = set(connection.scalars(erased_since))
+    for voter, emoji in seen - stored:
+        if voter not in erased:
+            record(connection, posted, voter, emoji, True, at)
+    for voter, emoji in stored - seen:
+        if emoji not in truncated:
+            record(connection, posted, voter, emoji, False, at)
+
+
+def forget(connection: Connection, place: Place, voter: str, now: datetime) -> int:
+    """Erases a member from every desk of their workspace. Returns on how many stories they had reacted."""
+    mine = reactions.c.voter == voter
+    count = len(connection.execute(select(reactions.c.outbox_id).where(mine, reactions.c.present).distinct()).all())
+    connection.execute(reactions.delete().where(mine))
+    desk_ids = connection.scalars(
+        select(desks.c.id).filter_by(platform=place.platform, workspace=place.workspace)
+    ).all()
+    colleagues = select(sources.c.id).join(subscriptions).where(sources.c.kind == COLLEAGUES)
+    theirs = shares.c.source_id.in_(colleagues.where(subscriptions.c.desk_id.in_(desk_ids)))
+    connection.execute(shares.delete().where(theirs, shares.c.account == voter))
+    for desk_id in desk_ids:
+        insert = upsert(connection, forgotten).values(desk_id=desk_id, voter=voter, at=now)
+        connection.execute(insert.on_conflict_do_update(index_elements=["desk_id", "voter"], set_={"at": now}))
+    return count
+
+
+def history(connection: Connection, desk_id: int, unreacted_since: datetime | None = None) -> list[Reacted]:
+    """Every story with a reaction, oldest first; and those without one, if posted since `unreacted_since`."""
+    emoji: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    changed_at: dict[int, dict[str, datetime]] = defaultdict(dict)
+    present = and_(reactions.c.outbox_id == outbox.c.id, reactions.c.present)
+    current = select(*reactions.c["outbox_id", "voter", "emoji", "at"]).where(present, outbox.c.desk_id == desk_id)
+    for outbox_id, voter, one, at in connection.execute(current.order_by(reactions.c.at)):
+        emoji[outbox_id][voter].append(one)
+        changed_at[outbox_id][voter] = at
+
+    wanted = (
+        or_(exists().where(present), outbox.c.sent_at >= unreacted_since)
+        if unreacted_since
+        else exists().where(present)
+    )
+    query = select(*outbox.c["id", "story_id", "dated_at", "shares", "sent_at", "slot", "company"]).where(
+        outbox.c.desk_id == desk_id, outbox.c.story_id.is_not(None), wanted
+    )
+    messages = connection.execute(query.order_by(outbox.c.id)).all()
+    rows = story_store.rows_by_id(connection, {message.story_id for message in messages})
+    return [
+        Reacted(
+            Sighted(rows[story_id], dated_at, sent_at, [Share(*share) for share in shared]),
+            sent_at,
+            slot,
+            company,
+            emoji[outbox_id],
+            changed_at[outbox_id],
+        )
+        for outbox_id, story_id, dated_at, shared, sent_at, slot, company in messages
+    ]
+
+
+def _posted(row: AnyRow) -> Posted:
+    place = Place(row.platform, row.workspace, row.channel)
+    return Posted(row.id, row.desk_id, place, row.message_id, row.thread, row.sent_at)

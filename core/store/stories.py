@@ -1,0 +1,169 @@
+"""Stories and their shares. Whatever is read for a desk comes through that desk's own sources."""
+
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select
+
+from core.arrivals import Arrival
+from core.following import ACCOUNT_KINDS, COLLEAGUES
+from core.links import link_key
+from core.store.database import AnyRow, in_chunks, upsert
+from core.store.schema import shares, sources, stories, subscriptions
+from core.stories import Reading, Share, Vector
+
+MOST_SHARES = 5000  # A desk considers its latest this many.
+
+CONTENT = stories.c[
+    "id", "headline", "url", "link_key", "domain", "summary", "submitter", "encoder", "english", "chance", "vector"
+]
+
+
+@dataclass
+class Sighted:
+    """A story's row with one desk's shares of it. The models may not have read it yet."""
+
+    row: AnyRow
+    dated_at: datetime
+    seen_at: datetime
+    shares: list[Share] = field(default_factory=list)
+
+
+def link_hash(key: str) -> int:
+    """Indexed in place of the key, which may be longer than PostgreSQL can index."""
+    return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), signed=True)
+
+
+def unpack_vector(packed: bytes) -> Vector:
+    return np.frombuffer(packed, "<f2").astype(np.float32)
+
+
+def add_shares(
+    connection: Connection, source_id: int, arrivals: Sequence[Arrival], now: datetime, from_hacker_news: bool = False
+) -> None:
+    for chunk in in_chunks(arrivals):
+        contents = [_content(arrival, now, from_hacker_news) for arrival in chunk]
+        insert = upsert(connection, stories)
+        # Touching stored_at keeps a story that has just been shared again from being pruned.
+        connection.execute(
+            insert.on_conflict_do_update(index_elements=["fingerprint"], set_={"stored_at": insert.excluded.stored_at}),
+            list({content["fingerprint"]: content for content in contents}.values()),
+        )
+        known = stories.c.fingerprint.in_([content["fingerprint"] for content in contents])
+        ids = {
+            row.fingerprint: row.id
+            for row in connection.execute(select(stories.c.fingerprint, stories.c.id).where(known))
+        }
+        sightings = [
+            {
+                "story_id": ids[content["fingerprint"]],
+                "source_id": source_id,
+                "account": arrival.entry.account,
+                "reshared_from": arrival.entry.reshared_from,
+                "dated_at": arrival.dated_at,
+                "seen_at": now,
+            }
+            for arrival, content in zip(chunk, contents, strict=True)
+        ]
+        connection.execute(upsert(connection, shares).on_conflict_do_nothing(), sightings)
+
+
+def seen_since(connection: Connection, desk_id: int, since: datetime, most: int = MOST_SHARES) -> list[Sighted]:
+    return _sighted(connection, desk_id, shares.c.seen_at >= since, most)
+
+
+def with_link(connection: Connection, desk_id: int, key: str) -> list[Sighted]:
+    return _sighted(connection, desk_id, stories.c.link_hash == link_hash(key), MOST_SHARES)
+
+
+def with_ids(connection: Connection, desk_id: int, story_ids: Sequence[int]) -> list[Sighted]:
+    chunks = (_sighted(connection, desk_id, stories.c.id.in_(ids), MOST_SHARES) for ids in in_chunks(story_ids))
+    return [sighted for chunk in chunks for sighted in chunk]
+
+
+def texts_since(connection: Connection, desk_id: int, since: datetime) -> list[AnyRow]:
+    query = (
+        select(*stories.c["id", "headline", "domain"], func.min(shares.c.seen_at).label("seen_at"))
+        .join(shares)
+        .where(_of_desk(desk_id), shares.c.seen_at >= since)
+        .group_by(stories.c.id)
+    )
+    return list(connection.execute(query))
+
+
+def reshares(connection: Connection, desk_id: int) -> list[tuple[str, str]]:
+    """(account, whose post it passed on), for the accounts that the desk follows."""
+    query = (
+        select(shares.c.account, shares.c.reshared_from)
+        .join(sources)
+        .where(_of_desk(desk_id), sources.c.kind.in_(ACCOUNT_KINDS))
+    )
+    return [(account, origin) for account, origin in connection.execute(query)]
+
+
+def count_shared_by(connection: Connection, source_id: int, account: str, since: datetime) -> int:
+    mine = select(func.count()).select_from(shares).filter_by(source_id=source_id, account=account)
+    return connection.execute(mine.where(shares.c.seen_at > since)).scalar_one()
+
+
+def unread(connection: Connection, most: int) -> list[AnyRow]:
+    return list(connection.execute(select(*CONTENT).filter_by(encoder="").limit(most)))
+
+
+def save_readings(connection: Connection, readings: Mapping[int, Reading]) -> None:
+    changes = [
+        {
+            "story": story_id,
+            "encoder": reading.encoder,
+            "english": reading.english,
+            "chance": reading.chance,
+            "vector": reading.vector.astype("<f2").tobytes(),
+        }
+        for story_id, reading in sorted(readings.items())  # in one order, or two writers could deadlock
+    ]
+    connection.execute(stories.update().where(stories.c.id == bindparam("story")), changes)
+
+
+def rows_by_id(connection: Connection, story_ids: Collection[int]) -> dict[int, AnyRow]:
+    queries = (select(*CONTENT).where(stories.c.id.in_(ids)) for ids in in_chunks(list(story_ids)))
+    return {row.id: row for query in queries for row in connection.execute(query)}
+
+
+def _of_desk(desk_id: int) -> ColumnElement[bool]:
+    return shares.c.source_id.in_(select(subscriptions.c.source_id).filter_by(desk_id=desk_id))
+
+
+def _sighted(connection: Connection, desk_id: int, wanted: ColumnElement[bool], most: int) -> list[Sighted]:
+    query = (
+        select(*CONTENT, *shares.c["source_id", "account", "dated_at", "seen_at"], *sources.c["title", "kind"])
+        .select_from(shares.join(stories).join(sources))
+        .where(_of_desk(desk_id), wanted)
+        .order_by(shares.c.seen_at.desc(), shares.c.id)
+        .limit(most)
+    )
+    found: dict[int, Sighted] = {}
+    for row in connection.execute(query):
+        source_id, account, dated_at, seen_at, title, kind = row[len(CONTENT) :]
+        sighted = found.setdefault(row[0], Sighted(row, dated_at, seen_at))
+        sighted.dated_at = min(sighted.dated_at, dated_at)
+        # A colleague's account is a voter's hash, which is kept only to limit their shares.
+        sighted.shares.append(Share(title, source_id, "" if kind == COLLEAGUES else account))
+    return list(found.values())
+
+
+def _content(arrival: Arrival, now: datetime, from_hacker_news: bool) -> dict[str, Any]:
+    entry = arrival.entry
+    texts = {
+        "url": entry.url,
+        "headline": entry.headline,
+        "summary": entry.summary,
+        "domain": entry.domain,
+        "submitter": entry.account if from_hacker_news else "",
+    }
+    fingerprint = hashlib.blake2b("\0".join(texts.values()).encode(), digest_size=16).digest()
+    key = link_key(entry.url)
+    return texts | {"fingerprint": fingerprint, "link_key": key, "link_hash": link_hash(key), "stored_at": now}
