@@ -1,0 +1,140 @@
+"""Posts what waits in the outbox: in order within a desk, and never twice."""
+
+import asyncio
+import logging
+from collections.abc import Collection
+from datetime import timedelta
+from functools import partial
+
+from core.chat import Bold, ChannelName, Chat, ChatError, NotSent, OutcomeUnknown, Refused, say
+from core.desk import Desk
+from core.services import Services
+from core.store import desks, outbox
+from core.store.outbox import LEASE, Claim
+from core.tasks import Tasks
+
+log = logging.getLogger(__name__)
+
+DESKS_AT_ONCE = 40
+SEND_SECONDS = LEASE.total_seconds() - 15
+WORTH_WAITING = timedelta(seconds=5)  # Longer waits are left to the scheduler's next call.
+RETRY_REFUSED = timedelta(minutes=10)
+LONGEST_BACK_OFF = timedelta(minutes=5)
+TELL_AFTER_ATTEMPTS = 9  # about eight minutes of backing off
+
+
+class Courier:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._posting = Tasks("Posting a digest")
+        self._reacting = Tasks("Adding emoji")
+        self._posting_slots = asyncio.Semaphore(DESKS_AT_ONCE)
+        self._reacting_slots = asyncio.Semaphore(DESKS_AT_ONCE // 4)
+        self._stopping = False
+
+    async def deliver_all(self, platforms: Collection[str]) -> None:
+        for desk_id in await self._services.db.read(outbox.desks_with_work, platforms):
+            self.deliver(desk_id)
+
+    def deliver(self, desk_id: int) -> asyncio.Task[None]:
+        return self._posting.start(desk_id, partial(self._post_all, desk_id))
+
+    async def finish(self) -> None:
+        await self._posting.finish()
+        await self._reacting.finish()
+
+    async def stop(self, seconds: float = 10) -> None:
+        """Lets messages that are on their way arrive, since one cut short could never be sent again."""
+        self._stopping = True
+        await self._posting.finish(seconds)
+        await self._posting.cancel()
+        await self._reacting.cancel()
+
+    async def tell_editors(self, desk: Desk, what: str) -> bool:
+        """Tells the first editor who can be reached what became of the digest."""
+        message = say(Bold("Newsdesk:"), " the digest for ", ChannelName(desk.place.channel), f" {what}")
+        chat = self._services.chats[desk.place.platform]
+        for member in dict.fromkeys([desk.contact, *desk.preferences.editors, *self._services.editors]):
+            try:
+                await chat.tell(desk.place, member, message)
+            except ChatError as error:
+                log.warning("An editor of desk %d could not be told: %s", desk.id, error)
+            else:
+                return True
+        return False
+
+    async def _post_all(self, desk_id: int) -> None:
+        db, now = self._services.db, self._services.now
+        desk = await db.read(desks.get, desk_id)
+        chat = self._services.chats[desk.place.platform]
+        waited_for = None
+        async with self._posting_slots:
+            while not self._stopping and (
+                claim := await db.write(outbox.claim_next, desk_id, chat.repeat_window, now())
+            ):
+                if isinstance(claim, Claim):
+                    await self._post(desk, chat, claim)
+                elif claim - now() > WORTH_WAITING or claim == waited_for:
+                    break
+                else:
+                    waited_for = claim
+                    await asyncio.sleep((claim - now()).total_seconds() + 0.01)
+        if not self._stopping:
+            self._reacting.start(desk_id, partial(self._add_emoji, desk, chat))
+
+    async def _post(self, desk: Desk, chat: Chat, claim: Claim) -> None:
+        db, now = self._services.db, self._services.now
+        back_off = min(timedelta(seconds=2 ** min(claim.attempt - 1, 10)), LONGEST_BACK_OFF)
+        try:
+            async with asyncio.timeout(SEND_SECONDS):
+                message_id = await chat.post(desk.place, claim.content, claim.key, claim.thread)
+        except NotSent as error:
+            wait = timedelta(seconds=error.retry_after) if error.retry_after else back_off
+            await db.write(outbox.record_not_posted, claim, now() + wait)
+            if claim.attempt >= TELL_AFTER_ATTEMPTS:
+                await self._report(desk, claim, f"is delayed. {error} I keep trying until the end of the day.")
+        except (OutcomeUnknown, TimeoutError):
+            # Where this message is lost for good, a pause keeps an outage from taking all the others with it.
+            pause = back_off if chat.repeat_window else await db.read(outbox.pause_after_loss, claim)
+            await db.write(outbox.record_uncertain, claim, now() + pause)
+            if now() + pause - (claim.uncertain_since or claim.at) >= chat.repeat_window:
+                await self._report(desk, claim, "may lack a message: it was not confirmed, and I never post twice.")
+        except Refused as error:
+            await self._refused(desk, claim, error)
+        else:
+            await db.write(outbox.record_posted, claim, message_id, now())
+
+    async def _refused(self, desk: Desk, claim: Claim, error: Refused) -> None:
+        db, now = self._services.db, self._services.now()
+        if error.scope == "message":
+            await db.write(outbox.record_refused, claim)
+            await self._report(desk, claim, f"lacks a message. {error}")
+            return
+        await db.write(outbox.record_not_posted, claim, now + RETRY_REFUSED)
+        if error.scope == "workspace":
+            log.error("Desk %d is suspended: %s", desk.id, error)
+            await db.write(desks.suspend, desk.place.platform, desk.place.workspace, now)
+        else:
+            await self._report(desk, claim, f"could not be posted. {error} I keep trying until the end of the day.")
+
+    async def _report(self, desk: Desk, claim: Claim, what: str) -> None:
+        log.warning("The digest of desk %d %s", desk.id, what)
+        db = self._services.db
+        if await db.write(outbox.claim_telling, claim.digest_id) and not await self.tell_editors(desk, what):
+            await db.write(outbox.release_telling, claim.digest_id)
+
+    async def _add_emoji(self, desk: Desk, chat: Chat) -> None:
+        db = self._services.db
+        async with self._reacting_slots:
+            while posted := await db.read(outbox.next_to_react, desk.id):
+                try:
+                    for emoji in posted.emoji:
+                        await chat.add_reaction(desk.place, posted.message_id, emoji, posted.thread)
+                except Refused as error:  # Members can still add their own.
+                    log.warning("Desk %d got no emoji on a story: %s", desk.id, error)
+                except NotSent as error:
+                    await asyncio.sleep(error.retry_after or 0)
+                    return
+                except OutcomeUnknown:
+                    return
+                await db.write(outbox.record_reacted, posted.id)

@@ -1,0 +1,100 @@
+"""The shared models as they serve now. Each loads at first use, and again when another version is promoted."""
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from core.stories import Reading, Vector
+from models.errors import UserError
+from models.frontpage.items import Item
+from models.versions import SHIPPED_FOLDER, Versions
+
+if TYPE_CHECKING:
+    from models.frontpage.scorer import Scorer
+    from models.sentiment.judge import Judge
+
+    from models.encoder import Encoder
+    from models.titles.generator import Generator
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+class Models:
+    """Every method blocks, so the bot calls them from worker threads."""
+
+    def __init__(self, home: Path) -> None:
+        self.versions = Versions(home)
+        self.faults: dict[str, str] = {}  # by task, why the shipped model stands in for the promoted one
+        self._loaded: dict[str, tuple[Path, Any]] = {}
+        self._loading = threading.RLock()
+
+    def encoder(self) -> "Encoder":
+        with self._loading:
+            from models.encoder import base_encoder
+
+            return base_encoder()
+
+    def scorer(self) -> "Scorer":
+        from models.frontpage.scorer import load_scorer
+
+        return self._serving("frontpage", load_scorer)
+
+    def judge(self) -> "Judge":
+        from models.sentiment.judge import load_judge
+
+        return self._serving("sentiment", load_judge)
+
+    def generator(self) -> "Generator":
+        from models.titles.generator import load_generator
+
+        return self._serving("titles", load_generator)
+
+    def warm_up(self) -> None:
+        """Loads what every digest needs, so that a missing model stops the bot at its start and not at 8 o'clock."""
+        import core.selection  # noqa: F401
+
+        self.read([Item("Newsdesk starts")])
+
+    def embed(self, texts: Sequence[str]) -> Vector:
+        return self.encoder().embed(texts).numpy()
+
+    def read(self, items: Sequence[Item]) -> list[Reading]:
+        from models.language import is_english
+
+        vectors = self.embed([item.headline for item in items])
+        scorer, encoder = self.scorer(), self.encoder().identity
+        chances = scorer.chances(items, vectors)
+        # Rounded as the store rounds them, so that a story scores the same before and after it is saved.
+        stored = vectors.astype(np.float16).astype(np.float32)
+        english = [is_english(item.headline) for item in items]
+        return [
+            Reading(encoder, vector, readable, chance if readable else scorer.usual_rate)
+            for vector, readable, chance in zip(stored, english, chances, strict=True)
+        ]
+
+    def _serving(self, task: str, load: Callable[[Path], T]) -> T:
+        path = self.versions.serving(task)
+        if (loaded := self._loaded.get(task)) and loaded[0] == path:
+            return loaded[1]
+        with self._loading:
+            if task not in self._loaded or self._loaded[task][0] != path:
+                self._loaded[task] = (path, self._load(task, path, load))
+            return self._loaded[task][1]
+
+    def _load(self, task: str, path: Path, load: Callable[[Path], T]) -> T:
+        self.faults.pop(task, None)
+        try:
+            return load(path)
+        except UserError as error:
+            shipped = SHIPPED_FOLDER / f"{task}.safetensors"
+            if path == shipped:
+                raise
+            # A damaged file must not cost a desk its digest.
+            log.error("%s The shipped %s model serves meanwhile.", error, task)
+            self.faults[task] = str(error)
+            return load(shipped)

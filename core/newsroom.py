@@ -1,0 +1,139 @@
+"""The running product: what the chat adapters and the scheduler call."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+
+from core import voting
+from core.chat import CommandSpec, Place, Reaction, Reply, Request
+from core.commands.dispatch import Dispatcher
+from core.commands.specs import COMMANDS
+from core.courier import Courier
+from core.desk import Desk
+from core.digest import publish
+from core.polling import Poller
+from core.services import Services
+from core.store import desks, sources, upkeep
+from core.tasks import Tasks
+from models.errors import UserError
+
+ERASE_AFTER = timedelta(days=7)
+CATCH_UP_WAIT = timedelta(minutes=3)  # After downtime, a digest waits this long for fresh stories and votes.
+
+
+class Newsroom:
+    commands: Sequence[CommandSpec] = COMMANDS
+
+    def __init__(self, services: Services) -> None:
+        self.services = services
+        self._bulk = replace(services, lane=ThreadPoolExecutor(1, "bulk"))
+        self.courier = Courier(services)
+        self._poller = Poller(self._bulk)
+        self._dispatcher = Dispatcher(services, self.courier)
+        self._composing = Tasks("Composing a digest")
+        self._reading_back = Tasks("Reading reactions back")
+        self._connected_at: dict[str, datetime] = {}  # by platform
+        self._due_since: dict[int, datetime] = {}  # by desk
+        self.ticked_at: datetime | None = None
+        self._told_of_fault: set[int] = set()  # in memory, since the fault may be the database's
+
+    @property
+    def platforms(self) -> list[str]:
+        """Those that are connected."""
+        return list(self._connected_at)
+
+    async def handle(self, request: Request) -> Reply:
+        return await self._dispatcher.handle(request)
+
+    async def react(self, reaction: Reaction) -> None:
+        await voting.record_reaction(self.services, reaction)
+
+    async def clear_reactions(self, place: Place, message_id: str, emoji: str | None, at: datetime) -> None:
+        await voting.clear_reactions(self.services, place, message_id, emoji, at)
+
+    async def connected(self, platform: str, workspaces: Sequence[str]) -> None:
+        now = self.services.now()
+        await self.services.db.write(desks.reinstate, platform, workspaces)
+        await self.services.db.write(desks.suspend_all_but, platform, workspaces, now)
+        self._connected_at[platform] = now
+        self._read_back(platform, voting.READ_BACK_COVERS)
+
+    async def joined(self, platform: str, workspace: str) -> None:
+        await self.services.db.write(desks.reinstate, platform, [workspace])
+
+    async def removed(self, platform: str, workspace: str | None) -> None:
+        now = self.services.now()
+        await self.services.db.write(desks.suspend, platform, workspace, now)
+        if workspace is None:
+            self._connected_at.pop(platform, None)
+        # With a dead token the process ends, so this may be the only chance to erase.
+        await self.services.db.write(desks.erase_suspended, [platform], now - ERASE_AFTER)
+
+    async def tick(self) -> None:
+        """Starts whatever is due. It works from the store's records alone, which is how downtime is caught up."""
+        now = self.services.now()
+        await self._poller.poll_due(self.platforms)
+        active = await self.services.db.read(desks.active, self.platforms)
+        due = [desk for desk in active if not desk.paused and desk.calendar.due(now)]
+        self._due_since = {desk.id: self._due_since.get(desk.id, now) for desk in due}
+        for desk in due:
+            if desk.id not in self._composing and not await self._catching_up(desk, now):
+                self._composing.start(desk.id, partial(self._publish, desk))
+        await self.courier.deliver_all(self.platforms)
+        self.ticked_at = now
+
+    async def read_back(self, covers: timedelta = voting.READ_BACK_COVERS) -> None:
+        for platform in self.platforms:
+            self._read_back(platform, covers)
+
+    async def tidy(self) -> None:
+        now = self.services.now()
+        # Only where the platform has just said who is still there: our own downtime must not erase a desk.
+        await self.services.db.write(desks.erase_suspended, self.platforms, now - ERASE_AFTER)
+        while await self.services.db.write(upkeep.prune_some, now):
+            pass
+
+    async def finish(self) -> None:
+        """Waits for the work that has been started."""
+        await self._poller.finish()
+        await self._reading_back.finish()
+        await self._composing.finish()
+        await self.courier.finish()
+
+    async def stop(self) -> None:
+        await self._poller.stop()
+        await self._reading_back.cancel()
+        await self._composing.cancel()
+        await self.courier.stop()
+        for services in (self.services, self._bulk):
+            services.lane.shutdown(cancel_futures=True)
+
+    def _read_back(self, platform: str, covers: timedelta) -> None:
+        self._reading_back.start(
+            platform, partial(voting.read_back, self.services, self.services.chats[platform], covers)
+        )
+
+    async def _catching_up(self, desk: Desk, now: datetime) -> bool:
+        platform = desk.place.platform
+        if now - self._due_since[desk.id] >= CATCH_UP_WAIT:
+            return False
+        if platform in self._reading_back and now - self._connected_at.get(platform, now) < CATCH_UP_WAIT:
+            return True
+        return any(each.overdue(now) for each in await self.services.db.read(sources.followed, desk.id))
+
+    async def _publish(self, desk: Desk) -> None:
+        # The time is taken when the work starts: with many desks due at once, that may be a while from now.
+        try:
+            await self._bulk.compute(lambda: publish(self._bulk.archive, desk.id, self.services.now(), scheduled=True))
+        except Exception as error:
+            if desk.id not in self._told_of_fault:
+                self._told_of_fault.add(desk.id)
+                cause = (
+                    str(error) if isinstance(error, UserError) else "Whoever runs Newsdesk will find why in its log."
+                )
+                await self.courier.tell_editors(desk, f"could not be put together. {cause} I keep trying.")
+            raise
+        self._told_of_fault.discard(desk.id)
+        self.courier.deliver(desk.id)
