@@ -15,7 +15,9 @@ COMMANDS = (
     _open("score", "How a headline fits this desk, and its front-page chance", "headline", "<headline or link>"),
     _open("sentiment", "Positive, negative, neutral or off-topic, for a company", "text", "<company: text>"),
     _open("generate title", "Three Kaggle-style notebook titles", "topic", "[topic]"),
-    _editors("newsdesk add", "Follow a starter pack, feed, site, OPML link, hn, r/name or account", "source", "<source>"),
+    _editors(
+        "newsdesk add", "Follow a starter pack, feed, site, OPML link, hn, r/name or account", "source", "<source>"
+    ),
     _editors("newsdesk remove", "Stop following a source", "source", "<source>"),
     _open("newsdesk sources", "Each source's health and liked share"),
     _editors("newsdesk schedule", "When the digest comes", "when", "[07:30 weekdays America/New_York]"),

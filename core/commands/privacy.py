@@ -1,0 +1,48 @@
+"""Taking a desk's labels out, and erasing one's own: `export` and `forget me`."""
+
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from core.chat import Attachment, Command, Message, say
+from core.commands.call import Call, CommandError
+from core.desk import Desk
+from core.meanings import vote_of
+from core.store import reactions
+from core.tables import write_table
+from core.wording import counted
+
+COLUMNS = ("posted_at", "headline", "url", "sharer", "vote")
+VoteRow = tuple[datetime, str, str, str, int]
+
+
+async def export(call: Call) -> Message:
+    rows = await call.services.db.read(_vote_rows, call.desk)
+    if not rows:
+        return say("This desk has no votes to export yet.")
+    file = Attachment(
+        f"newsdesk-votes-{call.now:%Y-%m-%d}.csv", await call.services.compute(write_table, COLUMNS, rows)
+    )
+    return Message([[f"{counted(len(rows), 'vote')}, one a row. The file does not say who voted."]], [file])
+
+
+async def forget(call: Call) -> Message:
+    if call.text.lower() != "me":
+        raise CommandError("You can erase only your own votes, with ", Command("newsdesk forget me"), ".")
+    if not call.request.place.workspace:
+        raise CommandError("Run ", Command("newsdesk forget me"), " in any channel of the server where you voted.")
+    count = await call.services.db.write(reactions.forget, call.request.place, call.voter, call.now)
+    return say(
+        f"I erased your reactions to {counted(count, 'story', 'stories')}, and the links that you shared, from every "
+        "desk here. Emoji that you left on earlier posts will not be read again; new reactions will count."
+    )
+
+
+def _vote_rows(connection: Connection, desk: Desk) -> list[VoteRow]:
+    rows: list[VoteRow] = []
+    for each in reactions.history(connection, desk.id):
+        story = each.sighted
+        sharers = "|".join(dict.fromkeys((s.account or s.source).replace("|", "/") for s in story.shares))
+        votes = sorted(vote_of(emoji, desk.preferences.meanings) for emoji in each.emoji.values())
+        rows += [(each.sent_at, story.row.headline, story.row.url, sharers, vote) for vote in votes if vote]
+    return rows

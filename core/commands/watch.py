@@ -1,0 +1,106 @@
+"""The watchlist's commands: `watch` and `unwatch`."""
+
+from datetime import timedelta
+from urllib.parse import urlencode
+
+from core.chat import Attachment, Bold, Command, Line, Link, Message, say
+from core.commands.call import Call, CommandError
+from core.companies import Company, parse_company
+from core.store import watchlist
+from core.watchlist import Coverage, coverage
+from core.wording import counted, listed, quoted
+from models.errors import UserError
+
+MOST_COMPANIES = 25
+CHART_DAYS = 30
+FEW_STORIES = 3
+LISTED_IN_CHAT = 20
+
+
+def asks_for_list(text: str) -> bool:
+    return text.lower().rpartition(" ")[2] == "list"
+
+
+async def watch(call: Call) -> Message:
+    if call.text.lower() in ("", "list"):
+        return await _overview(call)
+    if asks_for_list(call.text):
+        return await _stories(call, await _watched(call, call.text.rpartition(" ")[0]))
+    return await _start(call)
+
+
+async def unwatch(call: Call) -> Message:
+    company = await _watched(call, call.text)
+    await call.services.db.write(watchlist.unwatch, company.id)
+    return say(f"No longer watching {company.name}.")
+
+
+async def _start(call: Call) -> Message:
+    db, desk = call.services.db, call.desk
+    watched = await db.read(watchlist.watched, desk.id)
+    company = parse_company(call.text, watched)
+    if not company.id and len(watched) >= MOST_COMPANIES:
+        raise UserError(f"A desk watches {MOST_COMPANIES} companies at most. Unwatch one first.")
+    await db.write(watchlist.watch, desk.id, company)
+    week = next(each for each in await _coverage(call, days=7) if each.company.name == company.name)
+
+    also = listed([*([f"${company.ticker}"] if company.ticker else []), *company.other_names], 30)
+    ignoring = listed([quoted(phrase) for phrase in company.ignored], 30)
+    matched = f"{counted(len(week.mentions), 'story', 'stories')} of the last week matched"
+    lines: list[Line] = [
+        ["Watching ", Bold(company.name), also and f" (also as {also})", ignoring and f", ignoring {ignoring}", "."],
+        [f"{matched}: {week.tally()}." if week.mentions else f"{matched}."],
+    ]
+    if len(week.strongest()) < FEW_STORIES:
+        search = "https://news.google.com/rss/search?" + urlencode({"q": f'"{company.name}"'})
+        lines.append(["That is few. For more, follow a news search: ", Command(f"newsdesk add {search}")])
+    if not (also or ignoring):
+        example = f"newsdesk watch {company.name} ticker: ABC also: another name ignore: a phrase, another"
+        lines.append(["To match it better: ", Command(example)])
+    return Message(lines)
+
+
+async def _overview(call: Call) -> Message:
+    covered = await _coverage(call, CHART_DAYS)
+    if not covered:
+        return say("This desk watches no company. An editor adds one with ", Command("newsdesk watch Intel"), ".")
+    lines: list[Line] = [[Bold(each.company.name), f": {each.tally()}."] for each in covered]
+    chart = await call.services.compute(_chart, call, covered)
+    return Message([[f"The last {CHART_DAYS} days:"], *lines], [Attachment("newsdesk-watchlist.png", chart)])
+
+
+async def _stories(call: Call, company: Company) -> Message:
+    from core.tables import write_table
+
+    covered = next(each for each in await _coverage(call, CHART_DAYS) if each.company.id == company.id)
+    dated = [(call.desk.schedule.local(mention.seen_at), mention) for mention in covered.mentions]
+    lines: list[Line] = [[Bold(company.name), f", last {CHART_DAYS} days: {covered.tally()}."]]
+    lines += [
+        [f"{day.day} {day:%b} · {m.label}{' (corrected)' * m.corrected} · ", Link(m.story.headline, m.story.url)]
+        for day, m in dated[:LISTED_IN_CHAT]
+    ]
+    if len(dated) <= LISTED_IN_CHAT:
+        return Message(lines)
+    rows = [(m.seen_at, m.label, m.story.headline, m.story.url) for _, m in dated]
+    file = Attachment("newsdesk-watchlist.csv", write_table(("seen_at", "label", "headline", "url"), rows))
+    return Message([*lines, [f"The file has all {len(dated)}."]], [file])
+
+
+async def _watched(call: Call, name: str) -> Company:
+    for company in await call.services.db.read(watchlist.watched, call.desk.id):
+        if company.answers_to(name.strip('"“”')):
+            return company
+    raise CommandError(f"This desk does not watch {quoted(name, 60)}. ", Command("newsdesk watch"), " shows its list.")
+
+
+async def _coverage(call: Call, days: int) -> list[Coverage]:
+    return await call.services.compute(coverage, call.archive, call.desk, call.now - timedelta(days=days), call.now)
+
+
+def _chart(call: Call, covered: list[Coverage]) -> bytes:
+    from core.charts import sentiment_chart
+
+    local = call.desk.schedule.local
+    days = [local(call.now).date() - timedelta(days=ago) for ago in range(CHART_DAYS, -1, -1)]
+    labels = {each.company.name: [(local(m.seen_at).date(), m.label) for m in each.mentions] for each in covered}
+    return sentiment_chart(labels, days)

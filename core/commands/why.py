@@ -1,0 +1,92 @@
+"""`/newsdesk why`: whether a story was seen, shown, merged, muted or outranked."""
+
+from core.chat import Command, Line, Link, Message, say
+from core.commands.call import Call, CommandError, link_in
+from core.desk import Desk
+from core.links import link_key
+from core.merging import same_story
+from core.muting import Mutes
+from core.pool import Pool
+from core.schedule import day_name
+from core.store import contents, digests, sources, steering, stories
+from core.store.database import AnyRow
+from core.store.upkeep import KEEP_STORIES
+from core.stories import Story
+from core.wording import counted, listed, quoted
+
+
+async def why(call: Call) -> Message:
+    link = link_in(call.text)
+    if link is None:
+        raise CommandError("Give the story's link: ", Command("newsdesk why https://example.com/story"), ".")
+    return await call.services.compute(_explain, call, call.desk, link_key(link))
+
+
+def _explain(call: Call, desk: Desk, key: str) -> Message:
+    db, archive = call.services.db, call.archive
+    sighted = db.read_now(stories.with_link, desk.id, key)[:1]
+    if not sighted:
+        earlier = db.read_now(digests.shown_before, desk.id, call.now, [key])
+        if row := next((row for row in earlier if row.link_key == key), None):
+            return Message([[quoted(row.headline)], *_shown(desk, row, key)])
+        return _never_seen(call, desk)
+
+    [story] = archive.stories(sighted)
+    seen_at = sighted[0].seen_at
+    brought = listed(list(dict.fromkeys(share.source for share in story.shares)))
+    seen: Line = [Link(story.headline, story.url), f" came from {brought} on {day_name(desk.schedule.local(seen_at))}."]
+    repeats = [row for row, shown in archive.shown(desk, [story], call.now) if same_story(story, shown)]
+    if repeats:
+        return Message([seen, *_shown(desk, max(repeats, key=lambda row: row.link_key == key), key)])
+    if mute := Mutes(db.read_now(steering.mutes_of, desk.id)).hiding(story):
+        return Message(
+            [seen, [f"Muted: this desk hides {quoted(mute)}. ", Command(f"newsdesk unmute {mute}"), " undoes that."]]
+        )
+
+    lines = [seen]
+    if digest := db.read_now(digests.first_after, desk.id, seen_at):
+        pool_size = counted(digest.considered, "story", "stories")
+        lines.append([f"Outranked: it was not picked from the {pool_size} of {day_name(digest.local_date)}."])
+    lines += _standing(desk, archive.pool(desk, call.now), story, waiting=digest is None)
+    return Message([*lines, ["To see more like it: ", Command("newsdesk like <link>"), "."]])
+
+
+def _shown(desk: Desk, row: AnyRow, key: str) -> list[Line]:
+    when = day_name(desk.schedule.local(row.shown_at))
+    verb = "Shown" if row.state in (None, "sent", "reacting") else "Picked, but not confirmed as posted,"
+    if not row.content or "headline" not in row.content:
+        return [[f"{verb} on {when}."]]
+    card = row.content
+    message = contents.from_json({"lines": card["lines"]})
+    assert isinstance(message, Message)
+    if link_key(card["url"]) == key:
+        return [[f"{verb} on {when} as no. {card['position']}:"], *message.lines]
+    return [["Merged: it is the same news as ", Link(card["headline"], card["url"]), f". {verb} on {when}."]]
+
+
+def _standing(desk: Desk, pool: Pool, story: Story, waiting: bool) -> list[Line]:
+    from core.reasons import fit_of, reasons
+
+    for place, ranked in enumerate(pool.ranked if waiting else [], 1):
+        lead = ranked.story
+        if story.id in {telling.id for telling in (lead, *lead.merged)}:
+            [reason] = reasons(pool.taste, [ranked])
+            standing = (
+                f"Waiting: it ranks {place} of {len(pool.ranked)} for a digest of {desk.preferences.size}; {reason}."
+            )
+            merged: Line = ["Merged: it is the same news as ", Link(lead.headline, lead.url), "."]
+            return [[standing]] if lead.link_key == story.link_key else [merged, [standing]]
+    lines: list[Line] = [["It came in before the time that this desk's digests cover."]] if waiting else []
+    if (fit := fit_of(pool.taste, story)) and fit.percentile is not None:
+        lines.append([f"By today's taste it ranks above {fit.percentile:.0%} of recent stories; {fit.reason}."])
+    return lines
+
+
+def _never_seen(call: Call, desk: Desk) -> Message:
+    failing = [each.source.label for each in call.services.db.read_now(sources.followed, desk.id) if each.failures]
+    return say(
+        f"Not seen: none of this desk's sources brought that link as news in the last {KEEP_STORIES.days} days. ",
+        f"Failing just now: {listed(failing)}. " if failing else "",
+        Command("newsdesk share <link>"),
+        " puts it into the pool.",
+    )
