@@ -1,22 +1,81 @@
 """Every setting, read from the environment and from `.env` in the working folder."""
 
+import io
+import re
 from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import Field, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from dotenv import load_dotenv
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from core.schedule import find_time_zone
+from models.errors import UserError
+from models.hub import DEFAULT_ENCODER
+
+
+def _split(value: Any) -> Any:
+    return re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value
+
+
+def _time_zone(name: str) -> str:
+    try:
+        return name if name == "UTC" else find_time_zone(name.strip().replace(" ", "_"))
+    except UserError as error:
+        raise ValueError(str(error)) from error
+
+
+Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="NEWSDESK_", env_file=".env", extra="ignore", populate_by_name=True)
+    """`.env.example` explains each one."""
 
-    home: Path = platformdirs.user_data_path("newsdesk")
-    slack_bot_token: SecretStr | None = Field(None, validation_alias="SLACK_BOT_TOKEN")
-    slack_app_token: SecretStr | None = Field(None, validation_alias="SLACK_APP_TOKEN")
+    model_config = SettingsConfigDict(env_prefix="NEWSDESK_", env_ignore_empty=True, populate_by_name=True)
+
+    slack_bot_token: SecretStr | None = Field(default=None, validation_alias="SLACK_BOT_TOKEN")
+    slack_app_token: SecretStr | None = Field(default=None, validation_alias="SLACK_APP_TOKEN")
+    discord_token: SecretStr | None = Field(default=None, validation_alias="DISCORD_TOKEN")
+    database_url: SecretStr | None = Field(default=None, validation_alias="DATABASE_URL")
+
+    home: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = platformdirs.user_data_path(
+        "newsdesk"
+    )
+    editors: Names = ()
+    allowed_hosts: Names = ()
+    time_zone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
+    command_prefix: str = Field(default="", pattern=r"^[a-z0-9_-]{0,20}$")
+    voter_key: SecretStr | None = Field(default=None, min_length=16)
+    # The models read these two from the environment themselves; here they are checked.
+    encoder: str = DEFAULT_ENCODER
+    precision: Literal["auto", "float32"] = "auto"
+    health_port: int | None = Field(default=None, ge=1, le=65535)
+    health_host: str = "127.0.0.1"
+    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
     slack_api_url: str = "https://slack.com/api/"
-    discord_token: SecretStr | None = Field(None, validation_alias="DISCORD_TOKEN")
-    command_prefix: str = ""
+    slack_post_interval: float = Field(default=1.0, ge=0)
+
+    @property
+    def sqlite_path(self) -> Path:
+        return self.home / "newsdesk.db"
+
+    @property
+    def store_url(self) -> str:
+        return self.database_url.get_secret_value() if self.database_url else f"sqlite:///{self.sqlite_path}"
 
 
 def load_settings() -> Settings:
-    return Settings()
+    """A variable that is set already wins over `.env`."""
+    try:
+        if (file := Path(".env")).is_file():
+            load_dotenv(stream=io.StringIO(file.read_text("utf-8-sig"), newline=None), interpolate=False)
+    except (OSError, ValueError) as error:
+        raise UserError(f".env cannot be read ({type(error).__name__}). Save it as UTF-8, readable by you.") from error
+    try:
+        return Settings()
+    except ValidationError as error:
+        # Never with the value, which may be a secret.
+        fault = error.errors()[0]
+        cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        raise UserError(f"NEWSDESK_{str(fault['loc'][0]).upper()} is wrong: {cause}. See .env.example.") from None

@@ -1,4 +1,5 @@
 import importlib
+import io
 import sys
 
 import typer
@@ -28,6 +29,10 @@ for name in ("serve", "setup", "ranking", "frontpage", "sentiment", "titles", "c
 
 
 def main() -> None:
+    # Whatever the locale, headlines print, and a stray byte on standard input does not end the console.
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         app()
     except UserError as error:

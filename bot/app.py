@@ -1,0 +1,88 @@
+"""Builds the running bot from its settings."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import datetime, timedelta
+from typing import Protocol
+
+from bot.health import health_server
+from bot.home import open_database, voter_key
+from bot.scheduler import TICK, build_scheduler
+from bot.settings import Settings
+from core.chat import Chat
+from core.inference import Models
+from core.newsroom import Newsroom
+from core.services import Services, utc_now
+from core.sources.web import Web
+from models.errors import UserError
+
+log = logging.getLogger(__name__)
+
+
+class Adapter(Chat, Protocol):
+    async def run(self) -> None: ...
+
+
+@asynccontextmanager
+async def open_newsroom(settings: Settings, now: Callable[[], datetime] = utc_now) -> AsyncIterator[Newsroom]:
+    db = await asyncio.to_thread(open_database, settings)
+    try:
+        async with Web(settings.allowed_hosts) as web:
+            models = Models(settings.home)
+            newsroom = Newsroom(
+                Services(db, web, models, voter_key(settings), settings.editors, settings.time_zone, now)
+            )
+            try:
+                yield newsroom
+            finally:
+                await newsroom.stop()
+    finally:
+        db.close()
+
+
+def adapters_for(settings: Settings, newsroom: Newsroom) -> list[Adapter]:
+    """By the tokens that are set. With none, the console."""
+    adapters: list[Adapter] = []
+    if bool(settings.slack_bot_token) != bool(settings.slack_app_token):
+        missing = "SLACK_APP_TOKEN" if settings.slack_bot_token else "SLACK_BOT_TOKEN"
+        raise UserError(f"Slack needs {missing} too. `newsdesk setup slack` says where to find it.")
+    if settings.slack_bot_token:
+        from bot.slack.adapter import SlackChat
+
+        adapters.append(SlackChat(settings, newsroom))
+    if settings.discord_token:
+        from bot.discord.adapter import DiscordChat
+
+        adapters.append(DiscordChat(settings, newsroom))
+    if not adapters:
+        from bot.console.adapter import ConsoleChat
+
+        adapters.append(ConsoleChat(newsroom))
+    return adapters
+
+
+async def serve(settings: Settings, newsroom: Newsroom, adapters: list[Adapter], tick: timedelta = TICK) -> None:
+    """Until it is cancelled, or the last adapter has ended. One platform's dead token does not stop the other."""
+    newsroom.services.chats.update({adapter.platform: adapter for adapter in adapters})
+    scheduler = build_scheduler(newsroom, tick)
+    async with AsyncExitStack() as stack:
+        if settings.health_port:
+            await stack.enter_async_context(health_server(newsroom, settings.health_host, settings.health_port))
+        running = {asyncio.create_task(adapter.run()) for adapter in adapters}
+        scheduler.start()
+        try:
+            while running:
+                ended, running = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+                for task in ended:
+                    if running and isinstance(task.exception(), UserError):
+                        log.error("%s", task.exception())
+                    else:
+                        task.result()
+        finally:
+            scheduler.shutdown(wait=False)
+            await newsroom.courier.stop()  # while the platforms are still connected
+            for task in running:
+                task.cancel()
+            await asyncio.gather(*running, return_exceptions=True)

@@ -1,0 +1,1 @@
+"""A desk in the terminal, for trying Newsdesk without a chat platform."""

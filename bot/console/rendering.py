@@ -1,0 +1,33 @@
+from rich.text import Text
+
+from bot.cli.output import printable
+from core.chat import Bold, ChannelName, Code, Command, Line, Link, MemberName, Message, Span, StoryCard
+
+
+def render(content: Message | StoryCard) -> Text:
+    if isinstance(content, Message):
+        return Text("\n").join(_line(line) for line in content.lines)
+    title = _line([f"{content.position:>2}. ", Bold(content.headline)])
+    details = (_line(["    ", *line], "dim") for line in [*content.details, [content.url]])
+    return Text("\n").join([title, *details])
+
+
+def _line(line: Line, style: str = "") -> Text:
+    return Text.assemble(*((printable(text), own) for text, own in map(_styled, line)), style=style)
+
+
+def _styled(span: Span) -> tuple[str, str]:
+    match span:
+        case Bold(text):
+            return text, "bold"
+        case Code(text):
+            return text, "cyan"
+        case Command(text):
+            return f"/{text}", "cyan"
+        case Link(text, url):
+            return f"{text} <{url}>", ""
+        case MemberName(member):
+            return f"@{member}", ""
+        case ChannelName(channel):
+            return f"#{channel}", ""
+    return span, ""

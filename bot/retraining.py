@@ -1,0 +1,61 @@
+"""The weekly retraining, in a child process at low priority. Run as a module, this is that child."""
+
+import asyncio
+import logging
+import os
+import sys
+from datetime import timedelta
+
+from bot.home import open_database
+from bot.logs import configure_logging
+from bot.settings import load_settings
+from core.inference import Models
+from core.services import Services, utc_now
+from core.store import upkeep
+
+log = logging.getLogger("bot.retraining")
+
+JOB = "retraining"
+EVERY = timedelta(weeks=1)
+RETRY_AFTER = timedelta(hours=12)
+LONGEST_RUN = timedelta(hours=6)
+
+
+async def retrain_if_due(services: Services) -> None:
+    started = services.now()
+    # Claimed only until the retry, so that a run that dies with the bot is made again.
+    if not await services.db.write(upkeep.claim_job, JOB, started, first_in=EVERY, next_in=RETRY_AFTER):
+        return
+    # One thread leaves the other cores to the bot. -P keeps a `core` or `models` in the working folder out.
+    child = await asyncio.create_subprocess_exec(
+        sys.executable,
+        "-P",
+        "-m",
+        "bot.retraining",
+        stdin=asyncio.subprocess.DEVNULL,
+        env=os.environ | {"OMP_NUM_THREADS": "1"},
+    )
+    try:
+        async with asyncio.timeout(LONGEST_RUN.total_seconds()):
+            code = await child.wait()
+    finally:
+        if child.returncode is None:
+            child.kill()
+    if code:
+        log.error("Retraining ended with status %d. The serving models are unchanged, and it will run again.", code)
+    else:
+        await services.db.write(upkeep.postpone_job, JOB, started + EVERY)
+
+
+def _child() -> None:
+    from core.learning import retrain_everything
+
+    if sys.platform != "win32":
+        os.nice(19)
+    settings = load_settings()
+    configure_logging(settings)
+    retrain_everything(open_database(settings), Models(settings.home), utc_now())
+
+
+if __name__ == "__main__":
+    _child()
