@@ -49,9 +49,13 @@ class Lifetime:
         self._cause = ""
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._finished)
+        self.adopt(asyncio.create_task(work))
+
+    def adopt(self, task: asyncio.Task[None] | None) -> None:
+        """The task gets a moment to finish when the run ends."""
+        if task:
+            self._tasks.add(task)
+            task.add_done_callback(self._finished)
 
     def revoke(self, cause: str) -> None:
         self._cause = self._cause or cause

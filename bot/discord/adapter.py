@@ -32,7 +32,7 @@ class DiscordChat:
         self._token = settings.discord_token
         self._listener = listener
         self._lifetime = Lifetime(self.platform, listener)
-        self._commands = Commands(listener)
+        self._commands = Commands(listener, self._lifetime)
         self.client = Gateway(listener, self._commands)
 
     async def run(self) -> None:

@@ -1,5 +1,6 @@
 """Application commands, built from the product's specs."""
 
+import asyncio
 import io
 import logging
 from collections.abc import Awaitable, Callable, Sequence
@@ -8,6 +9,7 @@ from typing import Any
 import discord
 from discord import app_commands
 
+from bot.connection import Lifetime
 from bot.discord import failures, text
 from core.chat import Attachment, CommandSpec, Listener, Place, Reply, Request
 
@@ -24,8 +26,9 @@ def uploads(files: Sequence[Attachment]) -> list[discord.File]:
 
 
 class Commands:
-    def __init__(self, listener: Listener) -> None:
+    def __init__(self, listener: Listener, lifetime: Lifetime) -> None:
         self._listener = listener
+        self._lifetime = lifetime
         # Discord sends the caller's permissions with each command, and that is the only time they are asked for.
         self._managers: set[tuple[str, str]] = set()
 
@@ -45,6 +48,7 @@ class Commands:
             )
 
     async def _run(self, interaction: discord.Interaction, spec: CommandSpec, typed: str, public: bool) -> None:
+        self._lifetime.adopt(asyncio.current_task())
         public = public or typed.split()[-1:] == ["--public"]
         place = Place("discord", str(interaction.guild_id or ""), str(interaction.channel_id))
         request = Request(place, str(interaction.user.id), spec.name, text.as_typed(typed), public)
@@ -94,7 +98,7 @@ async def _answer(interaction: discord.Interaction, reply: Reply, deferred_publi
         await interaction.edit_original_response(content=first, attachments=uploads(files))
     else:
         # Who sees the placeholder was fixed by the deferral, and a first follow-up would only fill it.
-        await interaction.edit_original_response(content="Done.")
+        await interaction.edit_original_response(content="One moment…")
         await interaction.followup.send(first, files=uploads(files), ephemeral=not reply.public)
         await interaction.delete_original_response()
     for page in rest:

@@ -16,6 +16,7 @@ NOT_IN_SERVER = "The bot is not in this server. Invite it with the link from `ne
 UNKNOWN_CHANNEL = 10003
 UNKNOWN_MESSAGE = 10008
 THREAD_EXISTS = 160004
+_EMPTY_MESSAGE = 50006  # what is left of a story without Embed Links
 _AUTHENTICATION_FAILED = 4004
 _CLOSED_TO_DIRECT_MESSAGES = {50007, 50278}
 _ONE_MESSAGE_FORBIDDEN = {30010, 90001, 200000}  # too many reactions, reaction blocked, stopped by AutoMod
@@ -51,7 +52,7 @@ def _http_failure(error: discord.HTTPException) -> ChatError:
         return Refused("This member takes no direct messages. They can allow them in Privacy Settings.", "message")
     if error.code == UNKNOWN_CHANNEL:
         return Refused("This channel no longer exists. Start a desk in another channel.")
-    if error.status == 403 and error.code not in _ONE_MESSAGE_FORBIDDEN:
+    if error.code == _EMPTY_MESSAGE or (error.status == 403 and error.code not in _ONE_MESSAGE_FORBIDDEN):
         return Refused(
             f"Discord denied the bot access here. Allow it {', '.join(FOR_A_DESK.values())} in this channel."
         )

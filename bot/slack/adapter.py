@@ -37,6 +37,8 @@ from core.chat import (
 )
 from models.errors import UserError
 
+NOT_A_CHANNEL = "A desk cannot live in a direct message. Use a channel; a private one will do."
+CHANNEL_SCOPES = {"channels:read", "groups:read"}
 DESK_SCOPES = {"chat:write", "reactions:read", "reactions:write"}
 NO_THREAD = {"cannot_reply_to_message", "restricted_action_non_threadable_channel", "restricted_action_thread_locked"}
 
@@ -51,9 +53,10 @@ class SlackChat:
         self._lifetime = Lifetime(self.platform, listener)
         self._web = WebApi(settings, self._lifetime.revoke)
         self._replies = Replies(self._web, settings.command_prefix)
-        self._words = list(slash_commands(listener.commands, settings.command_prefix))
+        self._words = list(slash_commands(listener.commands))
         self._ready = False
         self._team = self._bot_user = ""
+        self._scopes: set[str] = set()
         self._token_good_at = 0.0
 
     async def run(self) -> None:
@@ -73,8 +76,14 @@ class SlackChat:
 
     async def check_channel(self, place: Place) -> None:
         if place.channel.startswith("D"):
-            raise Refused("A desk cannot live in a direct message. Use a channel; a private one will do.")
-        response = await self._api.call("conversations.info", channel=place.channel)
+            raise Refused(NOT_A_CHANNEL)
+        try:
+            response = await self._api.call("conversations.info", channel=place.channel)
+        except SlackRefused as refusal:
+            # A group message has a channel's kind of id, and is told only by the scope that it would take.
+            if refusal.code == "missing_scope" and self._scopes >= CHANNEL_SCOPES:
+                raise Refused(NOT_A_CHANNEL) from None
+            raise
         channel, granted = response["channel"], granted_scopes(response)
         if granted is not None and (missing := DESK_SCOPES - granted):
             raise failures.missing_scopes(", ".join(sorted(missing)))
@@ -152,6 +161,7 @@ class SlackChat:
             try:
                 identity = await self._web.call("auth.test")
                 self._team, self._bot_user = identity["team_id"], identity["user_id"]
+                self._scopes = granted_scopes(identity) or set()
                 self._token_good_at = time.time()
                 await Socket(app, self._web, await self._web.socket_address()).serve(self._opened)
             except Refused:

@@ -1,11 +1,9 @@
 """What the Slack app asks for."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from core.chat import CommandSpec
-from models.errors import UserError
 
 SCOPES = {
     "commands": "receive slash commands",
@@ -18,25 +16,18 @@ SCOPES = {
     "groups:read": "tell whether it is in a private channel",
 }
 EVENTS = ("reaction_added", "reaction_removed", "app_uninstalled", "tokens_revoked")
-LONGEST_COMMAND = 32
 
 
-def slash_commands(specs: Sequence[CommandSpec], prefix: str) -> dict[str, list[CommandSpec]]:
+def slash_commands(specs: Sequence[CommandSpec]) -> dict[str, list[CommandSpec]]:
     """Slack has no subcommands, so the specs are grouped by their first word."""
     groups: dict[str, list[CommandSpec]] = {}
     for spec in specs:
         groups.setdefault(spec.name.split()[0], []).append(spec)
-    longest_prefix = LONGEST_COMMAND - max(len(f"/{word}") for word in groups)
-    if not re.fullmatch(rf"[a-z0-9_-]{{0,{longest_prefix}}}", prefix):
-        raise UserError(
-            f"Slack cannot take the command prefix {prefix!r}. Set NEWSDESK_COMMAND_PREFIX to at most "
-            f"{longest_prefix} lower-case letters, digits, hyphens and underscores, such as nd-."
-        )
     return groups
 
 
 def manifest(specs: Sequence[CommandSpec], prefix: str) -> dict[str, Any]:
-    commands = [_command(f"/{prefix}{word}", group) for word, group in slash_commands(specs, prefix).items()]
+    commands = [_command(f"/{prefix}{word}", group) for word, group in slash_commands(specs).items()]
     return {
         "display_information": {
             "name": "Newsdesk",

@@ -27,7 +27,6 @@ NOTIFICATION_LIMIT = 300
 _FORMATTING = re.compile(r"[*~`]|(?<![^\W_])_|_(?![^\W_])|^\s*&gt;")
 _BRACKETS = re.compile(r"<((?:https?://|mailto:|tel:|[@#][A-Z]|!)[^<>|\s]*)(?:\|([^<>]*))?>")
 _EMOJI_NAME = re.compile(r"(?<![\w/=]):([a-z0-9_+-]+(?:::skin-tone-\d)?):(?![\w/])")
-_PHONE_DASH = re.compile(r"(?<!\S)[–—]public\s*$")
 
 
 def messages(lines: Sequence[Line], most: int = 1) -> list[Body]:
@@ -53,7 +52,6 @@ def as_typed(text: str) -> str:
     """Undoes Slack's encoding of a command's text."""
     text = _BRACKETS.sub(lambda match: _unbracket(match[1], match[2]), text)
     text = _EMOJI_NAME.sub(lambda match: to_unicode(match[1]), text)
-    text = _PHONE_DASH.sub("--public", text)
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 

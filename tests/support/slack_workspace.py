@@ -88,10 +88,11 @@ class Workspace:
         self.posts = {}  # by (channel, ts), oldest first
         self.files = {}
         self.listed_reactors = 50  # `reactions.get` may name fewer users than it counts
+        self.time = time.time
         self._last_time = 0
 
     def timestamp(self):
-        self._last_time = max(self._last_time + 1, time.time_ns() // 1000)
+        self._last_time = max(self._last_time + 1, int(self.time() * 10**6))
         return f"{self._last_time // 10**6}.{self._last_time % 10**6:06}"
 
     def posts_in(self, channel=CHANNEL):

@@ -53,6 +53,7 @@ async def test_it_syncs_once_asks_for_two_intents_counts_absent_servers_and_clos
 
 async def test_an_outage_of_the_api_and_then_the_gateway_is_waited_out(monkeypatch, chat, listener, caplog):
     caplog.set_level(logging.DEBUG)
+    monkeypatch.setattr(discord.backoff.ExponentialBackoff, "delay", lambda self: 0)
     async with DiscordServer(monkeypatch) as service:
         service.gateway_open = False
     async with running(chat.run()):

@@ -31,6 +31,15 @@ async def test_cancelling_closes_the_socket_and_leaves_no_task(slack, listener):
     assert (listener.connections, listener.removals) == ([("slack", [TEAM])], [])
 
 
+async def test_a_command_in_hand_is_answered_before_stopping(slack, listener):
+    listener.while_handling = lambda request: asyncio.sleep(0.05)
+    async with running(SlackChat(slack.settings(), listener).run()):
+        await until(lambda: listener.connections)
+        exchange = await slack.send_command("/score late")
+        await until(lambda: listener.requests)
+    assert exchange.text == "You said late"
+
+
 async def test_an_outage_is_waited_out_and_posts_during_it_are_certainly_not_sent(listener, caplog):
     async with SlackServer() as slack:
         chat = SlackChat(slack.settings(), listener)

@@ -96,8 +96,13 @@ async def test_checking_a_channel_posts_nothing_and_needs_the_reaction_scopes(ch
     slack.scopes.remove("reactions:read")
     with pytest.raises(Refused, match=r"reactions:read.*reinstall"):
         await chat.check_channel(PLACE)
-    with pytest.raises(Refused, match="direct message"):
-        await chat.check_channel(Place("slack", TEAM, "D0DIRECT"))
+
+
+async def test_a_direct_or_group_message_is_no_place_for_a_desk(chat, slack):
+    slack.fail("conversations.info", error="missing_scope")
+    for conversation in ("D0DIRECT", "C0GROUP"):
+        with pytest.raises(Refused, match="direct message"):
+            await chat.check_channel(Place("slack", TEAM, conversation))
 
 
 async def test_a_post_whose_file_fails_is_not_worth_another_try(chat, slack):

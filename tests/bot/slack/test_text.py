@@ -54,7 +54,6 @@ def test_a_long_headline_is_cut_inside_its_link():
         ("set editor <@U1|ann> <#C1|news> <!channel> <!subteam^S1|@ops>", "set editor <@U1> #news @channel @ops"),
         ("set emoji :fire: :+1::skin-tone-2: :partyparrot:", "set emoji 🔥 👍🏻 :partyparrot:"),
         ("07:30:00 a:b:c https://a.test/:x:/", "07:30:00 a:b:c https://a.test/:x:/"),
-        ("rates fall —public", "rates fall --public"),
     ],
 )
 def test_slacks_encoding_is_undone_once(sent, typed):
