@@ -1,0 +1,1 @@
+"""Sentiment about a company, or "off-topic" when a text only shares its name."""

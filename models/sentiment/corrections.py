@@ -1,0 +1,84 @@
+"""Fits a desk's head to its corrections, and lets it serve only if it beats what serves now."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from models.sentiment.head import Head, company_keys, likeness, places_of
+from models.sentiment.judge import Judge, Pair, is_readable
+from models.sentiment.labels import LABELS
+from models.sentiment.loss import as_targets, row_losses, target_of
+
+FEWEST_CORRECTIONS = 6
+MOST_CORRECTIONS = 600
+MOST_UNCORRECTED = 400
+UNCORRECTED_WEIGHT = 0.3  # Silence is weaker evidence than a reaction.
+HELD_OUT_SHARE = 0.3
+PENALTY = 0.1
+
+
+def fit_corrections(
+    judge: Judge, examples: Sequence[tuple[str, str, str]], current: Head | None, uncorrected: Sequence[Pair] = ()
+) -> Head | None:
+    """The challenger if it wins, or None to keep `current`. Both sequences run from oldest to newest.
+
+    People correct only mistakes. `uncorrected` are stories that they saw and left alone, whose labels should hold.
+    """
+    latest: dict[Pair, str] = {}
+    for text, entity, label in examples:
+        latest.pop((text, entity), None)
+        latest[text, entity] = label
+    corrected = [pair for pair in latest if is_readable(pair[0])][-MOST_CORRECTIONS:]
+    if len(corrected) < FEWEST_CORRECTIONS:
+        return None
+    names = {entity for _, entity in corrected}
+    silent = [pair for pair in dict.fromkeys(uncorrected) if pair[1] in names and pair not in latest]
+    pairs = corrected + [pair for pair in silent if is_readable(pair[0])][-MOST_UNCORRECTED:]
+
+    logits, features = judge.read(pairs)
+    companies, places = company_keys(pairs), places_of(pairs, features).half().float()
+    kernel = likeness(companies, places, companies, places)
+    is_correction = torch.arange(len(pairs)) < len(corrected)
+    targets = as_targets(logits)
+    targets[is_correction] = torch.tensor([target_of(latest[pair]) for pair in corrected])
+    weights = torch.where(is_correction, 1.0, UNCORRECTED_WEIGHT)
+
+    champion = logits
+    if current and current.model == judge.identity:
+        champion = logits + current.shifts(pairs, features)
+    held_out = _newest(is_correction) | _newest(~is_correction)
+    challenger = logits + kernel @ _fitted_pulls(kernel, logits, targets, weights * ~held_out)
+    truth = logits.argmax(1)
+    truth[is_correction] = torch.tensor([LABELS.index(latest[pair]) for pair in corrected])
+
+    def record(of: Tensor) -> tuple[float, float]:
+        mistakes, losses = of.argmax(1) != truth, row_losses(of, targets)
+        return (mistakes * weights)[held_out].sum().item(), (losses * weights)[held_out].sum().item()
+
+    if record(challenger) >= record(champion):
+        return None
+    return Head(judge.identity, companies, places, _fitted_pulls(kernel, logits, targets, weights))
+
+
+def _newest(among: Tensor) -> Tensor:
+    return among & (among.cumsum(0) > (1 - HELD_OUT_SHARE) * among.sum())
+
+
+@torch.enable_grad()
+def _fitted_pulls(kernel: Tensor, logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    """Kernel logistic regression on top of the model's logits. A row of weight zero has no say."""
+    values, vectors = torch.linalg.eigh(kernel.double())
+    whitening = (vectors / (values + 1e-3).sqrt()).float()  # In these terms the problem is well conditioned.
+    basis = kernel @ whitening
+    solution = torch.zeros_like(logits, requires_grad=True)
+    optimizer = torch.optim.LBFGS([solution], max_iter=60, line_search_fn="strong_wolfe")
+
+    def objective() -> Tensor:
+        optimizer.zero_grad()
+        value = row_losses(logits + basis @ solution, targets) @ weights + PENALTY / 2 * solution.square().sum()
+        value.backward()
+        return value
+
+    optimizer.step(objective)
+    return whitening @ solution.detach()

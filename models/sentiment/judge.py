@@ -1,0 +1,69 @@
+"""Serves a sentiment model."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from models.encoder import equal_length_batches, serving_dtype
+from models.language import is_english
+from models.sentiment.head import Head
+from models.sentiment.labels import LABELS, UNSURE
+from models.sentiment.networks import Network, load_network
+from models.sentiment.reading import plain, reading
+
+Pair = tuple[str, str]  # A text, and the company to judge it for, or "".
+
+
+@dataclass(frozen=True)
+class Judgement:
+    label: str
+    scores: dict[str, float]
+    features: Tensor = field(repr=False, compare=False)
+    readable: bool = True  # False for another language, or no words at all: such a text is not judged.
+
+
+class Judge:
+    def __init__(self, network: Network, identity: str) -> None:
+        self.network = network.eval()
+        self.identity = identity
+
+    def judge(self, pairs: Sequence[Pair], head: Head | None = None) -> list[Judgement]:
+        """A head that was fitted on another model is ignored."""
+        logits, features = self.read(pairs)
+        if head and head.model == self.identity:
+            logits = logits + head.shifts(pairs, features)
+        return [
+            Judgement(self.label_of(scores), dict(zip(LABELS, scores, strict=True)), row)
+            if is_readable(text)
+            else Judgement(UNSURE, dict.fromkeys(LABELS, 0.0), row, readable=False)
+            for (text, _), scores, row in zip(pairs, logits.sigmoid().tolist(), features, strict=True)
+        ]
+
+    @torch.no_grad()
+    def read(self, pairs: Sequence[Pair]) -> tuple[Tensor, Tensor]:
+        """Logits, (pairs, 4), and the features that they come from, (pairs, width)."""
+        outputs = self.network.outputs
+        features = torch.empty(len(pairs), outputs.in_features)
+        encoded = self.network.encode([reading(text, entity) for text, entity in pairs])
+        with torch.inference_mode():
+            for rows, ids in equal_length_batches(encoded):
+                features[rows] = self.network.read(ids.long(), padded=False).float()
+        return torch.addmm(outputs.bias.float(), features, outputs.weight.float().T), features
+
+    def label_of(self, scores: Sequence[float]) -> str:
+        best = max(scores)
+        return LABELS[scores.index(best)] if best >= self.network.threshold else UNSURE
+
+
+def is_readable(text: str) -> bool:
+    return any(map(str.isalpha, plain(text))) and is_english(text)
+
+
+def load_judge(path: Path) -> Judge:
+    network = load_network(path, serving_dtype()).requires_grad_(False)
+    outputs = network.outputs.weight.float().numpy()  # Every training moves them.
+    return Judge(network, hashlib.sha256(outputs.data).hexdigest()[:16])

@@ -1,0 +1,12 @@
+from typing import NamedTuple
+
+POLARITIES = ("positive", "negative", "neutral")
+OFF_TOPIC = "off-topic"
+LABELS = (*POLARITIES, OFF_TOPIC)
+UNSURE = "unsure"
+
+
+class Example(NamedTuple):
+    text: str
+    entity: str
+    label: str

@@ -1,0 +1,45 @@
+"""Turns a text and a company into the one string that a network reads: `Intel | Senate « intel » panel meets`."""
+
+import html
+import re
+import unicodedata
+from functools import lru_cache
+
+import regex
+
+MAX_CHARACTERS = 1500  # Well past the tokens that a network reads.
+LEAD_CHARACTERS = 160
+
+_LINK = re.compile(r"https?:/\S*|\b(?:www\.|pic\.twitter\.com/)\S+", re.IGNORECASE)
+_RETWEET = re.compile(r"^\s*RT @\w+:?", re.IGNORECASE)
+_HASH = re.compile(r"#(?=[^\W\d])")
+_EMOJI_RUN = regex.compile(r"(\p{Extended_Pictographic})\1*")
+_INVISIBLE = regex.compile(r"[\p{Cf}\p{Cs}\p{Variation_Selector}\p{Emoji_Modifier}\p{Regional_Indicator}©®™]")
+_TYPOGRAPHY = str.maketrans("‘’“”«»–—", '\'\'""""--')
+
+
+def reading(text: str, entity: str) -> str:
+    text, entity = plain(text), plain(entity)
+    if not entity:
+        return f"| {text[:MAX_CHARACTERS]}"
+    pattern = mention_pattern(entity)
+    first = pattern.search(text)
+    if first and first.start() > 2 * LEAD_CHARACTERS:  # Or a long text would be cut before it names the company.
+        text = text[first.start() - LEAD_CHARACTERS :].partition(" ")[2]
+    marked = pattern.sub(r" « \g<0> » ", text[:MAX_CHARACTERS])
+    return " ".join(f"{entity} | {marked}".split())
+
+
+def plain(text: str) -> str:
+    """Without links and markup, and with each emoji as its name, since the vocabulary has none."""
+    text = _HASH.sub("", _RETWEET.sub("", _LINK.sub(" ", html.unescape(text))))
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).translate(_TYPOGRAPHY)
+        text = _EMOJI_RUN.sub(lambda run: f" [{unicodedata.name(run[1], 'emoji').lower()}] ", text)
+    return " ".join(text.split())
+
+
+@lru_cache(maxsize=4096)
+def mention_pattern(entity: str) -> re.Pattern[str]:
+    name = re.escape(entity.lstrip("$@") or entity)
+    return re.compile(rf"(?<!\w)[$@]?{name}(?!\w)", re.IGNORECASE)
