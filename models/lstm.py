@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -47,7 +47,7 @@ class Lstm(nn.Module):
         self.features = 3 * shape.hidden  # The width of `read`.
 
     @classmethod
-    def from_settings(cls, settings: Mapping[str, Any]) -> "Lstm":
+    def from_settings(cls, settings: Mapping[str, Any]) -> Self:
         return cls(Vocabulary(settings["tokens"], settings["unit"]), LstmShape(**settings["shape"]))
 
     def settings(self) -> dict[str, Any]:
@@ -96,9 +96,25 @@ class Lstm(nn.Module):
         highest = outputs.masked_fill(padding, -torch.inf).max(1).values
         return torch.cat([last, highest, outputs.masked_fill(padding, 0).sum(1) / lengths], dim=1)
 
+    def predict(self, sequences: Sequence[np.ndarray], second_half: bool = False) -> tuple[Tensor, Tensor]:
+        """Log-probabilities (places, vocabulary) for each token after a sequence's first, and the true tokens."""
+        ids = self.pad(sequences)
+        # Found from the lengths: a mask on the GPU would have to be waited for.
+        steps = np.arange(ids.shape[1] - 1)
+        lengths = np.array([len(sequence) - 1 for sequence in sequences])[:, None]
+        counted = np.flatnonzero((steps < lengths) & (steps >= lengths // 2 * second_half))
+        places = torch.from_numpy(counted).to(ids.device, non_blocking=True)
+        logits = self._logits_at(ids[:, :-1], places)
+        # Autocast would copy the logits to float32, which costs more than the whole LSTM.
+        with torch.autocast(ids.device.type, enabled=False):
+            return (logits if self.training else logits.float()).log_softmax(1), ids[:, 1:].flatten()[places]
+
     def next_token_logits(self, outputs: Tensor) -> Tensor:
         """(…, hidden) -> (…, vocabulary), through the same embeddings that read the text."""
         return functional.linear(self.to_embedding(outputs), self.embeddings.weight, self.token_bias)
+
+    def _logits_at(self, ids: Tensor, places: Tensor) -> Tensor:
+        return self.next_token_logits(self(ids)[0].flatten(0, 1).index_select(0, places))
 
     def _drop(self, values: Tensor, share: float, shared: int) -> Tensor:
         """Dropout with one mask along the dimension `shared`."""

@@ -8,7 +8,6 @@ from typing import Literal
 
 import numpy as np
 import torch
-from torch import Tensor
 from torch.nn import functional
 
 from models.errors import UserError
@@ -69,7 +68,7 @@ def pretrain(lstm: Lstm, texts: Sequence[Sequence[str]], method: Method, plan: P
     return fit(
         lstm,
         lambda epoch: similar_length_batches(training, tokens, tokens, shuffle=True),
-        lambda rows: token_losses(lstm, [training[row] for row in rows], reproducing).mean(),
+        lambda rows: functional.nll_loss(*lstm.predict([training[row] for row in rows], reproducing)),
         lambda: {"loss": mean_token_loss(lstm, held_out, reproducing)},
         plan,
         name="Autoencoder" if reproducing else "Language model",
@@ -77,27 +76,11 @@ def pretrain(lstm: Lstm, texts: Sequence[Sequence[str]], method: Method, plan: P
     )
 
 
-def token_losses(lstm: Lstm, sequences: Sequence[np.ndarray], second_half: bool = False) -> Tensor:
-    """The loss at each token after the first; with `second_half`, only where a text is being reproduced."""
-    ids = lstm.pad(sequences)
-    # Found from the lengths: a mask on the GPU would have to be waited for.
-    steps = np.arange(ids.shape[1] - 1)
-    lengths = np.array([len(sequence) - 1 for sequence in sequences])[:, None]
-    counted = np.flatnonzero((steps < lengths) & (steps >= lengths // 2 * second_half))
-    places = torch.from_numpy(counted).to(ids.device, non_blocking=True)
-    outputs = lstm(ids[:, :-1])[0].flatten(0, 1).index_select(0, places)
-    logits = lstm.next_token_logits(outputs)
-    # Autocast would copy the logits to float32, which costs more than the whole LSTM.
-    with torch.autocast(ids.device.type, enabled=False):
-        targets = ids[:, 1:].flatten()[places]
-        return functional.cross_entropy(logits if lstm.training else logits.float(), targets, reduction="none").float()
-
-
 @torch.no_grad()
 def mean_token_loss(lstm: Lstm, sequences: Sequence[np.ndarray], second_half: bool = False) -> float:
     batches = similar_length_batches(sequences, 4096, 4096)
-    losses = [token_losses(lstm, [sequences[row] for row in rows], second_half) for rows in batches]
-    return torch.cat(losses).mean().item()
+    predictions = (lstm.predict([sequences[row] for row in rows], second_half) for rows in batches)
+    return torch.cat([functional.nll_loss(*prediction, reduction="none") for prediction in predictions]).mean().item()
 
 
 @torch.no_grad()

@@ -37,6 +37,10 @@ class Plan:
     checkpoints: Path | None = None  # A folder. The same run resumes from it.
     quiet: bool = False
 
+    def merit(self, figures: Mapping[str, float]) -> tuple[float, float]:
+        """On a few rows the monitored figure often ties, and the loss then decides."""
+        return figures[self.monitor] * (1 if self.maximize else -1), -figures.get("loss", 0.0)
+
     def rate(self, done: float) -> float:
         if done < self.warmup:
             return done / self.warmup
@@ -182,10 +186,9 @@ class _Run:
         history.validation.append(figures)
         self.step = 0
         self.loss_sum.zero_()
-        sign = 1 if plan.maximize else -1
         if not figures:
             history.best_epoch = epoch
-        elif not epoch or sign * figures[plan.monitor] > sign * history.best[plan.monitor]:
+        elif not epoch or plan.merit(figures) > plan.merit(history.best):
             history.best_epoch = epoch
             self.best_weights = {key: tensor.detach().clone() for key, tensor in self.model.state_dict().items()}
         stalled = plan.patience is not None and epoch - history.best_epoch >= max(1, plan.patience)

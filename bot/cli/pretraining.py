@@ -25,6 +25,12 @@ UnlabelledOption = Annotated[
     typer.Option("--unlabelled", help="A table of texts, headlines or titles to pretrain on. May be repeated."),
 ]
 PretrainEpochsOption = Annotated[int, typer.Option("--pretrain-epochs", min=1, help="Passes over the unlabelled text.")]
+EmbeddingOption = Annotated[int, typer.Option("--embedding", min=2, max=2048, help="The width of a token's vector.")]
+HiddenOption = Annotated[int, typer.Option("--hidden", min=2, max=4096, help="The LSTM's cells.")]
+MinutesOption = Annotated[
+    float | None, typer.Option("--minutes", min=0.01, help="Finish training, after any pretraining, in this time.")
+]
+SeedOption = Annotated[int, typer.Option("--seed", min=0, max=2**32 - 1, help="The same seed gives the same model.")]
 
 
 def read_pretraining(

@@ -1,0 +1,61 @@
+import json
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from bot.cli.main import app
+from models import classifier_training
+from models.errors import UserError
+
+TRAIN = "train classifier labels.csv --embedding 16 --hidden 16 --word-dropout 0 --epochs 8"
+
+
+def run(command):
+    return CliRunner().invoke(app, command, catch_exceptions=False)
+
+
+@pytest.fixture(autouse=True)
+def labels(isolated):
+    rows = [f"{n} good good,praise\n{n} awful awful,{'Blame' if n else 'blame'}\n" for n in range(40)]
+    Path("labels.csv").write_text("text,label\n" + "".join(rows))
+
+
+@pytest.mark.parametrize("options", ["", "--unit characters --pretrain autoencoder --unlabelled labels.csv"])
+def test_train_then_classify(options):
+    report = run(f"{TRAIN} --test labels.csv {options}")
+    assert (report.stdout, "Test error 0.0% on 80 rows" in report.stderr) == ("", True)
+    assert run(["classify", "7 good good"]).stdout.startswith("praise\t")
+    Path("new.csv").write_text("id,text\n1,3 awful awful\n2,\n3,5 good good\n")
+    rows = [json.loads(line) for line in run("classify --file new.csv --model 1 --json").stdout.splitlines()]
+    assert [row["text"] for row in rows] == ["3 awful awful", "", "5 good good"]
+    assert (rows[0]["label"], rows[2]["label"], list(rows[0]["scores"])) == ("blame", "praise", ["blame", "praise"])
+
+
+def test_an_interrupted_run_keeps_its_pretraining(monkeypatch, tmp_path):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(classifier_training, "fine_tune", interrupt)
+        assert run(f"{TRAIN} --pretrain lm").exit_code != 0
+    report = run(f"{TRAIN} --pretrain lm").stderr
+    assert "Language model: resuming" in report
+    assert "Language model, epoch" not in report
+    assert not list((tmp_path / "home" / "checkpoints").rglob("*.safetensors"))
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("classify hello", "no classifier yet"),
+        ("classify", "either a text or --file"),
+        (f"{TRAIN} --unlabelled labels.csv", "needs a method"),
+        (f"{TRAIN} --valid odd.csv", "not among the training labels"),
+        ("train classifier odd.csv", "takes 2 to"),
+    ],
+)
+def test_clear_errors(command, cause):
+    Path("odd.csv").write_text("text,label\nhm,puzzled\n")
+    with pytest.raises(UserError, match=cause):
+        run(command)
