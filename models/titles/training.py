@@ -1,0 +1,87 @@
+"""From titles to a generator."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain, pairwise
+
+import torch
+from spellchecker import SpellChecker
+from torch import Tensor
+
+from models.errors import UserError
+from models.pretraining import Pretraining
+from models.titles.cleaning import Cleaned
+from models.titles.fitting import Recipe, Worded, fit_language_model, tiers_by_votes
+from models.titles.generator import Generator
+from models.titles.habits import learn_habits
+from models.titles.language_model import SUBJECT, TITLE_MARKS
+from models.titles.novelty import fingerprints
+from models.titles.words import CONNECTORS, WORD, is_offensive
+from models.training import History
+from models.vocabulary import END, Vocabulary
+
+FEWEST_TITLES = 20
+_AFTER_A_SUBJECT = {"dataset", "data", "classification", "prediction", "analysis", "eda"}
+
+
+def train_generator(
+    cleaned: Cleaned, recipe: Recipe, pretraining: Pretraining | None = None
+) -> tuple[Generator, History]:
+    if len(cleaned.words) < FEWEST_TITLES:
+        raise UserError(f"Only {len(cleaned.words)} usable titles were found. Give at least {FEWEST_TITLES}.")
+    tiers = tiers_by_votes([title.votes for title in cleaned.titles])
+    titles = [Worded(words, tier) for words, tier in zip(cleaned.words, tiers, strict=True)]
+    # A small corpus cannot spare its rare words.
+    min_count = 1 if len(titles) < 5000 else 2 if len(titles) < 30_000 else 3
+    vocabulary = Vocabulary.count(cleaned.words, min_count=min_count, extra=TITLE_MARKS)
+    lstm, history = fit_language_model(vocabulary, titles, recipe, pretraining)
+
+    counts = Counter(chain.from_iterable(cleaned.words))
+    habits = learn_habits(lstm, [title.text for title in cleaned.titles], pretraining.unlabelled if pretraining else ())
+    dictionary = SpellChecker()
+    readable = {word for word in counts if word in dictionary or word in habits.spellings or word.isdigit()}
+    subjects = torch.from_numpy(vocabulary.number(_subjects(cleaned.words, counts, dictionary, min_count))).long()
+    with torch.no_grad():
+        lstm.embeddings.weight[vocabulary.numbers[SUBJECT]] = lstm.embeddings.weight[subjects].mean(0)
+    return Generator(
+        lstm,
+        habits,
+        counts=torch.tensor([counts[token] for token in vocabulary.tokens], dtype=torch.int32),
+        unsayable=_unsayable(vocabulary, counts, readable),
+        subjects=subjects,
+        known_titles=torch.from_numpy(fingerprints([*cleaned.words, *cleaned.as_given])),
+    ), history
+
+
+def _subjects(
+    titles: Sequence[Sequence[str]], counts: Counter[str], dictionary: SpellChecker, min_count: int
+) -> list[str]:
+    """Words that name what a notebook is about, found by what follows them: "mushroom classification"."""
+    followers: dict[str, set[str]] = {}
+    framed: Counter[str] = Counter()
+    for word, following in chain.from_iterable(map(pairwise, titles)):
+        if following in _AFTER_A_SUBJECT:
+            followers.setdefault(word, set()).add(following)
+            framed[word] += 1
+    commonest = {word for word, _ in counts.most_common(len(counts) // 100)}
+    subjects = [
+        word
+        for word, frames in followers.items()
+        if "dataset" in frames and len(frames) >= 3 and framed[word] >= counts[word] / 5
+        if word in dictionary and word not in commonest and word not in CONNECTORS
+    ]
+    # Titles of another genre have no such frames; their rarer words are the nearest thing.
+    kept = [word for word, count in counts.most_common() if count >= min_count]
+    return subjects if len(subjects) >= 10 else kept[len(kept) // 2 :]
+
+
+def _unsayable(vocabulary: Vocabulary, counts: Counter[str], readable: set[str]) -> Tensor:
+    """Marks, offensive words, and in a large corpus the rare strings that are neither words nor known terms."""
+    least = max(1, counts.total() // 5000)
+
+    def sayable(token: str) -> bool:
+        stem = token.rstrip("0123456789")  # resnet50
+        known = token in readable or stem in readable or token.removesuffix("s") in readable or counts[token] >= least
+        return bool(WORD.fullmatch(token)) and known and not is_offensive(token)
+
+    return torch.tensor([not sayable(token) and number != END for number, token in enumerate(vocabulary.tokens)])

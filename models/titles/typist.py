@@ -1,0 +1,141 @@
+"""Turns plain words into a title as a person would type it: case, hyphens, decimals, breaks and emoji."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+
+import numpy as np
+
+from models.titles.words import CONNECTORS, title_words
+
+LONGEST_TERM = 3  # words
+_RUN = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
+_ORDINAL = re.compile(r"\d+(?:st|nd|rd|th|k|s)|\d+x\d*|v\d+")
+_CONTRACTIONS = {"t": r"\w+n", "s": r"\w\w+", "m": "i", "ll": "i|you|we", "re": "you|we|they", "ve": "i|you|we"}
+_QUESTION = re.compile(
+    r"(?:(?:what|who|why|where|which|when)|how(?: many| much| good| well)?)(?! to| you| i | we )"
+    r"(?<!how) |how (?:do|does|did|is|are|can) |(?:is|are|can|do|does|did|will|should|would) (?!t )"
+)
+_NUMBER_FORMS = [
+    (re.compile(r"\b((?:19|20)\d\d) ((?:19|20)\d\d)\b"), r"\1-\2"),
+    (re.compile(r"(?<![\w.-])((?:v|LB|TF)?\d|[6-9]\d) (?!(?:19|20)\d\d\b)(\d+)\b"), r"\1.\2"),
+    (re.compile(r"(?<![\w.-])((?:[6-9]\d|100)(?:\.\d+)?)(?=\W+(?:Acc|Test Acc|AUC|F1))"), r"\1%"),
+    (re.compile(r"\b((?:Acc|Accuracy|Score) (?:of )?(?:[6-9]\d|100)(?:\.\d+)?)\b(?![.%])"), r"\1%"),
+    (re.compile(r"\b(Top \d\d?(?:\.\d)?)(?=$|:| [|-]| (?:with|using|on|in|Solution|Score)\b)"), r"\1%"),
+]
+_THEMES = {
+    "🚢": "titanic", "🏠": "house housing", "🚀": "spaceship fast faster space", "🔢": "digit mnist",
+    "🎬": "movie netflix imdb", "🎵": "music spotify song", "⚽": "fifa football soccer", "🏏": "ipl cricket",
+    "🏀": "nba basketball", "🏈": "nfl", "🚗": "car", "🚕": "taxi", "✈️": "flight airline", "🍷": "wine", "☕": "coffee",
+    "🌸": "iris flower", "💳": "credit", "💰": "salary loan income bitcoin", "📈": "stock forecasting", "🐼": "pandas",
+    "🐍": "python", "🔥": "pytorch", "🤗": "huggingface", "🎮": "game pubg", "🌦️": "weather rain", "🌍": "world climate",
+    "📚": "book", "🔰": "beginner", "🧠": "neural", "🌲": "forest", "📊": "eda visualization plotly", "🔍": "exploring",
+}  # fmt: skip
+_FOOD_AND_ANIMALS = ((0x1F345, 0x1F345), (0x1F347, 0x1F350), (0x1F352, 0x1F37B), (0x1F400, 0x1F42C), (0x1F980, 0x1F9AD))
+
+
+@dataclass(frozen=True)
+class Habits:
+    """What the training titles showed of how people type."""
+
+    spellings: dict[str, str]  # "xgboost": "XGBoost", "covid 19": "COVID-19"
+    break_marks: dict[str, float]  # The share of each, such as ": " or " | ".
+    break_weights: list[float]  # Logistic, over `TitleLstm.seams` and a constant.
+    emoji_share: float
+
+    def type_title(
+        self, words: Sequence[str], seams: np.ndarray, chance: np.random.Generator, topic: range, topic_text: str
+    ) -> str | None:
+        """None for words that nobody would type. `topic_text` goes in as given, where `topic` says."""
+        terms = self._terms(words[: topic.start], 0)
+        if topic:
+            terms.append((topic.start, self._typed_topic(topic_text)))
+        terms += self._terms(words[topic.stop :], topic.stop)
+        if any(len(term) == 1 and term not in "aIR0123456789" for at, term in terms if at not in topic):
+            return None
+        cut = self._break_at(words, seams, [at for at, _ in terms], chance)
+        sides = [[term for at, term in terms if (at >= cut) == later] for later in (False, True)]
+        ampersand = chance.random() < 0.3
+        parts = [_clause(side, ampersand, topic_text) for side in sides if side]
+        mark = str(chance.choice(list(self.break_marks), p=list(self.break_marks.values()))) if parts[1:] else ""
+        title = (" " if parts[0].endswith("?") else mark).join(parts)
+        theme = next(filter(None, map(_emoji_for, chain(title_words(topic_text), words))), None)
+        if theme and chance.random() < 3 * self.emoji_share:  # About a third of titles have a theme.
+            return f"{theme} {title}" if chance.random() < 0.5 else f"{title} {theme}"
+        return title
+
+    def spell(self, word: str) -> str:
+        if word in CONNECTORS or _ORDINAL.fullmatch(word):
+            return word
+        if word in self.spellings:
+            return self.spellings[word]
+        if len(word) > 3 and word.endswith("s") and (single := self.spellings.get(word[:-1], "")).isupper():
+            return f"{single}s" if len(single) > 2 else word.capitalize()
+        if word.isalpha():
+            return word.capitalize()
+        return _RUN.sub(lambda run: self.spellings.get(run[0], run[0].capitalize()), word)  # resnet50, s3e5
+
+    def _terms(self, words: Sequence[str], offset: int) -> list[tuple[int, str]]:
+        """Each term with the place of its first word."""
+        terms: list[tuple[int, str]] = []
+        at = 0
+        while at < len(words):
+            word = words[at]
+            phrases = ((size, " ".join(words[at : at + size])) for size in range(LONGEST_TERM, 1, -1))
+            size, phrase = next(((n, p) for n, p in phrases if " " in p and p in self.spellings), (1, word))
+            if size == 1 and at and re.fullmatch(_CONTRACTIONS.get(word, "(?!)"), words[at - 1]):
+                terms[-1] = terms[-1][0], f"{terms[-1][1]}'{word}"
+            else:
+                terms.append((offset + at, self.spell(phrase)))
+            at += size
+        return terms
+
+    def _typed_topic(self, text: str) -> str:
+        if not text.islower():
+            return text
+        plain = " ".join(title_words(text))
+        if text.isascii() and re.fullmatch(r"[\w -]+", text) and plain in self.spellings:
+            return self.spellings[plain]
+        return " ".join(self.spell(chunk) if chunk.isalnum() else _capital(chunk) for chunk in text.split())
+
+    def _break_at(self, words: Sequence[str], seams: np.ndarray, starts: list[int], chance: np.random.Generator) -> int:
+        """The place of the word that opens the second part, or 0 for a title in one piece."""
+        places = [
+            at
+            for at in starts[1:]
+            if not {words[at - 1], words[at]} & CONNECTORS and not (words[at].isdigit() and words[at - 1].isdigit())
+        ]
+        if not places or not self.break_weights:
+            return 0
+        evidence = seams[places] @ self.break_weights[:-1] + self.break_weights[-1]
+        # Only the likeliest seam: a break in the wrong place shows more than a missing one.
+        return places[evidence.argmax()] if evidence.max() + chance.normal(0, 0.5) > -1.2 else 0
+
+
+def _clause(terms: list[str], ampersand: bool, topic_text: str) -> str:
+    first = _capital(terms[0]) if terms[0] in CONNECTORS else terms[0]
+    clause = " ".join([first, *("&" if ampersand and term == "and" else term for term in terms[1:])])
+    if not any(map(str.isdigit, topic_text)):  # The caller's own numbers stay as they are.
+        for pattern, form in _NUMBER_FORMS:
+            clause = pattern.sub(form, clause)
+    asks = len(terms) > 2 and _QUESTION.match(" ".join(title_words(clause))) and clause[-1].isalnum()
+    return f"{clause}?" if asks else clause
+
+
+def _capital(text: str) -> str:
+    return text if "://" in text else text[0].upper() + text[1:]
+
+
+def _emoji_for(word: str) -> str | None:
+    return _emoji().get(word) or _emoji().get(word.removesuffix("s"))
+
+
+@cache
+def _emoji() -> dict[str, str]:
+    pictures = (chr(code) for first, last in _FOOD_AND_ANIMALS for code in range(first, last + 1))
+    named = {unicodedata.name(picture).lower(): picture for picture in pictures}
+    del named["ram"], named["turkey"]  # In a title they are memory and a country.
+    return named | {word: picture for picture, words in _THEMES.items() for word in words.split()}

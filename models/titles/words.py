@@ -1,0 +1,61 @@
+"""A title as the model sees it: lower-case words, as in the address of a Kaggle notebook."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from badwords import Options, ProfanityFilter
+
+WORD = re.compile(r"[^\W_]+")
+MIN_WORDS, MAX_WORDS = 3, 12
+CONNECTORS = frozenset(
+    "a an and as at by for from in into of on or over the through to using via vs with without".split()  # noqa: SIM905
+)
+# The library lists these as profane, and they are ordinary subjects of a study.
+_HARMLESS = ["abortion", "balls", "wang"]
+_SPACED_LETTERS = re.compile(r"(?<=\b\w)\W(?=\w\b)")
+
+
+class Title(NamedTuple):
+    text: str
+    votes: float | None = None
+
+
+def title_words(title: str) -> list[str]:
+    letters = unicodedata.normalize("NFKD", title)
+    return WORD.findall("".join(letter for letter in letters if not unicodedata.combining(letter)).lower())
+
+
+@cache
+def jargon() -> dict[str, str]:
+    """How the field spells its terms, by their plain words: "t sne" is "t-SNE"."""
+    terms = Path(__file__).with_name("jargon.txt").read_text(encoding="utf-8").split()
+    return {" ".join(title_words(term)): term for term in terms}
+
+
+def is_offensive(text: str) -> bool:
+    readings = {text, " ".join(title_words(text)), _SPACED_LETTERS.sub("", text)}
+    return any(map(_profanity().is_profane, readings))
+
+
+def stutters(words: Sequence[str]) -> bool:
+    """As in "eda and eda", "with with" or "predict prediction"; "step by step" is let through."""
+    content = [
+        word.removesuffix("s")
+        for at, word in enumerate(words)
+        if word not in CONNECTORS and not (at >= 2 and words[at - 2] == word and words[at - 1] in ("by", "to"))
+    ]
+    pairs = list(pairwise(words))
+    return len(set(content)) < len(content) or len(set(pairs)) < len(pairs) or any(a[:5] == b[:5] for a, b in pairs)
+
+
+@cache
+def _profanity() -> ProfanityFilter:
+    profanity = ProfanityFilter()
+    profanity.init(["en"], options=Options(split_on_punctuation=True, collapse_repeats=True, leetspeak=True))
+    profanity.add_whitelist(_HARMLESS)
+    return profanity

@@ -1,0 +1,79 @@
+"""On the shipped weights."""
+
+import numpy as np
+import pytest
+import torch
+
+from models.errors import UserError
+from models.titles.generator import load_generator
+from models.titles.novelty import fingerprints, is_among
+from models.titles.sampling import draw_from_nucleus
+from models.titles.words import is_offensive, stutters, title_words
+from models.versions import SHIPPED_FOLDER
+
+
+@pytest.fixture(scope="module")
+def generator():
+    return load_generator(SHIPPED_FOLDER / "titles.safetensors")
+
+
+def test_titles_are_distinct_clean_and_of_a_usual_length(generator):
+    titles = generator.generate(100, seed=0)
+    words = [tuple(title_words(title)) for title in titles]
+    assert len(set(words)) == 100
+    assert all(3 <= len(title.split()) <= 12 for title in titles)
+    assert not any("<" in title or is_offensive(title) or title.islower() for title in titles)
+    assert not any(map(stutters, words))
+    assert any("EDA" in title for title in titles)
+    assert any(": " in title or " - " in title for title in titles)
+
+
+def test_a_seed_fixes_the_titles_whatever_their_count(generator):
+    three = generator.generate(3, seed=-7)
+    assert three == generator.generate(20, seed=-7)[:3]
+    assert three != generator.generate(3, seed=8)
+    assert generator.generate(3) != generator.generate(3)
+
+
+def test_a_known_title_is_not_written_again(generator):
+    first = title_words(generator.generate(1, seed=0)[0])
+    knowing = type(generator)(**vars(generator) | {"known_titles": torch.from_numpy(fingerprints([first]))})
+    assert first not in map(title_words, knowing.generate(10, seed=0))
+    assert is_among(["getting", "started", "with", "kaggle"], generator.known_titles.numpy())
+
+
+@pytest.mark.parametrize(
+    "topic", ["quokkas", "xgboost", "house prices", "lord of the rings", "Bora Bora", "東京", "🐧"]
+)
+def test_every_title_has_the_topic_and_more(generator, topic):
+    titles = generator.generate(5, topic, seed=0)
+    assert len(titles) == 5
+    assert all(topic.lower() in title.lower() and len(title.split()) >= len(topic.split()) + 2 for title in titles)
+
+
+def test_an_unseen_topic_takes_different_places(generator):
+    assert len({title_words(title).index("quokkas") for title in generator.generate(15, "quokkas", seed=0)}) >= 3
+
+
+def test_a_topic_cannot_break_the_line(generator):
+    assert "Sea Otters" in generator.generate(1, "sea\n\u202eot\x1bters", seed=0)[0]
+
+
+@pytest.mark.parametrize(
+    ("topic", "cause"), [("fuck\u200bing cats", "offend"), ("x" * 10**6, "too long"), ("a b c d e f g h i", "too long")]
+)
+def test_refused_topics(generator, topic, cause):
+    with pytest.raises(UserError, match=cause):
+        generator.generate(3, topic)
+
+
+@pytest.mark.parametrize("options", [{"temperature": 0}, {"temperature": float("nan")}, {"nucleus": 0}])
+def test_impossible_sampling_is_refused(generator, options):
+    with pytest.raises(UserError, match="must be"):
+        generator.generate(1, **options)
+
+
+def test_nucleus_sampling_keeps_the_proportions_inside_the_nucleus():
+    chances = torch.tensor([0, 0.15, 0.5, 0.05, 0.3]).expand(4000, -1)
+    drawn = draw_from_nucleus(chances, 0.7, np.random.default_rng(0))
+    assert (drawn.bincount(minlength=5) / 4000).tolist() == pytest.approx([0, 0, 0.625, 0, 0.375], abs=0.02)
