@@ -1,0 +1,169 @@
+"""`newsdesk train frontpage`."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from bot.cli.output import JsonFlag, print_json_lines, print_line, print_note
+from bot.cli.pretraining import PretrainEpochsOption, PretrainOption, UnlabelledOption, read_pretraining, resumable
+from bot.cli.versions import ServeFlag, keep_version, open_versions
+from core.items import item_of, read_examples
+from core.tables import read_table
+from models.errors import UserError
+from models.frontpage.items import HACKER_NEWS, Example
+from models.frontpage.recipe import Architecture, Embeddings, Recipe, candidates, default_grid, parse_grid
+from models.versions import SHIPPED
+
+if TYPE_CHECKING:
+    from models.frontpage.training import Result
+    from models.frontpage.workshop import Materials
+
+LONGEST_AUDIENCE = 60
+
+
+def _setting(text: str) -> Any:
+    return typer.Option(help=text, rich_help_panel="Model settings (defaults depend on --arch)", show_default=False)
+
+
+def train_frontpage(
+    file: Annotated[
+        Path | None,
+        typer.Argument(help="A table with headline and frontpage (or vote); optionally url, sharer and posted_at."),
+    ] = None,
+    source: Annotated[Literal["hn"] | None, typer.Option("--from", help="Fetch recent Hacker News history.")] = None,
+    days: Annotated[int, typer.Option(min=1, max=3650, help="How much history --from fetches.")] = 60,
+    arch: Annotated[Architecture, typer.Option(help="The architecture.")] = "encoder",
+    audience: Annotated[str, typer.Option(help="Whose front page it is. The default is the file's name.")] = "",
+    grid: Annotated[list[str] | None, typer.Option(help="Values to try, as hidden=32,128. May be repeated.")] = None,
+    search: Annotated[bool, typer.Option("--search", help="Try the architecture's usual grid.")] = False,
+    beta: Annotated[float, typer.Option(min=0.01, max=100, help="The threshold maximises F-beta.")] = 0.667,
+    refit: Annotated[bool, typer.Option(help="Once it is measured, train it again on every row.")] = True,
+    vectors: Annotated[Path | None, typer.Option(help="Word vectors to start from: word2vec or GloVe.")] = None,
+    pretrain: PretrainOption = None,
+    unlabelled: UnlabelledOption = None,
+    pretrain_epochs: PretrainEpochsOption = 3,
+    epochs: Annotated[int | None, _setting("At most; it stops once validation stalls.")] = None,
+    learning_rate: Annotated[float | None, _setting("At its peak.")] = None,
+    hidden: Annotated[int | None, _setting("Units in the hidden layer or the LSTM.")] = None,
+    dropout: Annotated[float | None, _setting("The share of units dropped.")] = None,
+    l1: Annotated[float | None, _setting("The L1 penalty.")] = None,
+    keep_negatives: Annotated[float | None, _setting("Down-sample: each epoch sees this share of negatives.")] = None,
+    half_life: Annotated[float | None, _setting("Years in which a row's weight halves.")] = None,
+    embeddings: Annotated[Embeddings | None, _setting("Whether word vectors change in training.")] = None,
+    layers: Annotated[int | None, _setting("Fine-tune this many of the encoder's layers.")] = None,
+    teachers: Annotated[int | None, _setting("Distil this many fine-tuned encoders into --layers.")] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
+    serve: ServeFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Train a front-page scorer on your own archive, on a desk's export or on recent Hacker News stories."""
+    if (file is None) == (source is None):
+        raise UserError("Give either a file of stories or --from hn.")
+    choices = {
+        "epochs": epochs, "learning_rate": learning_rate, "hidden": hidden, "dropout": dropout, "l1": l1,
+        "keep_negatives": keep_negatives, "half_life": half_life, "embeddings": embeddings, "layers": layers,
+        "teachers": teachers,
+    }  # fmt: skip
+    usual_grid = {name: values for name, values in default_grid(arch).items() if search and choices[name] is None}
+    varied = usual_grid | parse_grid(grid or ())
+    # Some weeks of Hacker News are too few to start afresh from, unless another shape of model is asked for.
+    reshaped = any(choices[name] is not None or name in varied for name in ("hidden", "dropout", "layers", "teachers"))
+    continued = source is not None and arch == "encoder" and not reshaped
+    recipes = candidates(arch, varied, continued, seed=seed, **choices)
+    _check_materials(recipes, vectors, pretrain, unlabelled)
+    start = open_versions().get("frontpage", SHIPPED).path if continued else None
+    examples = read_examples(file) if file else _hacker_news_history(days)
+    audience = " ".join((audience or (file.name.partition(".")[0] if file else HACKER_NEWS)).split())
+
+    from models.frontpage import training
+    from models.frontpage.report import report_lines, save_plot, summary
+    from models.frontpage.splitting import split_examples
+    from models.frontpage.workshop import Workshop
+
+    split = split_examples(examples, seed)
+    print_note(f"Training {arch} on {len(examples):,} rows.")
+    with resumable("frontpage") as checkpoints:
+        materials = _materials(vectors, pretrain, unlabelled or [], pretrain_epochs, start, checkpoints, seed)
+        workshop = Workshop(split.train, materials)
+        result = training.train_scorer(workshop, split, recipes, audience[:LONGEST_AUDIENCE] or "archive", beta)
+        scorer = training.refit(workshop, split, result) if refit else result.scorer
+        for line in report_lines(result, split, beta, list(varied)):
+            (print_note if as_json else print)(line)
+        note = f"{arch}, {len(examples):,} rows, for {scorer.audience}"
+        version = keep_version("frontpage", scorer.save, summary(result), note, serve)
+    plot = version.path.with_suffix(".png")
+    save_plot(result, split, plot)
+    if as_json:
+        files = {"version": version.number, "model": str(version.path), "plot": str(plot)}
+        print_json_lines([files | summary(result) | _details(result)])
+    else:
+        print_line(f"Training curves: {plot}")
+
+
+def _check_materials(
+    recipes: Sequence[Recipe], vectors: Path | None, pretrain: str | None, unlabelled: list[Path] | None
+) -> None:
+    architecture = recipes[0].architecture
+    recurrent = architecture in ("lstm", "hybrid")
+    if pretrain and not recurrent:
+        raise UserError("--pretrain is for an LSTM. Add --arch lstm or --arch hybrid.")
+    if vectors and architecture == "encoder":
+        raise UserError("--vectors is for --arch average, lstm and hybrid. Choose one of those.")
+    if vectors and pretrain:
+        raise UserError("--vectors and --pretrain each set the LSTM's first word vectors. Choose one.")
+    if unlabelled and recurrent and not pretrain:
+        read_pretraining(None, unlabelled)
+    if unlabelled and architecture == "encoder" and not any(recipe.teachers for recipe in recipes):
+        raise UserError("With --arch encoder, --unlabelled is for teachers to label. Add --teachers 1 or more.")
+
+
+def _materials(
+    vectors: Path | None,
+    pretrain: PretrainOption,
+    unlabelled: list[Path],
+    pretrain_epochs: int,
+    start: Path | None,
+    checkpoints: Path,
+    seed: int,
+) -> "Materials":
+    from models.frontpage.word_vectors import read_word_vectors
+    from models.frontpage.workshop import Materials
+
+    if pretrain:
+        pretraining = read_pretraining(pretrain, unlabelled, pretrain_epochs, checkpoints, seed)
+        return Materials(pretraining=pretraining, checkpoints=checkpoints)
+    texts = [row["text"] for file in unlabelled for row in read_table(file, ["text"])]
+    return Materials(vectors and read_word_vectors(vectors), None, texts, start=start, checkpoints=checkpoints)
+
+
+def _details(result: "Result") -> dict[str, Any]:
+    outcomes = "true_negatives", "false_positives", "false_negatives", "true_positives"
+    return {
+        "auc_interval": result.whole.auc_interval,
+        "threshold": result.scorer.threshold,
+        "confusion": dict(zip(outcomes, result.whole.confusion, strict=True)),
+        "settings": vars(result.best.recipe),
+    }
+
+
+def _hacker_news_history(days: int) -> list[Example]:
+    import asyncio
+
+    from bot.settings import load_settings
+    from core.sources.hn_history import recent_history
+    from core.sources.web import Web
+
+    async def fetch() -> list[Example]:
+        examples: list[Example] = []
+        async with Web(trusted=True) as web:
+            async for row in recent_history(web, load_settings().home / "hn-history", days, datetime.now(UTC)):
+                examples.append(Example(item_of(row.headline, row.url, row.sharer), row.frontpage, row.posted_at))
+                if not len(examples) % 5000:
+                    print_note(f"Fetched {len(examples):,} stories, up to {row.posted_at:%Y-%m-%d}.")
+        return examples
+
+    print_note(f"Fetching {days} days of Hacker News. If it is interrupted, the same command resumes.")
+    return asyncio.run(fetch())

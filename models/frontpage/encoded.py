@@ -1,0 +1,180 @@
+"""The `encoder` architecture: a pretrained reading of the headline, a sparse word term, and records."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from models.encoder import base_encoder, serving_dtype
+from models.errors import UserError
+from models.frontpage import features
+from models.frontpage.items import Example, Item
+from models.frontpage.network import Inputs, Network, Vectors, View, combined, padded
+from models.frontpage.outcomes import Floats, Outcomes
+from models.frontpage.readers import MAX_TOKENS, OwnLayers, Reader
+from models.frontpage.records import FIGURES, LINK_KEYS, SHARER_KEYS, Keys, Records, hashed, parent_of
+from models.packing import pack, unpack
+
+DOMAIN_TOKENS = 9
+DOMAIN_BUCKETS, DOMAIN_WIDTH = 2**15, 16
+WORD_BUCKETS = 2**18
+HEAD_RATE = 1e-3
+PATHLESS_EVERY = 8  # One training row in so many loses its path, since a caller may know only the domain.
+
+
+class EncoderNetwork(Network):
+    """Without a reader it uses the base encoder's vector, which the bot has for every story anyway."""
+
+    architecture = "encoder"
+    targets = 7
+    words: Tensor
+
+    def __init__(
+        self,
+        reader: Reader | None,
+        samples: Sequence[str] = ("",),
+        hidden: int = 256,
+        dropout: float = 0.0,
+        sparse: bool = True,
+    ) -> None:
+        """The first of `samples` is the one that it serves."""
+        super().__init__()
+        base = base_encoder()
+        width = base.shape.hidden_size
+        self.reader, self.samples, self.records = reader, list(samples), Records()
+        self.register_buffer("words", base.embeddings.words.weight.detach(), persistent=False)
+        self.dropout = nn.Dropout(dropout)
+        self.meaning = nn.Linear(reader.width if reader else width, hidden)
+        self.setting = nn.Linear(features.HEADLINE_FIGURES + 1 + len(samples), hidden)
+        self.domain_parts = nn.Embedding(DOMAIN_BUCKETS, DOMAIN_WIDTH)
+        link_width = width + DOMAIN_WIDTH + features.PATH_FIGURES + LINK_KEYS * FIGURES
+        self.link = nn.Sequential(nn.Linear(link_width, hidden), nn.GELU(), nn.Linear(hidden, hidden))
+        self.sharer = nn.Linear(FIGURES, hidden, bias=False)
+        self.pairing = nn.Linear((SHARER_KEYS - 1) * FIGURES + features.SHARER_FIGURES, hidden, bias=False)
+        self.mixer = nn.Sequential(nn.GELU(), nn.Dropout(dropout), nn.Linear(hidden, hidden // 2), nn.GELU())
+        self.output = nn.Linear(hidden // 2, self.targets)
+        self.sample_output = nn.Linear(hidden // 2, len(samples))
+        self.sparse = nn.Parameter(torch.zeros(WORD_BUCKETS)) if sparse else None
+        for weight in (self.domain_parts.weight, self.sample_output.weight):
+            nn.init.zeros_(weight)
+
+    @classmethod
+    def restore(cls, settings: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> Self:
+        base = base_encoder()
+        if settings["encoder"] != base.identity:
+            raise UserError(
+                "This front-page model was trained with another encoder than the one in use. "
+                "Unset NEWSDESK_ENCODER, or train a model with `newsdesk train frontpage`."
+            )
+        reader = OwnLayers(base, settings["layers"]) if settings["layers"] else None
+        network = cls(reader, settings["samples"], settings["hidden"], sparse="sparse" in tensors)
+        network.load_state_dict(unpack({name: t for name, t in tensors.items() if not name.startswith("records.")}))
+        network.records = Records.restore(tensors)
+        if reader:
+            reader.to(serving_dtype())
+        return network
+
+    def settings(self) -> dict[str, Any]:
+        return {
+            "encoder": base_encoder().identity,
+            "layers": len(self.reader.layers) if isinstance(self.reader, OwnLayers) else 0,
+            "samples": self.samples,
+            "hidden": self.meaning.out_features,
+        }
+
+    def tensors(self) -> dict[str, Tensor]:
+        weights = {name: tensor.float().cpu() for name, tensor in self.state_dict().items()}
+        large = {name: tensor for name, tensor in weights.items() if tensor.numel() > 100_000}
+        small = {name: tensor.half() for name, tensor in weights.items() if name not in large}
+        return (
+            small | {name: t.half() if t.dim() == 1 else t for name, t in pack(large).items()} | self.records.tensors()
+        )
+
+    def read(self, items: Sequence[Item], vectors: Vectors | None = None) -> Inputs:
+        setting = np.zeros((len(items), 1 + len(self.samples)), np.float32)
+        setting[:, 1] = 1
+        return self._inputs(items, vectors, setting, *self.records.figures(Keys.of(items)))
+
+    def study(
+        self, examples: Sequence[Example], vectors: Vectors | None = None, records: Records | None = None
+    ) -> Inputs:
+        """Rows of another site bring `records` of their own, so that the served ones stay this site's."""
+        items = [example.item for example in examples]
+        outcomes = Outcomes.of(examples)
+        places = {sample: place for place, sample in enumerate(self.samples)}
+        samples = np.eye(len(places))[[places.get(example.sample, 0) for example in examples]]
+        setting = np.column_stack([-outcomes.ages.clip(max=15) / 5, samples]).astype(np.float32)
+        links, sharers = (records or self.records).learn(Keys.of(items), outcomes)
+        links[::PATHLESS_EVERY, -1] = 0
+        items[::PATHLESS_EVERY] = [Item(item.headline, item.domain, item.sharers) for item in items[::PATHLESS_EVERY]]
+        return self._inputs(items, vectors, setting, links, sharers)
+
+    def forward(self, batch: Inputs, views: Sequence[View]) -> Tensor:
+        ids = batch["tokens"]
+        present = ids > 0
+        if self.reader:
+            states = self.reader(ids, present if np.ptp(batch.lengths) else None)
+            vectors = (states.float() * present[..., None]).sum(1) / present.sum(1, keepdim=True)
+        else:
+            vectors = batch["vectors"].float()
+        headline = self.meaning(self.dropout(functional.layer_norm(vectors, vectors.shape[1:])))
+        headline = headline + self.setting(batch["setting"])
+        mixed = combined(views, headline, self._link(batch), self.sharer(batch["sharer"]))
+        pairing = self.pairing(batch["pairing"])
+        mixed = self.mixer(torch.stack([row + pairing if all(v) else row for row, v in zip(mixed, views, strict=True)]))
+        samples = batch["setting"][:, -len(self.samples) :]
+        shared = (self.sample_output(mixed) * samples).sum(2) + self._word_term(ids, present)
+        return self.output(mixed) + shared[..., None]
+
+    def penalized(self) -> Iterator[Tensor]:
+        return iter(() if self.sparse is None else [self.sparse])
+
+    def parameter_groups(self, learning_rate: float) -> list[dict[str, Any]]:
+        """Pretrained layers take the given rate, and the head that starts from nothing a higher one."""
+        if not self.reader:
+            return super().parameter_groups(learning_rate)
+        head = [parameter for name, parameter in self.named_parameters() if not name.startswith("reader.")]
+        return [{"params": list(self.reader.parameters())}, {"params": head, "lr": min(HEAD_RATE, 10 * learning_rate)}]
+
+    def _link(self, batch: Inputs) -> Tensor:
+        ids = batch["domain_tokens"]
+        present = (ids > 0)[..., None]
+        spelling = 10 * (functional.embedding(ids, self.words).float() * present).sum(1) / present.sum(1).clamp(min=1)
+        parts = self.domain_parts(batch["domain_parts"]).sum(1)
+        return self.link(torch.cat([spelling, parts, batch["link"]], 1)) * present[:, 0]
+
+    def _word_term(self, ids: Tensor, present: Tensor) -> Tensor | float:
+        """A weight for each token and each pair of neighbours, found by hashing."""
+        if self.sparse is None:
+            return 0.0
+        pairs = (ids[:, 1:].long() * 30_529 + ids[:, :-1].long() * 7_919_001) % WORD_BUCKETS
+        weights = self.sparse[:, None]
+        singles = functional.embedding(ids % WORD_BUCKETS, weights)[..., 0] * present
+        return singles.sum(1) + (functional.embedding(pairs, weights)[..., 0] * present[:, 1:]).sum(1)
+
+    def _inputs(
+        self, items: Sequence[Item], vectors: Vectors | None, setting: Floats, links: Floats, sharers: Floats
+    ) -> Inputs:
+        base = base_encoder()
+        headlines = [item.headline for item in items]
+        places: dict[str, int] = {}
+        rows = torch.tensor([places.setdefault(item.domain, len(places)) for item in items])
+        spellings = base.tokenize([domain.replace(".", " ") for domain in places], DOMAIN_TOKENS)
+        inputs = Inputs.of(
+            base.tokenize(headlines, MAX_TOKENS),
+            setting=np.column_stack([features.headline_shapes(headlines), setting]),
+            domain_tokens=padded([ids[1:-1] for ids in spellings])[rows],
+            domain_parts=padded([_domain_buckets(domain) for domain in places])[rows],
+            link=np.column_stack([features.path_shapes(items), links.reshape(len(items), -1)]),
+            sharer=sharers[:, 0],
+            pairing=np.column_stack([sharers[:, 1:].reshape(len(items), -1), features.self_promotion(items)]),
+        )
+        return inputs if self.reader else inputs.replace(vectors=base.embed(headlines) if vectors is None else vectors)
+
+
+def _domain_buckets(domain: str) -> list[int]:
+    parts = f"{domain.partition('.')[0]}.*", f"*.{parent_of(domain)}", f"*.{domain.rpartition('.')[2]}"
+    return [hashed(part) % DOMAIN_BUCKETS for part in parts]

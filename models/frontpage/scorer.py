@@ -1,0 +1,87 @@
+"""A trained front-page model, ready to serve."""
+
+import importlib
+import string
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from models.errors import UserError
+from models.frontpage.calibration import Calibration
+from models.frontpage.items import Item, plain_item
+from models.frontpage.network import Network, Vectors
+from models.storage import load_model, save_model
+
+# Imported on demand, since the word-based ones bring nltk.
+NETWORKS = {
+    "average": ("average", "AverageNetwork"),
+    "lstm": ("recurrent", "LstmNetwork"),
+    "hybrid": ("recurrent", "HybridNetwork"),
+    "encoder": ("encoded", "EncoderNetwork"),
+}
+_PUNCTUATION = "".join(set(string.punctuation + "‘’“”–—…") - set("+#$%"))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    text: str
+    effect: float  # the chance with it, less the chance without
+    kind: Literal["word", "domain", "sharer"] = "word"
+
+
+@dataclass(frozen=True)
+class Scorer:
+    network: Network
+    calibration: Calibration
+    audience: str  # whose front page it means
+    usual_rate: float
+    threshold: float  # the chance from which a story counts as a pick, chosen for F-beta
+    seen_until: float = 0.0  # the POSIX time of the latest story that shaped it
+
+    def chances(self, items: Sequence[Item], vectors: Vectors | None = None) -> list[float]:
+        """`vectors` are the base encoder's for these headlines. They spare some models a pass of their own."""
+        if not items:
+            return []
+        plain = [plain_item(item) for item in items]
+        if vectors is not None and any(a.headline != b.headline for a, b in zip(items, plain, strict=True)):
+            vectors = None
+        return self.calibration.chances(self.network.logits(self.network.read(plain, vectors))[0], plain).tolist()
+
+    def explain(self, item: Item) -> list[Evidence]:
+        """Scores the item again without each of its words, its domain and each sharer. The strongest comes first."""
+        item = plain_item(item)
+        words = [(word, word.strip(_PUNCTUATION)) for word in item.headline.split()]
+        without = {
+            Evidence(bare, 0.0): replace(item, headline=" ".join(word for word, other in words if other != bare))
+            for _, bare in words
+            if bare
+        }
+        if item.domain:
+            without[Evidence(item.domain, 0.0, "domain")] = replace(item, domain="", path="")
+        for sharer in item.sharers:
+            others = tuple(other for other in item.sharers if other != sharer)
+            without[Evidence(sharer, 0.0, "sharer")] = replace(item, sharers=others)
+        whole, *lesser = self.chances([item, *without.values()])
+        found = [replace(part, effect=whole - chance) for part, chance in zip(without, lesser, strict=True)]
+        return sorted((part for part in found if abs(part.effect) > 1e-5), key=lambda part: -abs(part.effect))
+
+    def save(self, path: Path) -> None:
+        settings = {
+            "task": "frontpage",
+            "architecture": self.network.architecture,
+            "network": self.network.settings(),
+            "calibration": asdict(self.calibration),
+            "facts": {name: getattr(self, name) for name in ("audience", "usual_rate", "threshold", "seen_until")},
+        }
+        save_model(path, self.network.tensors(), settings)
+
+
+def load_scorer(path: Path) -> Scorer:
+    tensors, settings = load_model(path)
+    if settings.get("task") != "frontpage":
+        raise UserError(f"{path} is not a front-page model. `newsdesk models` lists those.")
+    module, name = NETWORKS[settings["architecture"]]
+    kind: type[Network] = getattr(importlib.import_module(f"models.frontpage.{module}"), name)
+    network = kind.restore(settings["network"], tensors).eval().requires_grad_(False)
+    return Scorer(network, Calibration(**settings["calibration"]), **settings["facts"])
