@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -79,7 +80,7 @@ class Records:
         worth = worth.astype(np.float32)
         bounds = np.unique(np.linspace(0, len(labels), BLOCKS + 1).astype(int))
         figures = []
-        for start, end in zip(bounds, bounds[1:], strict=False):
+        for start, end in pairwise(bounds):
             block = keys.between(start, end)
             figures.append(self.figures(block))
             self.sums[:, 3:] *= 0.5 ** (np.ptp(outcomes.years[max(0, start - 1) : end]) / HALF_LIFE)
