@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.influence import identity, verdicts
-from core.ranking import Taste, fit_taste, scores_at
+from core.ranking import Scores, Taste, fit_taste, scores_at
 from core.stories import Interest, Story, Vote
 from core.tuning import Tuning
 
 ENOUGH = 10  # liked stories, and as many others
 PERIOD_BOUNDS = (0.25, 0.5, 0.75, 1.0)  # The first quarter of the stories only trains.
 
-Scores = NDArray[np.floating]
+
 Labels = NDArray[np.bool_]
 
 

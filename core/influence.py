@@ -29,15 +29,14 @@ def identity(story: Story) -> tuple[str, str]:
 
 
 def verdicts(votes: Sequence[Vote], memory: float = 1.0) -> list[Verdict]:
-    """The weightiest first."""
+
     totals: dict[tuple[str, str], tuple[Story, float, float]] = {}
     for vote, weight in zip(votes, _bounded(votes, _faded(votes, HALF_LIFE_DAYS * memory)), strict=True):
         key = identity(vote.story)
         story, liked, total = totals.get(key, (vote.story, 0.0, 0.0))
         totals[key] = story, liked + weight * (vote.value > 0), total + weight
     # Ten votes on one story say less about a taste than one vote on each of ten.
-    found = [Verdict(story, liked / total, min(total, total**0.5)) for story, liked, total in totals.values()]
-    return sorted(found, key=lambda verdict: -verdict.weight)
+    return [Verdict(story, liked / total, min(total, total**0.5)) for story, liked, total in totals.values()]
 
 
 def _faded(votes: Sequence[Vote], half_life_days: float) -> list[float]:

@@ -1,18 +1,38 @@
 """The order of a desk's stories: its own taste, plus a shared score that gives way as votes arrive."""
 
+import math
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-import torch
+from numpy.typing import NDArray
 
 from core.influence import Verdict, identity, verdicts
 from core.stories import Interest, Story, Vote
 from core.tuning import Tuning
-from models.taste import TasteModel, fit_model
+from models.language import is_english
+from models.taste.model import Example, TasteModel
+from models.taste.traits import Item
 
-BACKGROUND_SIZE = 3000
+BACKGROUND_SIZE = 5000
+
+# A like is an example with target 1 and weight 1. An unvoted story has target 0.
+DISLIKE_TARGET, DISLIKE_WEIGHT = -0.18, 0.5
+INTEREST_WEIGHT = 1.5
+BACKGROUND_EXAMPLES, BACKGROUND_WEIGHT = 300, 0.13
+SILENCES, SILENCE_WEIGHT = 200, 0.07
+
+# On the same scale, where a story that fits a desk well scores about 0.5.
+PER_DOUBLING_OF_SHARERS = 0.08
+WHEN_NEW, FRESHNESS_HALF_LIFE_HOURS = 0.06, 24
+PER_CHANCE, USUAL_CHANCE = 0.4, 0.12
+HALF_WAY_VOTES = 5
+
+Scores = NDArray[np.floating]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,9 +43,9 @@ class Ranked:
 
 @dataclass(frozen=True, eq=False)
 class Taste:
-    model: TasteModel | None
-    verdicts: Sequence[Verdict]
-    interests: Sequence[Interest]
+    model: TasteModel | None  # None with neither votes nor interests
+    lessons: Sequence[Interest | Verdict]  # in the order of the model's landmarks
+    voted_stories: int
     background: Sequence[Story]
     now: datetime
     tuning: Tuning
@@ -35,45 +55,98 @@ class Taste:
         return self.model is not None
 
 
+class SharedParts(NamedTuple):
+    """The parts of a score that are the same for every desk."""
+
+    sharers: float
+    freshness: float
+    chance: float
+
+
 def fit_taste(
     votes: Sequence[Vote],
     interests: Sequence[Interest],
     background: Sequence[Story],
     now: datetime,
     tuning: Tuning | None = None,
+    shown: Sequence[Story] = (),
 ) -> Taste:
+    """`background` is the desk's recent stories and `shown` those of its past digests, both newest first."""
     tuning = tuning or Tuning()
-    judged = verdicts(votes, tuning.memory)
+    judged = sorted(verdicts(votes, tuning.memory), key=_landmark_order)
     voted = {identity(verdict.story) for verdict in judged}
     unvoted = [story for story in background if identity(story) not in voted][:BACKGROUND_SIZE]
-    model = None
-    if judged or interests:
-        vectors = [v.story.vector for v in judged] + [i.vector for i in interests] + [s.vector for s in unvoted]
-        targets = [1.3 * v.approval - 0.3 for v in judged] + [1.0] * len(interests) + [0.0] * len(unvoted)
-        weights = [v.weight for v in judged] + [1.0] * len(interests) + [0.03] * len(unvoted)
-        model = fit_model(torch.from_numpy(np.stack(vectors)), targets, weights)
-    return Taste(model, judged, interests, unvoted, now, tuning)
+    lessons: list[Interest | Verdict] = [*interests, *judged]
+    if not lessons:
+        return Taste(None, [], 0, unvoted, now, tuning)
+
+    items = [item_of(story) for story in unvoted]
+    ignored = [story for story in shown if identity(story) not in voted][:SILENCES] if votes else []
+    unjudged = [Example(item, 0.0, BACKGROUND_WEIGHT) for item in spread(items, BACKGROUND_EXAMPLES)]
+    unjudged += [Example(item_of(story), 0.0, SILENCE_WEIGHT) for story in ignored]
+    examples = [_example(lesson, tuning.trust) for lesson in lessons]
+    model = TasteModel(examples, unjudged, items, {"words": tuning.words, "origin": tuning.origin})
+    return Taste(model, lessons, len(judged), unvoted, now, tuning)
 
 
 def rank(taste: Taste, stories: Sequence[Story], now: datetime) -> list[Ranked]:
-    if not stories:
-        return []
-    scores = np.array(
-        [
-            0.06 * np.log2(max(1, len({share.source for share in story.shares})))
-            + 0.05 * 0.5 ** ((now - story.dated_at).total_seconds() / 86400)
-            + 0.3 * story.chance / (1 + len(taste.verdicts) / 5)
-            for story in stories
-        ]
-    )
-    if taste.model:
-        scores += taste.model.score(torch.from_numpy(np.stack([story.vector for story in stories]))).numpy()
+    scores = scores_at(taste, stories, [now] * len(stories))
     return [Ranked(stories[row], float(scores[row])) for row in np.argsort(-scores, kind="stable")]
 
 
-def own_scores(taste: Taste, stories: Sequence[Story]) -> np.ndarray:
-    return np.array([rank(taste, [story], story.dated_at)[0].score for story in stories])
+def scores_at(taste: Taste, stories: Sequence[Story], moments: Sequence[datetime]) -> Scores:
+    shared = [sum(shared_parts(taste, story, at)) for story, at in zip(stories, moments, strict=True)]
+    return own_scores(taste, stories) + np.array(shared)
 
 
-def scores_at(taste: Taste, stories: Sequence[Story], moments: Sequence[datetime]) -> np.ndarray:
-    return np.array([rank(taste, [story], at)[0].score for story, at in zip(stories, moments, strict=True)])
+def own_scores(taste: Taste, stories: Sequence[Story]) -> Scores:
+    if taste.model is None or not stories:
+        return np.zeros(len(stories))
+    return taste.model.read([item_of(story) for story in stories]).scores.double().numpy()
+
+
+def shared_parts(taste: Taste, story: Story, now: datetime) -> SharedParts:
+    """Another site's front page comes to mean nothing to a desk. Wide and fresh news keeps half its worth."""
+    left = 1 / (1 + taste.voted_stories / HALF_WAY_VOTES)
+    kept = (1 + left) / 2
+    hours = max(0.0, (now - story.dated_at).total_seconds() / 3600)
+    return SharedParts(
+        kept * PER_DOUBLING_OF_SHARERS * math.log2(max(1.0, sum(sharers_of(story).values()))),
+        kept * WHEN_NEW * (0.5 ** (hours / FRESHNESS_HALF_LIFE_HOURS) - 0.5),
+        left * PER_CHANCE * (story.chance - USUAL_CHANCE) if story.english else 0.0,
+    )
+
+
+def sharers_of(story: Story) -> dict[tuple[int, str] | str, float]:
+    """Each source or account counts once, however often it passes a story on."""
+    return {share.account or (share.source_id, share.source): share.weight for share in story.shares}
+
+
+def item_of(story: Story) -> Item:
+    text = f"{story.headline} {story.summary}" if story.summary else story.headline
+    if not story.shares:
+        return Item(story.vector, text, story.english, story.url, story.domain)
+    sources = tuple(dict.fromkeys([share.source for share in story.shares if share.source]))
+    accounts = tuple(dict.fromkeys([share.account for share in story.shares if share.account]))
+    return Item(story.vector, text, story.english, story.url, story.domain, sources, accounts)
+
+
+def spread(rows: Sequence[T], count: int) -> list[T]:
+    """At most `count`, evenly spaced."""
+    return list(rows) if len(rows) <= count else [rows[n * len(rows) // count] for n in range(count)]
+
+
+def _example(lesson: Interest | Verdict, trust: float) -> Example:
+    if isinstance(lesson, Interest):
+        item = Item(lesson.vector, lesson.text, is_english(lesson.text), domain=lesson.domain)
+        return Example(item, 1.0, INTEREST_WEIGHT)
+    # The likes and the dislikes of one story, as the single example that they amount to.
+    liked, disliked = lesson.approval, (1 - lesson.approval) * DISLIKE_WEIGHT
+    target = (liked + disliked * DISLIKE_TARGET) / (liked + disliked)
+    return Example(item_of(lesson.story), target, trust * lesson.weight * (liked + disliked))
+
+
+def _landmark_order(verdict: Verdict) -> float:
+    """A weighted draw that favours likes, and does not depend on the order of the votes."""
+    draw = (zlib.crc32(verdict.story.headline.encode(errors="replace")) + 1) / 2**32
+    return -math.log(draw) / (verdict.weight * (1 + 2 * verdict.approval))

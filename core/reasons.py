@@ -1,10 +1,23 @@
-"""Why a story ranks where it does, in one line."""
+"""Why a story ranks where it does, in one line, taken from the largest part of its score."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from core.ranking import Ranked, Taste, rank
-from core.stories import Story
+import numpy as np
+import torch
+
+from core.influence import Verdict
+from core.ranking import Ranked, Taste, item_of, own_scores, shared_parts, sharers_of, spread
+from core.stories import Interest, Story
+from models.taste.space import Places
+from models.taste.traits import KINDS, STEM, words_of
+
+NOTABLE = 0.015  # A smaller part of a score is no reason.
+CLOSE, RELATED = 0.4, 0.15  # cosines
+COMPARED_STORIES, FEWEST_COMPARED = 1000, 10
+QUOTE_LENGTH = 70
+
+Cause = tuple[float, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,13 +28,105 @@ class Fit:
 
 
 def reasons(taste: Taste, ranked: Sequence[Ranked]) -> list[str]:
-    return [f"{item.story.chance:.0%} front-page chance" for item in ranked]
+    stories = [each.story for each in ranked]
+    lines = []
+    for story, own in zip(stories, _own_causes(taste, stories), strict=True):
+        parts = shared_parts(taste, story, taste.now)
+        sharers = parts.sharers, _sharers_text(story)
+        shared = [(parts.freshness, "among the newest"), (parts.chance, f"{story.chance:.0%} front-page chance")]
+        lift, text = max([*own, sharers, *shared])
+        if lift < NOTABLE:
+            text = _lowered(own) or "nothing in particular lifted it"
+        elif sharers[0] >= NOTABLE and text != sharers[1]:
+            text += f"; {sharers[1]}"
+        lines.append(text)
+    return lines
 
 
 def fit_of(taste: Taste, story: Story) -> Fit | None:
+    """By the desk's own taste alone: a typed headline would beat every stored story on freshness."""
     if not taste.learned:
         return None
-    ranked = rank(taste, [story], taste.now)
-    others = rank(taste, taste.background, taste.now)
-    percentile = sum(other.score < ranked[0].score for other in others) / len(others) if others else None
-    return Fit(percentile, reasons(taste, ranked)[0], None)
+    others = spread(taste.background, COMPARED_STORIES)
+    if not story.shares:
+        others = [replace(other, shares=()) for other in others]
+    scores = own_scores(taste, [story, *others])
+    chances = taste.tuning.chances(scores[:1])
+    [causes] = _own_causes(taste, [story])
+    lift, text = max(causes, default=(0.0, ""))
+    if lift < NOTABLE or scores[0] < 0:
+        text = _lowered(causes) or "unlike anything that this desk has liked"
+    return Fit(
+        float(np.mean(scores[1:] < scores[0])) if len(others) >= FEWEST_COMPARED else None,
+        text,
+        None if chances is None else float(chances[0]),
+    )
+
+
+def _lowered(causes: Sequence[Cause]) -> str:
+    lift, text = min(causes, default=(0.0, ""))
+    return text if lift <= -NOTABLE else ""
+
+
+def _own_causes(taste: Taste, stories: Sequence[Story]) -> list[list[Cause]]:
+    if taste.model is None or not stories:
+        return [[] for _ in stories]
+    items = [item_of(story) for story in stories]
+    reading = taste.model.read(items)
+    likenesses = _likenesses(taste, taste.model.landmarks, reading.places, reading.meaning)
+    rows = zip(stories, likenesses, reading.traits.tolist(), taste.model.strongest_traits(items), strict=True)
+    return [
+        [*likeness, *_trait_causes(story, dict(zip(KINDS, lifts, strict=True)), strongest)]
+        for story, likeness, lifts, strongest in rows
+    ]
+
+
+def _likenesses(taste: Taste, landmarks: Places, places: Places, lifts: torch.Tensor) -> Iterator[list[Cause]]:
+    """The nearest lesson that points the way that each story's meaning moved it."""
+    lessons = taste.lessons[: len(landmarks.own)]
+    sides = torch.tensor([1.0 if isinstance(each, Interest) else each.approval - 0.5 for each in lessons])
+    cosines = (2 * places.own @ landmarks.own.T + places.topic @ landmarks.topic.T) / 3
+    closeness, nearest = cosines.masked_fill(lifts[:, None] * sides <= 0, -1).max(1)
+    for lift, cosine, row in zip(lifts.tolist(), closeness.tolist(), nearest.tolist(), strict=True):
+        relation = "close to" if cosine >= CLOSE else "loosely related to"
+        yield [(lift, f"{relation} {_named(lessons[row])}")] if cosine >= RELATED else []
+
+
+def _named(lesson: Interest | Verdict) -> str:
+    if isinstance(lesson, Interest):
+        return f"your interest {_quoted(lesson.text)}"
+    return f"{_quoted(lesson.story.headline)}, which you {'liked' if lesson.approval > 0.5 else 'disliked'}"
+
+
+def _trait_causes(story: Story, lifts: Mapping[str, float], strongest: Mapping[str, str]) -> Iterator[Cause]:
+    if stem := strongest.get("word"):
+        told = [word for word in words_of(item_of(story).text) if word[:STEM] == stem]
+        where = f"mentions {_quoted(told[0])}" if told else f"has {_quoted(stem)} in its link"
+        yield lifts["word"], f"{where}, which this desk has liked"
+    if "characters" in strongest:
+        yield lifts["characters"], "worded like what this desk has liked"
+    link = sum(lifts[kind] for kind in ("domain", "section", "host", "form"))
+    if "domain" in strongest:
+        yield link, f"from {story.domain}, which this desk has liked"
+    elif strongest.keys() & {"section", "host", "form"}:
+        yield link, "its link is like those that this desk has liked"
+    for kind in ("source", "account"):
+        if kind in strongest:
+            yield lifts[kind], f"shared by {_short(strongest[kind])}, whose stories this desk has liked"
+
+
+def _sharers_text(story: Story) -> str:
+    count = len(sharers_of(story))
+    if count == 1:
+        return f"shared by {_short(story.shares[0].account or story.shares[0].source)}, whom others often repost"
+    sources = {(share.source_id, share.source) for share in story.shares}
+    return f"shared by {count} {'sources' if count == len(sources) else 'sources and accounts'}"
+
+
+def _quoted(text: str) -> str:
+    return f"“{_short(text)}”"
+
+
+def _short(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= QUOTE_LENGTH else f"{line[: QUOTE_LENGTH - 1].rstrip()}…"

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.evaluation import Labels, Period, Scores, comparable, estimate, outcomes_of, placements, split_by_time
-from core.ranking import own_scores
+from core.evaluation import Labels, Period, comparable, estimate, outcomes_of, placements, split_by_time
+from core.ranking import Scores, own_scores
 from core.stories import Interest, Story, Vote
 from core.tuning import Tuning
 

@@ -1,0 +1,1 @@
+"""A desk's own model, fitted to its votes in a fraction of a second."""
