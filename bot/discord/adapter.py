@@ -26,6 +26,7 @@ MOST_PAGES = 30
 
 class DiscordChat:
     platform = PLATFORM
+    post_interval = timedelta(0)
     repeat_window = timedelta(minutes=2)  # Discord says that a nonce is remembered for "a few minutes"
 
     def __init__(self, settings: Settings, listener: Listener) -> None:

@@ -48,6 +48,7 @@ class SlackChat:
     repeat_window = timedelta(0)
 
     def __init__(self, settings: Settings, listener: Listener) -> None:
+        self.post_interval = timedelta(seconds=settings.slack_post_interval)
         self._settings = settings
         self._listener = listener
         self._lifetime = Lifetime(self.platform, listener)

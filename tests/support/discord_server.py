@@ -41,15 +41,7 @@ class DiscordServer:
 
     async def __aenter__(self):
         app = web.Application(middlewares=[self._authorised])
-        message = "/channels/{channel}/messages/{message}"
-        app.router.add_get("/", self._gateway)
-        app.router.add_get("/users/@me", self._me)
-        app.router.add_get("/users/@me/guilds", self._guilds)
-        app.router.add_get("/oauth2/applications/@me", self._application)
-        app.router.add_put("/applications/{id}/commands", self._sync)
-        app.router.add_post("/channels/{channel}/messages", self._post)
-        app.router.add_get(message, self._fetch)
-        app.router.add_get(message + "/reactions/{emoji}", self._reactors)
+        app.add_routes(self.routes())
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", self.port).start()
@@ -61,6 +53,22 @@ class DiscordServer:
 
     async def __aexit__(self, *exception):
         await self._runner.cleanup()
+
+    def routes(self):
+        message = "/channels/{channel}/messages/{message}"
+        return [
+            web.get("/", self._gateway),
+            web.get("/users/@me", self._me),
+            web.get("/users/@me/guilds", self._guilds),
+            web.get("/oauth2/applications/@me", self._application),
+            web.put("/applications/{id}/commands", self._sync),
+            web.post("/channels/{channel}/messages", self._post),
+            web.get(message, self._fetch),
+            web.get(message + "/reactions/{emoji}", self._reactors),
+        ]
+
+    def guilds(self):
+        return [{"id": GUILD, "name": "Example", "unavailable": False}]
 
     async def dispatch(self, event, data):
         await self.sockets[-1].send_json({"op": 0, "t": event, "s": next(self._sequence), "d": data})
@@ -79,14 +87,24 @@ class DiscordServer:
         self.sockets.append(socket)
         await socket.send_json({"op": 10, "d": {"heartbeat_interval": 45_000}})
         async for message in socket:
-            if message.type == WSMsgType.TEXT and message.json()["op"] == 2:
-                self.intents = discord.Intents(message.json()["d"]["intents"])
-                guilds = [{"id": guild, "unavailable": True} for guild in (GUILD, *self.absent_guilds)]
-                ready = {"user": user(BOT, bot=True), "guilds": guilds, "session_id": "session"}
-                await self.dispatch("READY", ready | {"resume_gateway_url": self._address})
-                await self.dispatch("GUILD_CREATE", {"id": GUILD, "name": "Example", "unavailable": False})
+            match message.json() if message.type == WSMsgType.TEXT else None:
+                case {"op": 1}:  # a heartbeat
+                    await socket.send_json({"op": 11})
+                case {"op": 2, "d": identity}:
+                    self.intents = discord.Intents(identity["intents"])
+                    await self.start_session()
+                case {"op": 6}:  # No session is kept, so a resume must identify afresh.
+                    await socket.send_json({"op": 9, "d": False})
         self.sockets.remove(socket)
         return socket
+
+    async def start_session(self):
+        present = self.guilds()
+        ids = [*(guild["id"] for guild in present), *self.absent_guilds]
+        ready = {"user": user(BOT, bot=True), "session_id": "session", "resume_gateway_url": self._address}
+        await self.dispatch("READY", ready | {"guilds": [{"id": guild, "unavailable": True} for guild in ids]})
+        for guild in present:
+            await self.dispatch("GUILD_CREATE", guild)
 
     async def _me(self, request):
         return reply(user(BOT, bot=True))

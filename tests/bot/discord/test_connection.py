@@ -66,6 +66,12 @@ async def test_an_outage_of_the_api_and_then_the_gateway_is_waited_out(monkeypat
     assert "secret" not in caplog.text
 
 
+async def test_each_fresh_session_is_announced_without_another_sync(service, listener, serving):
+    await service.start_session()
+    await until(lambda: len(listener.connections) == 2)
+    assert (service.syncs, listener.removals) == (1, [])
+
+
 async def test_a_bad_token_ends_the_run_with_the_fix(chat, service, listener):
     service.token = "another"
     with pytest.raises(UserError, match=r"rejected DISCORD_TOKEN.*reset"):
