@@ -14,10 +14,9 @@ from models.frontpage.items import Item
 from models.versions import SHIPPED_FOLDER, Versions
 
 if TYPE_CHECKING:
+    from models.encoder import Encoder
     from models.frontpage.scorer import Scorer
     from models.sentiment.judge import Judge
-
-    from models.encoder import Encoder
     from models.titles.generator import Generator
 
 T = TypeVar("T")
@@ -30,7 +29,7 @@ class Models:
     def __init__(self, home: Path) -> None:
         self.versions = Versions(home)
         self.faults: dict[str, str] = {}  # by task, why the shipped model stands in for the promoted one
-        self._loaded: dict[str, tuple[Path, Any]] = {}
+        self._loaded: dict[str, tuple[tuple[Path, float], Any]] = {}
         self._loading = threading.RLock()
 
     def encoder(self) -> "Encoder":
@@ -79,11 +78,13 @@ class Models:
 
     def _serving(self, task: str, load: Callable[[Path], T]) -> T:
         path = self.versions.serving(task)
-        if (loaded := self._loaded.get(task)) and loaded[0] == path:
+        # Restoring a backup can put another file under the same name.
+        file = (path, path.stat().st_mtime if path.exists() else 0.0)
+        if (loaded := self._loaded.get(task)) and loaded[0] == file:
             return loaded[1]
         with self._loading:
-            if task not in self._loaded or self._loaded[task][0] != path:
-                self._loaded[task] = (path, self._load(task, path, load))
+            if task not in self._loaded or self._loaded[task][0] != file:
+                self._loaded[task] = (file, self._load(task, path, load))
             return self._loaded[task][1]
 
     def _load(self, task: str, path: Path, load: Callable[[Path], T]) -> T:

@@ -1,6 +1,8 @@
 import os
+import uuid
 from pathlib import Path
 
+import psycopg
 import pytest
 from hypothesis import settings
 
@@ -25,3 +27,19 @@ def corpus():
     if not folder or not Path(folder).is_dir():
         pytest.skip("NEWSDESK_CORPUS names no folder of outside feeds, specifications and data")
     return Path(folder)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    """None for the default SQLite file; then an empty schema on the server that NEWSDESK_TEST_POSTGRES names."""
+    if request.param == "sqlite":
+        yield None
+        return
+    server = os.environ.get("NEWSDESK_TEST_POSTGRES")
+    if not server:
+        pytest.skip("NEWSDESK_TEST_POSTGRES names no PostgreSQL server")
+    schema = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE SCHEMA {schema}")
+        yield f"{server}?options=-csearch_path%3D{schema}"
+        connection.execute(f"DROP SCHEMA {schema} CASCADE")

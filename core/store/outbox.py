@@ -68,8 +68,7 @@ def claim_next(
         if row.uncertain_since and now - row.uncertain_since >= repeat_window:
             _set(connection, row.id, state="unknown")
         elif row.expires_at <= now and not row.uncertain_since:
-            _set(connection, row.id, state="expired")
-            connection.execute(shown.delete().filter_by(outbox_id=row.id))
+            expire(connection, desk_id, now)
         else:
             attempt = row.attempts + 1
             changes = {"attempts": attempt, "not_before": now + LEASE, "uncertain_since": row.uncertain_since or now}
@@ -88,6 +87,14 @@ def claim_next(
                 at=now,
             )
     return None
+
+
+def expire(connection: Connection, desk_id: int, now: datetime) -> None:
+    """Gives up the messages whose day has passed, which frees their stories for the next digest."""
+    past = select(digests.c.id).where(digests.c.desk_id == desk_id, digests.c.expires_at <= now)
+    late = outbox.update().filter_by(desk_id=desk_id, state="waiting", uncertain_since=None)
+    expired = late.where(outbox.c.digest_id.in_(past)).values(state="expired").returning(outbox.c.id)
+    connection.execute(shown.delete().where(shown.c.outbox_id.in_(connection.scalars(expired).all())))
 
 
 def record_posted(connection: Connection, claim: Claim, message_id: str, now: datetime) -> None:

@@ -1,0 +1,110 @@
+"""A backup is a zip of the store as an SQLite file, the voter key and the trained models."""
+
+import os
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from sqlalchemy.exc import DBAPIError
+
+from bot.home import KEY_FILE, open_database, prepare_home, voter_key
+from bot.settings import Settings
+from core.store.copying import copy_store, restore_store
+from core.store.database import Database
+from models.errors import UserError
+
+STORE_FILE = "newsdesk.db"
+MODELS = "models"
+
+
+@dataclass(frozen=True)
+class Restored:
+    replaced_saved_as: Path | None
+    key_changed: bool
+
+
+def back_up(settings: Settings, path: Path) -> None:
+    if path.exists():
+        raise UserError(f"{path} exists already. Give another name.")
+    if not _in_use(settings):
+        raise UserError(f"There is nothing to back up in {settings.home}. Check NEWSDESK_HOME.")
+    with _scratch(settings, "The backup") as scratch:
+        with closing(open_database(settings)) as live, closing(_store_in(scratch)) as copy:
+            copy_store(live, copy)
+        # Written beside its place, which keeps it private and lets it appear whole or not at all.
+        with tempfile.TemporaryDirectory(dir=path.parent) as beside:
+            partial = Path(beside) / path.name
+            with partial.open("wb") as file:
+                with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                    _fill(archive, settings, scratch / STORE_FILE)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.chmod(0o600)
+            partial.replace(path)
+
+
+def restore(settings: Settings, path: Path, now: datetime) -> Restored:
+    """Checks the whole backup, and saves what it is about to replace, before it changes anything."""
+    with _scratch(settings, "Restoring") as scratch:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                key = archive.read(KEY_FILE)
+                archive.getinfo(STORE_FILE)
+                archive.extractall(scratch)
+        except FileNotFoundError as error:
+            raise UserError(f"There is no file {path}.") from error
+        except (zipfile.BadZipFile, zlib.error, KeyError, EOFError) as error:
+            raise UserError(f"{path} is damaged, or is not from `newsdesk backup`. Nothing was changed.") from error
+        if settings.voter_key and voter_key(settings) != key:
+            raise UserError("That backup has another voter key. Unset NEWSDESK_VOTER_KEY to use the backup's.")
+
+        with closing(_store_in(scratch)) as backup:
+            saved = None
+            if _in_use(settings):
+                back_up(settings, saved := settings.home / f"before-restore-{now:%Y%m%d-%H%M%S-%f}.zip")
+            with closing(open_database(settings)) as live:
+                restore_store(backup, live, now)
+
+        key_changed = saved is not None and voter_key(settings) != key
+        (scratch / KEY_FILE).chmod(0o600)
+        (scratch / KEY_FILE).replace(settings.home / KEY_FILE)
+        if (settings.home / MODELS).exists():
+            (settings.home / MODELS).replace(scratch / "replaced")
+        if (scratch / MODELS).exists():
+            shutil.move(scratch / MODELS, settings.home / MODELS)
+    return Restored(saved, key_changed)
+
+
+def _in_use(settings: Settings) -> bool:
+    return bool(settings.database_url) or settings.sqlite_path.exists() or (settings.home / MODELS).exists()
+
+
+def _fill(archive: zipfile.ZipFile, settings: Settings, store: Path) -> None:
+    archive.write(store, STORE_FILE)
+    archive.writestr(KEY_FILE, voter_key(settings))
+    # The lists of versions first: a file is whole before its list names it.
+    for pattern in ("*/versions.json", "*/*.safetensors", "*/*.png"):
+        for file in sorted((settings.home / MODELS).glob(pattern)):
+            archive.write(file, file.relative_to(settings.home))
+
+
+def _store_in(folder: Path) -> Database:
+    db = Database(f"sqlite:///{folder / STORE_FILE}")
+    db.migrate()
+    return db
+
+
+@contextmanager
+def _scratch(settings: Settings, doing: str) -> Iterator[Path]:
+    try:
+        with tempfile.TemporaryDirectory(dir=prepare_home(settings)) as folder:
+            yield Path(folder)
+    except (OSError, DBAPIError) as error:
+        cause = error.strerror if isinstance(error, OSError) else str(error.orig).splitlines()[0]
+        raise UserError(f"{doing} failed: {cause}. Check the folder, its rights and the free space.") from error

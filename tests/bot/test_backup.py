@@ -1,0 +1,73 @@
+import stat
+import zipfile
+
+import pytest
+
+from bot.backup import back_up, restore
+from bot.settings import Settings
+from models.errors import UserError
+from models.versions import Versions
+from tests.support.office import FOOD, SPACE, cards, headlines, open_office
+
+
+async def desk_with_a_vote(office):
+    await office.say(f"add {office.feed(SPACE[:1])}")
+    [card] = cards(await office.wait(hours=2))
+    await office.react(card)
+    return card
+
+
+async def test_a_running_bot_is_backed_up_and_restored_without_a_repeat(database_url, tmp_path):
+    async with open_office(database_url) as office:
+        await desk_with_a_vote(office)
+        versions = Versions(office.settings.home)
+        versions.add("classifier", lambda path: path.write_text("weights"), {})
+        back_up(office.settings, file := tmp_path / "backup.zip")
+        assert stat.S_IMODE(file.stat().st_mode) == 0o600
+
+        office.feed(SPACE[1:2])
+        await office.wait(days=1)
+        await office.say("forget me", "ann")
+        versions.add("classifier", lambda path: path.write_text("later"), {})
+        restored = restore(office.settings, file, office.now)
+
+        assert await office.votes() == [(SPACE[0], 1)]
+        assert [version.path.read_text() for version in versions.all("classifier")] == ["weights"]
+        assert zipfile.is_zipfile(restored.replaced_saved_as) and not restored.key_changed
+        assert await office.wait(hours=1) == []
+        office.feed(FOOD[:1])
+        assert headlines(await office.wait(days=1)) == FOOD[:1]
+
+
+async def test_a_backup_moves_an_installation_to_another_machine_and_database(database_url, tmp_path, monkeypatch):
+    async with open_office() as old:
+        card = await desk_with_a_vote(old)
+        back_up(old.settings, tmp_path / "backup.zip")
+    monkeypatch.setenv("NEWSDESK_HOME", str(tmp_path / "new"))
+    restore(Settings(database_url=database_url), tmp_path / "backup.zip", old.now)
+    async with open_office(database_url) as new:
+        new.now = old.now
+        await new.react(card, "👍")  # The restart's read-back found an empty channel.
+        await new.react(card, "❤️")
+        assert await new.votes() == [(SPACE[0], 1)]
+        await new.say(f"add {new.feed(FOOD[:1], 'food')}")
+        assert headlines(await new.wait(days=1)) == FOOD[:1]
+
+
+async def test_a_damaged_backup_changes_nothing_and_no_backup_is_overwritten(tmp_path):
+    async with open_office() as office:
+        await desk_with_a_vote(office)
+        back_up(office.settings, file := tmp_path / "backup.zip")
+        with pytest.raises(UserError, match="exists already"):
+            back_up(office.settings, file)
+        whole = file.read_bytes()
+        for damaged in (whole[: len(whole) // 2], whole[:200] + bytes(50) + whole[250:], b""):
+            file.write_bytes(damaged)
+            with pytest.raises(UserError, match="Nothing was changed"):
+                restore(office.settings, file, office.now)
+        assert await office.votes() == [(SPACE[0], 1)]
+
+
+def test_an_empty_data_folder_makes_no_backup(tmp_path):
+    with pytest.raises(UserError, match="nothing to back up"):
+        back_up(Settings(), tmp_path / "backup.zip")
