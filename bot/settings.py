@@ -1,15 +1,18 @@
 """Every setting, read from the environment and from `.env` in the working folder."""
 
 import io
+import os
 import re
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from dotenv import load_dotenv
+from dotenv.parser import parse_stream
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from core.records import open_text
 from core.schedule import find_time_zone
 from models.errors import UserError
 from models.hub import DEFAULT_ENCODER
@@ -67,11 +70,9 @@ class Settings(BaseSettings):
 
 def load_settings() -> Settings:
     """A variable that is set already wins over `.env`."""
-    try:
-        if (file := Path(".env")).is_file():
-            load_dotenv(stream=io.StringIO(file.read_text("utf-8-sig"), newline=None), interpolate=False)
-    except (OSError, ValueError) as error:
-        raise UserError(f".env cannot be read ({type(error).__name__}). Save it as UTF-8, readable by you.") from error
+    if Path(".env").is_file():
+        for name, value in _env_file().items():
+            os.environ.setdefault(name, value)
     try:
         return Settings()
     except ValidationError as error:
@@ -79,3 +80,20 @@ def load_settings() -> Settings:
         fault = error.errors()[0]
         cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
         raise UserError(f"NEWSDESK_{str(fault['loc'][0]).upper()} is wrong: {cause}. See .env.example.") from None
+
+
+def _env_file() -> dict[str, str]:
+    with open_text(".env") as file:
+        bindings = list(parse_stream(io.StringIO("".join(file.lines()))))
+    known = [str(field.validation_alias or f"NEWSDESK_{name.upper()}") for name, field in Settings.model_fields.items()]
+    values = {}
+    for key, value, (text, first_line), broken in bindings:
+        line = first_line + text[: len(text) - len(text.lstrip())].count("\n")
+        if broken or (key and value is None):
+            raise file.error(line, "write it as NAME=value, or start it with # to leave it out.")
+        if key and value:
+            # Other programs may share the file, so only a near miss is an error.
+            if key.upper() not in known and (close := get_close_matches(key.upper(), known, n=1, cutoff=0.86)):
+                raise file.error(line, f"{key} is no setting. Did you mean {close[0]}?")
+            values[key.upper() if key.upper() in known else key] = value.strip("“”‘’ ")
+    return values
