@@ -156,6 +156,7 @@ class Chat(Protocol):
     platform: str
     # For how long the platform answers a repeated `key` with the first message. Zero if it cannot.
     repeat_window: timedelta
+    post_interval: timedelta  # the least time between two posts to one channel
 
     async def member(self, request: Request) -> Member: ...
 

@@ -8,7 +8,7 @@ from core.edition import Edition, Post
 from core.header import delivery_notes, header, source_notes
 from core.meanings import VOTE_MEANINGS, first_emoji
 from core.pool import Archive
-from core.store import desks, digests, sources
+from core.store import desks, digests, outbox, sources
 from core.watch_digest import label_texts, labels_of, watch_posts
 from core.watchlist import coverage
 
@@ -49,6 +49,7 @@ def compose(archive: Archive, desk: Desk, now: datetime, scheduled: bool) -> Edi
 
 def publish(archive: Archive, desk_id: int, now: datetime, scheduled: bool) -> Edition | None:
     """None if no scheduled digest is due. An extra edition with no story is returned but not posted."""
+    archive.db.write_now(outbox.expire, desk_id, now)
     while True:
         after = archive.db.read_now(digests.latest_id, desk_id)
         desk = archive.db.read_now(desks.get, desk_id)

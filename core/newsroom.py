@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import partial
 
 from core import voting
@@ -35,7 +35,7 @@ class Newsroom:
         self._composing = Tasks("Composing a digest")
         self._reading_back = Tasks("Reading reactions back")
         self._connected_at: dict[str, datetime] = {}  # by platform
-        self._due_since: dict[int, datetime] = {}  # by desk
+        self._due_since: dict[tuple[int, date], datetime] = {}  # by desk and local date
         self.ticked_at: datetime | None = None
         self._told_of_fault: set[int] = set()  # in memory, since the fault may be the database's
 
@@ -76,10 +76,11 @@ class Newsroom:
         now = self.services.now()
         await self._poller.poll_due(self.platforms)
         active = await self.services.db.read(desks.active, self.platforms)
-        due = [desk for desk in active if not desk.paused and desk.calendar.due(now)]
-        self._due_since = {desk.id: self._due_since.get(desk.id, now) for desk in due}
-        for desk in due:
-            if desk.id not in self._composing and not await self._catching_up(desk, now):
+        due = {(desk.id, day): desk for desk in active if not desk.paused and (day := desk.calendar.due(now))}
+        self._due_since = {key: self._due_since.get(key, now) for key in due}
+        for key, desk in due.items():
+            may_wait = now - self._due_since[key] < CATCH_UP_WAIT
+            if desk.id not in self._composing and not (may_wait and await self._catching_up(desk, now)):
                 self._composing.start(desk.id, partial(self._publish, desk))
         await self.courier.deliver_all(self.platforms)
         self.ticked_at = now
@@ -117,8 +118,6 @@ class Newsroom:
 
     async def _catching_up(self, desk: Desk, now: datetime) -> bool:
         platform = desk.place.platform
-        if now - self._due_since[desk.id] >= CATCH_UP_WAIT:
-            return False
         if platform in self._reading_back and now - self._connected_at.get(platform, now) < CATCH_UP_WAIT:
             return True
         return any(each.overdue(now) for each in await self.services.db.read(sources.followed, desk.id))

@@ -31,6 +31,8 @@ FIRST_DIGEST_COVERS = timedelta(days=3)
 SHORTEST_COVER = timedelta(days=1)  # An extra edition just after the scheduled one takes the runners-up.
 OVERLAP = timedelta(minutes=5)  # for a poll that was being stored while the last digest was composed
 BACKGROUND_COVERS = timedelta(days=7)
+SILENCE_COVERS = timedelta(days=35)
+TIME_TO_VOTE = timedelta(hours=12)  # Before that, no reaction to a story says nothing at all.
 
 
 @dataclass(frozen=True)
@@ -80,14 +82,19 @@ class Archive:
         from core.ranking import fit_taste
 
         tuning = Tuning.from_json(desk.tuning) if desk.tuning else None
-        return fit_taste(evidence.votes, evidence.interests, evidence.background, now, tuning)
+        passed_over = [
+            story
+            for each, story in reversed(evidence.history)
+            if each.slot != "watchlist" and now - SILENCE_COVERS <= each.sent_at <= now - TIME_TO_VOTE
+        ]
+        return fit_taste(evidence.votes, evidence.interests, evidence.background, now, tuning, passed_over)
 
     def evidence(
         self,
         desk: Desk,
         now: datetime,
         background: list[Story] | None = None,
-        unreacted_since: datetime | None = None,
+        silence_covers: timedelta = SILENCE_COVERS,
     ) -> Evidence:
         from core.ranking import BACKGROUND_SIZE
 
@@ -95,7 +102,7 @@ class Archive:
             background = self.stories(
                 self.db.read_now(stories.seen_since, desk.id, now - BACKGROUND_COVERS, BACKGROUND_SIZE)
             )
-        reacted = self.db.read_now(reactions.history, desk.id, unreacted_since)
+        reacted = self.db.read_now(reactions.history, desk.id, now - silence_covers)
         history = list(zip(reacted, self.stories([each.sighted for each in reacted]), strict=True))
         votes = [
             Vote(story, voter, value, each.changed_at[voter])

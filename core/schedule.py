@@ -16,6 +16,14 @@ EXAMPLE = "Write it like 07:30 weekdays America/New_York."
 _TIME = re.compile(r"(?<![\w/+-])(\d{1,2})(?:[:.h]?(\d\d))?\s*(?:([ap])\.?m\.?)?(?![\w:])", re.IGNORECASE | re.ASCII)
 _FILLERS = {"at", "on", "in", "and", "every", "time"}
 _SYNONYMS = {"day": "daily", "everyday": "daily", "weekday": "weekdays", "weekend": "weekends"}
+_REGION = re.compile("(US|Canada|Brazil|Mexico|Chile)/|Australia/(North|South|West)")  # These end in no city.
+# People write EST in July too. CST, IST and BST each name several zones, and are left out.
+_ABBREVIATIONS = {
+    **dict.fromkeys(("utc", "etc/utc", "gmt"), "UTC"),
+    **dict.fromkeys(("et", "est", "edt"), "America/New_York"),
+    **dict.fromkeys(("pt", "pst", "pdt"), "America/Los_Angeles"),
+    **dict.fromkeys(("cet", "cest"), "Europe/Paris"),
+}
 
 
 @dataclass(frozen=True)
@@ -95,7 +103,7 @@ def find_time_zone(text: str) -> str:
     zones = _zones()
     if text.lower() in zones:
         return zones[text.lower()]
-    close = get_close_matches(text.lower(), zones, n=1, cutoff=0.8)
+    close = get_close_matches(text.lower(), zones, n=1, cutoff=0.8) if len(text) > 4 else []
     advice = f"Did you mean {zones[close[0]]}?" if close else f"Name a zone by its city. {EXAMPLE}"
     raise UserError(f"“{text.replace('_', ' ')[:60]}” is no time, day or time zone that I know. {advice}")
 
@@ -106,13 +114,10 @@ def day_name(day: date) -> str:
 
 @cache
 def _zones() -> dict[str, str]:
-    # Left out: EST and its like, which ignore summer time, and Etc/GMT+5, whose sign is the reverse of the usual.
+    # Left out: MST and its like, which ignore summer time, and Etc/GMT+5, whose sign is the reverse of the usual.
     names = sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))
-    cities = {name.rpartition("/")[2].lower(): name for name in reversed(names) if not name.startswith(_COUNTRIES)}
-    return cities | {name.lower(): name for name in names} | {"utc": "UTC", "etc/utc": "UTC", "gmt": "UTC"}
-
-
-_COUNTRIES = ("US/", "Canada/", "Brazil/", "Mexico/", "Chile/")  # Their "Eastern" or "Central" is no city.
+    cities = {name.rpartition("/")[2].lower(): name for name in reversed(names) if not _REGION.match(name)}
+    return cities | {name.lower(): name for name in names} | _ABBREVIATIONS
 
 
 def _time(match: re.Match[str]) -> time:

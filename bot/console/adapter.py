@@ -41,6 +41,7 @@ _HINT = say(
 class ConsoleChat:
     platform = PLACE.platform
     repeat_window = timedelta(days=1)  # Printing a story again after a crash disturbs nobody.
+    post_interval = timedelta(0)
 
     def __init__(self, newsroom: Newsroom, typed: TextIO | None = None) -> None:
         self._newsroom = newsroom

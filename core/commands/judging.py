@@ -15,9 +15,8 @@ from models.errors import UserError
 from models.frontpage.items import Item
 
 if TYPE_CHECKING:
-    from models.frontpage.scorer import Scorer
-
     from core.reasons import Fit
+    from models.frontpage.scorer import Scorer
 
 MOST_WORDINGS = 5
 NOTABLE_EFFECT = 0.005
@@ -119,8 +118,10 @@ def _evidence_lines(scorer: "Scorer", item: Item) -> list[Line]:
     evidence = [each for each in scorer.explain(item) if abs(each.effect) >= NOTABLE_EFFECT]
     lines: list[Line] = []
     for verb, sign in (("Lifted", 1), ("Lowered", -1)):
-        if moved := [f"{quoted(e.text, 40)} ({100 * e.effect:+.1f})" for e in evidence if e.effect * sign > 0][:3]:
-            lines.append([f"{verb} by {listed(moved)}, in points."])
+        if moved := [f"{quoted(e.text, 40)} ({100 * e.effect:+.1f} points)" for e in evidence if e.effect * sign > 0][
+            :3
+        ]:
+            lines.append([f"{verb} by {listed(moved)}."])
     return lines or [["No single word moved it much."]]
 
 

@@ -1,14 +1,16 @@
 """The list of commands, from which help, Slack's manifest and Discord's application commands are all made."""
 
+from functools import partial
+
 from core.chat import CommandSpec
 
 
-def _open(name: str, summary: str, argument: str = "", usage: str = "") -> CommandSpec:
-    return CommandSpec(name, summary, argument, usage, required=usage.startswith("<"))
+def _open(name: str, summary: str, argument: str = "", usage: str = "", for_editors: bool = False) -> CommandSpec:
+    required = bool(usage) and not usage.startswith("[")
+    return CommandSpec(name, summary, argument, usage, required, for_editors)
 
 
-def _editors(name: str, summary: str, argument: str = "", usage: str = "") -> CommandSpec:
-    return CommandSpec(name, summary, argument, usage, required=usage.startswith("<"), for_editors=True)
+_editors = partial(_open, for_editors=True)
 
 
 COMMANDS = (
@@ -36,6 +38,6 @@ COMMANDS = (
     _open("newsdesk stats", "Whether learning from reactions helps"),
     _editors("newsdesk set", "Digest size, threading, emoji meanings and editors", "setting", "[setting value]"),
     _editors("newsdesk export", "This desk's votes as CSV"),
-    _open("newsdesk forget", "Erase your votes", "who", "<me>"),
+    _open("newsdesk forget", "Erase your votes", "who", "me"),
     _open("newsdesk help", "What each command does"),
 )

@@ -28,7 +28,7 @@ def _report(call: Call, desk: Desk) -> Message:
     found = db.read_now(outcomes, desk, call.now)
     if not found:
         return say("There is nothing to measure until this desk has had a digest.")
-    evidence = call.archive.evidence(desk, call.now, unreacted_since=call.now - COVERS)
+    evidence = call.archive.evidence(desk, call.now, silence_covers=COVERS)
     shown = [(story, each.sent_at) for each, story in evidence.history if in_digest(each, call.now)]
     evaluation = evaluate(evidence.votes, evidence.interests, evidence.background, shown)
 

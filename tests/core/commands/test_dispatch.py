@@ -1,0 +1,92 @@
+import logging
+
+import pytest
+
+from core.chat import Place, Refused
+from core.commands.dispatch import HANDLERS
+from core.commands.specs import COMMANDS
+from core.commands.throttle import COMMANDS_A_MINUTE
+from tests.support.office import SPACE
+
+CHANGES = ["add hn", "remove 1", "schedule 9:00", "pause", "resume", "now", "like x", "unlike x", "mute x"]
+CHANGES += ["unmute x", "watch x", "unwatch x", "set size 3", "export"]
+
+
+async def test_help_lists_every_command_and_each_has_a_handler(office):
+    text = await office.say("")
+    assert all(f"/{spec.name}" in text for spec in COMMANDS)
+    assert set(HANDLERS) == {spec.name for spec in COMMANDS}
+
+
+async def test_only_editors_change_a_desk_but_anyone_may_look(office):
+    assert "Only an admin can start a desk" in await office.say("add hn", "ann")
+    await office.say(f"add {office.feed(SPACE[:1])}", "operator")
+    for line in CHANGES:
+        assert "Only this desk's editors" in await office.say(line, "ann"), line
+    for line in ("sources", "schedule", "preview", "like", "mute", "set", "stats", "watch", "watch x list"):
+        assert "Only" not in await office.say(line, "ann"), line
+
+
+async def test_an_admin_names_editors_who_cannot_name_others(office):
+    await office.say(f"add {office.feed([])}")
+    assert "Editors: admins, @ann" in await office.say("set editors add <@ann>")
+    assert "paused" in await office.say("pause", "ann")
+    assert "Only an admin" in await office.say("set editors add <@bob>", "ann")
+    await office.say("set editors remove <@ann>")
+    assert "Only this desk's editors" in await office.say("resume", "ann")
+
+
+async def test_replies_are_private_unless_asked_and_refusals_always(office):
+    lines = ["help", "help --public", "help —public", "sources --public"]
+    assert [(await office.reply(line)).public for line in lines] == [False, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("score", "Write /score <headline or link>"),
+        ("score A ||", "put || between"),
+        ("score " + "x" * 5000, "2,000 at most"),
+        ("score file:///etc/passwd", "not to a web page"),
+        ("shedule", "Did you mean /newsdesk schedule"),
+        ("frobnicate", "/newsdesk help"),
+        ("generate poem", "/generate title"),
+        ("pause forever", "Write just /newsdesk pause"),
+        ("preview", "no desk yet"),
+        ("add what is this", "names no source"),
+        ("forget ann", "only your own"),
+    ],
+    ids=lambda value: value[:24],
+)
+async def test_bad_input_gets_its_cause_and_fix(office, line, cause):
+    assert cause in await office.say(line)
+
+
+async def test_a_failed_first_add_leaves_no_desk(office):
+    page = office.site.serve("/page", "<html><title>Hello</title></html>", content_type="text/html")
+    assert "no feed" in await office.say(f"add {page}")
+    assert "not in a direct message" in await office.say("add hn", place=Place("fake", "", "dm"))
+    assert "nothing was added" in await office.say("add finance")  # No name resolves in these tests.
+    office.chat.channel_fault = Refused("Invite me to this channel.")
+    assert await office.say(f"add {office.feed(SPACE)}") == "Invite me to this channel."
+    assert office.row_counts()["desks"] == 0
+
+
+async def test_a_member_who_floods_is_refused_for_a_minute(office):
+    for _ in range(COMMANDS_A_MINUTE):
+        await office.say("help", "ann")
+    assert "a minute" in await office.say("help", "ann")
+    assert "For everyone" in await office.say("help", "bob")
+    await office.wait(minutes=1)
+    assert "For everyone" in await office.say("help", "ann")
+
+
+async def test_an_unexpected_fault_is_logged_without_the_members_text(office, monkeypatch, caplog):
+    async def broken(call):
+        raise ValueError(call.text)
+
+    monkeypatch.setitem(HANDLERS, "score", broken)
+    text = "confidential"
+    with caplog.at_level(logging.ERROR):
+        assert "fault in Newsdesk" in await office.say(f"score {text}")
+    assert "ValueError" in caplog.text and text not in caplog.text

@@ -1,0 +1,77 @@
+import pytest
+
+from core.store.schema import mentions
+from tests.support.office import ELSEWHERE, HERE, SPACE, cards
+
+GOOD = "Intel profit jumps 40%, beating forecasts"
+BAD = "Intel shares plunge after it cuts its outlook"
+SPIES = "Spy chiefs share intel on missile plot with allies"
+SENATE = "Senate intel committee meets on Tuesday"
+
+
+@pytest.fixture
+async def desk(stored):
+    await stored.say(f"add {stored.feed([GOOD, BAD, SPIES, SENATE, *SPACE])}")
+    return stored
+
+
+def watch_part(posted, place=HERE):
+    return next(sent.text for sent in posted if sent.place == place and sent.text.startswith("Watchlist"))
+
+
+async def test_watch_counts_the_last_week_and_offers_a_search_when_few_match(desk):
+    text = await desk.say("watch Intel $INTC ignore: senate intel")
+    assert "3 stories of the last week matched: 1 positive and 1 negative; 1 set aside as off-topic" in text
+    assert "/newsdesk add https://news.google.com/rss/search?q=%22Intel%22" in text
+    assert "q=%22AT%26T%22" in await desk.say("watch AT&T")
+    listing = await desk.say("watch intel list", "ann")
+    assert f"positive · {GOOD}" in listing and f"off-topic · {SPIES}" in listing and SENATE not in listing
+    assert (await desk.reply("watch", "ann")).message.files[0].content.startswith(b"\x89PNG")
+    assert "No longer watching Intel" in await desk.say("unwatch INTC")
+    assert "does not watch" in await desk.say("watch Intel list")
+
+
+async def test_the_digest_labels_stories_and_points_to_the_strongest(desk):
+    await desk.say("set size 20")
+    await desk.say("watch Intel ignore: senate intel")
+    await desk.say("watch Globex")
+    posted = await desk.wait(hours=2)
+    by_headline = {card.content.headline: card for card in cards(posted)}
+    assert len(by_headline) == len(cards(posted)) == 12
+    assert "📈 Intel: positive" in by_headline[GOOD].text and "Intel:" not in by_headline[SENATE].text
+    assert any(f"Strongest: no. {by_headline[h].content.position}." in watch_part(posted) for h in (GOOD, BAD))
+    assert "Nothing on Globex" in watch_part(posted)
+
+
+async def test_a_strongest_story_outside_the_digest_gets_a_card_once(desk):
+    for line in ("set size 1", "like astronomy and space telescopes", "watch Intel", "mute plunge"):
+        await desk.say(line)
+    *_, card = await desk.wait(hours=2)
+    assert card.content.headline == GOOD and desk.chat.seeded[card.id] == ["📈", "📉", "➖", "🚫"]
+    await desk.say("set size 20")
+    assert GOOD not in await desk.say("preview")
+
+
+async def test_a_correction_counts_at_once_for_its_desk_alone_and_is_no_vote(desk):
+    await desk.say(f"add {desk.feed([])}", place=ELSEWHERE)
+    for place in (HERE, ELSEWHERE):
+        await desk.say("set size 20", place=place)
+        await desk.say("watch Intel", place=place)
+    card = next(c for c in cards(await desk.wait(hours=2)) if c.place == HERE and c.content.headline == GOOD)
+    await desk.react(card, "📉")
+    assert f"negative (corrected) · {GOOD}" in await desk.say("watch Intel list")
+    assert f"positive · {GOOD}" in await desk.say("watch Intel list", place=ELSEWHERE)
+    assert await desk.votes() == []
+    await desk.react(card, "👍")
+    await desk.react(card, "📉", added=False)
+    assert await desk.votes() == [(GOOD, 1)] and "corrected" not in await desk.say("watch Intel list")
+
+
+async def test_a_desk_can_ask_for_unsure_stories_to_label(desk):
+    for line in ("set size 1", "like astronomy and space telescopes", "watch Intel", "set unsure 2"):
+        await desk.say(line)
+    await desk.wait(minutes=30)
+    await desk.say("watch")
+    desk.db.write_now(lambda connection: connection.execute(mentions.update().values(label="unsure")))
+    posted = await desk.wait(hours=2)
+    assert "4 unsure" in watch_part(posted) and sum("which label fits?" in sent.text for sent in posted) == 2

@@ -1,0 +1,47 @@
+import pytest
+
+from core.companies import Company, parse_company
+from models.errors import UserError
+
+INTEL = Company("Intel", "INTC", ("Mobileye", "Intel Foundry"), ("senate intel",))
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "Intel ticker: INTC also: Mobileye, Intel Foundry ignore: senate intel",
+        'Intel (INTC), ignore="senate intel", aka=Mobileye, Intel Foundry',
+        "Intel $intc --also Mobileye,Intel Foundry --ignore “senate intel”",
+    ],
+)
+def test_a_company_is_read_as_people_type_it(typed):
+    assert parse_company(typed, []) == INTEL
+
+
+def test_watching_again_changes_only_what_is_given():
+    assert parse_company("intc ignore:", [INTEL]) == Company("Intel", "INTC", INTEL.other_names)
+
+
+@pytest.mark.parametrize(("typed", "cause"), [("ticker: X", "first"), ("A, B", "one company"), ("x" * 99, "60")])
+def test_a_bad_company_names_its_cause(typed, cause):
+    with pytest.raises(UserError, match=cause):
+        parse_company(typed, [])
+
+
+@pytest.mark.parametrize(
+    ("company", "headline", "name"),
+    [
+        (INTEL, "Intel's chairman resigns", "Intel"),
+        (INTEL, "Why $intc fell", "$intc"),
+        (INTEL, "INTC downgraded", "INTC"),
+        (INTEL, "Artificial intelligence booms", None),
+        (INTEL, "Senate Intel committee meets", None),
+        (INTEL, "Senate intel panel questions Intel", "Intel"),
+        (Company("Ford", "F"), "The F word", None),
+        (Company("AT&T"), "AT&T raises prices", "AT&T"),
+        (Company("McDonald's"), "McDonald’s raises prices", "McDonald’s"),
+        (Company("a.*"), "anything", None),
+    ],
+)
+def test_a_name_matches_whole_and_outside_ignored_phrases(company, headline, name):
+    assert company.named_in(headline) == name
