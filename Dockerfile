@@ -1,6 +1,6 @@
 FROM python:3.11-slim
 
-ENV PIP_NO_CACHE_DIR=1 HF_HOME=/opt/encoder NEWSDESK_HOME=/data/newsdesk MPLCONFIGDIR=/tmp/matplotlib
+ENV PIP_NO_CACHE_DIR=1 HF_HOME=/opt/encoder
 
 COPY constraints.txt /src/
 RUN pip install --no-deps --constraint /src/constraints.txt --index-url https://download.pytorch.org/whl/cpu torch
@@ -9,7 +9,7 @@ COPY . /src
 RUN pip install --constraint /src/constraints.txt /src \
     && python -c "from models.hub import DEFAULT_ENCODER, encoder_folder; encoder_folder(DEFAULT_ENCODER)" \
     && chmod -R a+rX /opt/encoder \
-    && useradd --uid 1000 newsdesk \
+    && useradd --uid 1000 --home-dir /data newsdesk \
     && install -d -o newsdesk -m 700 /data
 
 USER newsdesk

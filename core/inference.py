@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from core.items import item_of
 from core.stories import Reading, Vector
 from models.errors import UserError
 from models.frontpage.items import Item
@@ -21,6 +22,12 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
+
+
+def scorer_item(headline: str, url: str, publisher: str, submitter: str = "") -> Item:
+    item = item_of(headline, url, submitter)
+    # Behind an aggregator's redirect, the link says nothing about the story.
+    return item if item.domain == publisher else Item(headline, publisher, item.sharers)
 
 
 class Models:

@@ -5,19 +5,18 @@ from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 
-from models.sentiment.corrections import fit_corrections
-from models.sentiment.head import Head
-
 from core.desk import Desk
 from core.inference import Models
-from core.links import domain_of
+from core.items import item_of
 from core.pool import Archive
 from core.retuning import retune
 from core.store import desks, hacker_news, watchlist
 from core.store.database import Database
 from core.tuning import Tuning
 from core.watchlist import corrections
-from models.frontpage.items import Example, Item
+from models.frontpage.items import Example
+from models.sentiment.corrections import fit_corrections
+from models.sentiment.head import Head
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +37,7 @@ def retrain_scorer(archive: Archive) -> None:
     from models.frontpage.retraining import challenge
 
     examples = [
-        Example(Item(row.headline, domain_of(row.url), (row.sharer,)), row.frontpage, row.posted_at)
+        Example(item_of(row.headline, row.url, row.sharer), row.frontpage, row.posted_at)
         for row in archive.db.read_now(hacker_news.settled)
     ]
     if examples:

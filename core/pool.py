@@ -11,7 +11,7 @@ import numpy as np
 from core.centrality import account_weights
 from core.desk import Desk
 from core.edition import Track
-from core.inference import Models
+from core.inference import Models, scorer_item
 from core.meanings import vote_of
 from core.merging import WINDOW, merge
 from core.muting import Mutes
@@ -22,7 +22,6 @@ from core.store.stories import Sighted, unpack_vector
 from core.store.upkeep import KEEP_STORIES
 from core.stories import Interest, Reading, Share, Story, Vote
 from core.tuning import Tuning
-from models.frontpage.items import Item
 
 if TYPE_CHECKING:
     from core.ranking import Ranked, Taste
@@ -160,7 +159,7 @@ class Archive:
         """Has the models read these stories, and stores what they made of them."""
         if not rows:
             return {}
-        items = [Item(row.headline, row.domain, (row.submitter,) if row.submitter else ()) for row in rows]
+        items = [scorer_item(row.headline, row.url, row.domain, row.submitter) for row in rows]
         readings = dict(zip((row.id for row in rows), self.models.read(items), strict=True))
         self.db.write_now(stories.save_readings, readings)
         return readings

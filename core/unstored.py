@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
 
-from core.inference import Models
+from core.inference import Models, scorer_item
 from core.links import domain_of, link_key
 from core.merging import merge
 from core.ranking import BACKGROUND_SIZE, Ranked, fit_taste, rank
@@ -15,7 +15,6 @@ from core.selection import select_digest
 from core.sources.model import Entry
 from core.stories import Share, Story, Vote
 from core.tables import Row, read_table
-from models.frontpage.items import Item
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Draft:
 
 
 def read_drafts(models: Models, drafts: Sequence[Draft]) -> list[Story]:
-    readings = models.read([Item(draft.entry.headline, draft.entry.domain) for draft in drafts])
+    readings = models.read([scorer_item(d.entry.headline, d.entry.url, d.entry.domain) for d in drafts])
     return [
         Story(
             id=0,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from core.chat import Bold, Line, Message
 from core.commands.call import Call
 from core.commands.steering import given_page
+from core.inference import scorer_item
 from core.sources.model import Entry, Page
 from core.store import watchlist
 from core.watchlist import judge_for
@@ -75,7 +76,7 @@ def _scored(call: Call, pages: Sequence[Page]) -> list[Line]:
     from models.language import is_english, is_gibberish
 
     scorer = call.services.models.scorer()
-    items = [Item(page.headline, page.domain) for page in pages]
+    items = [scorer_item(page.headline, page.url, page.domain) for page in pages]
     chances = scorer.chances(items)
     fits = _fits(call, pages)
     lines: list[Line] = []
