@@ -1,4 +1,4 @@
-"""Logits into chances, by a line for each combination of link and sharers being there (Platt scaling)."""
+"""Logits into chances, by one line for stories with a link and one for those without (Platt scaling)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.frontpage.items import Item
+from models.frontpage.network import VIEWS
 from models.frontpage.outcomes import Floats, log_odds
 
 SLOPE_PRIOR = 4.0  # Holds the slope near 1 when rows are few.
@@ -14,27 +15,31 @@ LEAST_SLOPE = 0.05  # A bad validation set must not turn the ranking over.
 
 @dataclass(frozen=True)
 class Calibration:
-    lines: Sequence[Sequence[float]]  # slope and intercept, in the order of `VIEWS`
+    lines: Sequence[Sequence[float]]  # slope and intercept, without a link and with one
 
     @classmethod
     def fit(cls, logits: Floats, labels: Floats) -> "Calibration":
         """`logits` are (views, rows), of rows that the network was not trained on."""
-        slopes = [_slope(row, labels) for row in logits]
+        slopes = [_slope(row, np.tile(labels, 2)) for row in _by_link(logits)]
         return cls([(slope, 0.0) for slope in slopes]).centred(logits, labels)
 
     def centred(self, logits: Floats, labels: Floats) -> "Calibration":
         """The same slopes, with the mean chance equal to the rate of these rows."""
-        pairs = zip(self.lines, logits, strict=True)
+        pairs = zip(self.lines, _by_link(logits), strict=True)
         return Calibration([(slope, _intercept(slope * row, labels.mean())) for (slope, _), row in pairs])
 
     def chances(self, logits: Floats, items: Sequence[Item]) -> Floats:
-        views = [bool(item.domain) + 2 * bool(item.sharers) for item in items]
-        slopes, intercepts = np.array(self.lines)[views].T
+        slopes, intercepts = np.array(self.lines)[[int(bool(item.domain)) for item in items]].T
         return sigmoid(slopes * logits + intercepts)
 
 
 def sigmoid(logits: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(logits / 2)
+
+
+def _by_link(logits: Floats) -> list[Floats]:
+    """Sharers do not choose the line, so that one whom the network does not know changes nothing."""
+    return [logits[[view.link == link for view in VIEWS]].ravel() for link in (False, True)]
 
 
 def _slope(logits: Floats, labels: Floats) -> float:

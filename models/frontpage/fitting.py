@@ -47,6 +47,8 @@ class Exam:
 
     def figures(self, network: Network) -> dict[str, float]:
         logits = network.logits(self.inputs)[0]
+        if not np.isfinite(logits).all():
+            return {"loss": np.nan, "AUC": np.nan}  # The loop reports that as divergence.
         loss = log_losses(self.labels, sigmoid(logits + self.offsets)).mean()
         return {"loss": float(loss), "AUC": auc(self.labels, logits)}
 
@@ -103,7 +105,7 @@ def fit_network(
     def validate() -> dict[str, float]:
         assert exam
         seen = revision.figures(network)
-        return exam.figures(network) | {f"{figure} in training": value for figure, value in seen.items()}
+        return exam.figures(network) | {f"training {figure}": value for figure, value in seen.items()}
 
     plan = Plan(
         recipe.epochs, recipe.learning_rate, patience=recipe.patience, monitor="AUC", maximize=True,

@@ -74,7 +74,7 @@ def save_plot(result: Result, split: Split, path: Path) -> None:
 
 def _draw_curves(axes: Axes, history: History, figure: str, title: str) -> None:
     epochs = range(1, len(history.validation) + 1)
-    axes.plot(epochs, history.curve(f"{figure} in training"), "o-", label="training")
+    axes.plot(epochs, history.curve(f"training {figure}"), "o-", label="training")
     axes.plot(epochs, history.curve(figure), "o-", label="validation")
     axes.axvline(history.best_epoch + 1, linestyle=":", color="grey", label="kept epoch")
     axes.set(title=title, xlabel="epoch")
@@ -104,7 +104,7 @@ def _described(rows: Sequence[Example], by_time: bool) -> str:
 
 
 def _verdict(history: History) -> str:
-    seen, unseen = history.best["AUC in training"], history.best["AUC"]
+    seen, unseen = history.best["training AUC"], history.best["AUC"]
     kept = f"Kept epoch {history.best_epoch + 1} of {len(history.validation)}"
     advice = " It overfits: try more --dropout or --l1, or more rows." if seen - unseen > OVERFITTING_GAP else ""
     return f"{kept}: AUC {seen:.3f} on training rows and {unseen:.3f} on validation.{advice}"

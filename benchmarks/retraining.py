@@ -1,0 +1,71 @@
+"""Replays the Hacker News years in order, with a challenge at the end of each: python -m benchmarks.retraining"""
+
+import random
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import typer
+
+from benchmarks.frontpage_data import PARTS, examples, year_of
+from models.frontpage.items import HACKER_NEWS, Example
+from models.frontpage.metrics import auc, interval, resampled_aucs
+from models.frontpage.outcomes import Floats, Outcomes
+from models.frontpage.recipe import CONTINUATION, recipe_for
+from models.frontpage.retraining import TASK, challenge, compare, split_for_trial, train_challenger
+from models.frontpage.scorer import load_scorer
+from models.frontpage.training import calibrated
+from models.frontpage.workshop import Materials, Workshop
+from models.versions import Versions
+
+
+def main(frozen_after: int = 2015, teachers: int = 1) -> None:
+    """The first model is made as the shipped one is, but from the early years alone."""
+    rows = [row for part in PARTS for row in examples("hn", part) if row.sample == "3-points"]
+    early = [row for row in rows if year_of(row) <= frozen_after]
+    train, valid = early[:-2000], early[-2000:]
+    workshop = Workshop(train, Materials(quiet=True))
+    network, _ = workshop.fit(recipe_for("encoder", layers=CONTINUATION.layers, teachers=teachers), train, valid)
+    with tempfile.TemporaryDirectory() as home:
+        versions = Versions(Path(home))
+        frozen = versions.add(TASK, calibrated(workshop, network, valid, HACKER_NEWS).save, {})
+        versions.promote(TASK, frozen.number)
+        # The bot records whether a story reached the front page, but not its points.
+        replay(versions, frozen.path, [replace(row, points=None) for row in rows[len(early) :]])
+
+
+def replay(versions: Versions, frozen: Path, rows: Sequence[Example]) -> None:
+    print("| Labels up to | Challenger | With shuffled labels | Next year's AUC: frozen | serving |")
+    print("|---|---|---|---|---|")
+    gains = []
+    for year in range(year_of(rows[0]), year_of(rows[-1])):
+        collected = [row for row in rows if year_of(row) <= year]
+        shuffled = shuffled_wins(versions, frozen, collected)
+        promoted = challenge(versions, collected, frozen).promoted
+        later = [row for row in rows if year_of(row) == year + 1]
+        labels = Outcomes.of(later).labels
+        old, new = (_chances(path, later) for path in (frozen, versions.serving(TASK)))
+        gains.append(resampled_aucs(labels, new) - resampled_aucs(labels, old))
+        verdicts = " | ".join("promoted" if won else "refused" for won in (promoted, shuffled))
+        print(f"| {year} | {verdicts} | {auc(labels, old):.3f} | {auc(labels, new):.3f} |", flush=True)
+    mean = np.mean(gains, 0)
+    print("\nMean gain in AUC: {:+.3f} (95% interval {:+.3f} to {:+.3f})".format(mean.mean(), *interval(mean)))
+
+
+def shuffled_wins(versions: Versions, frozen: Path, collected: Sequence[Example]) -> bool:
+    """Only the training labels are shuffled. It is calibrated and tried on true ones, which is the harder case."""
+    champion = load_scorer(versions.serving(TASK))
+    split = split_for_trial(collected, load_scorer(frozen).seen_until, champion.seen_until)
+    donors = random.Random(0).sample(split.train, len(split.train))
+    train = [replace(row, label=donor.label) for row, donor in zip(split.train, donors, strict=True)]
+    return compare(champion, train_challenger(replace(split, train=train), frozen), split.test).promoted
+
+
+def _chances(model: Path, rows: Sequence[Example]) -> Floats:
+    return np.array(load_scorer(model).chances([row.item for row in rows]))
+
+
+if __name__ == "__main__":
+    typer.run(main)
