@@ -13,7 +13,6 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from benchmarks.corpus import corpus_rows
 from benchmarks.merging_data import TUNING_PERIOD, business_headlines, digest, period_rows, read_labels, stories_from
-from core.headlines import MIN_COSINE
 from core.stories import Story
 from models.conflicts import Lexicon, conflict
 from models.events import SHIPPED, EventModel, pair_features
@@ -46,7 +45,7 @@ def fit_eventfulness(stories: Sequence[Story]) -> NDArray[np.float32]:
     near, far = np.zeros(len(stories)), np.zeros(len(stories))
     for start in range(0, len(stories), 500):
         cosines = vectors[start : start + 500] @ vectors.T
-        rows, columns = np.nonzero((cosines > MIN_COSINE) & (cosines < 0.97))
+        rows, columns = np.nonzero((cosines > 0.68) & (cosines < 0.97))
         rows += start
         gaps, other_link = np.abs(days[rows] - days[columns]), links[rows] != links[columns]
         np.add.at(near, rows, other_link & (gaps < 3))
@@ -57,14 +56,15 @@ def fit_eventfulness(stories: Sequence[Story]) -> NDArray[np.float32]:
     return np.append(ridge.coef_, ridge.intercept_).astype(np.float32)
 
 
-def fit_pairs(model: EventModel, headlines: Sequence[str]) -> EventModel:
+def fit_pairs(model: EventModel, headlines: Sequence[str], newswire: set[str]) -> EventModel:
     labels = read_labels("merging-training")
     wanted = {key for pair in labels for key in pair}
     stories = stories_from([{"headline": headline} for headline in set(headlines) if digest(headline) in wanted])
     tellings = {digest(story.headline): model.read(story.headline, story.vector) for story in stories}
     pairs = [(tellings[a], tellings[b], same) for (a, b), same in labels.items()]
     pairs = [(a, b, same) for a, b, same in pairs if not conflict(a.claims, b.claims)]
-    features = np.array([pair_features(a, b) for a, b, _ in pairs])
+    # The newswire has no dates, so its pairs may be years apart. They get an offset of their own, which is not served.
+    features = np.array([(*pair_features(a, b), a.headline in newswire) for a, b, _ in pairs])
     same = [pair[2] for pair in pairs]
     scale = features.std(axis=0)
     regression = LogisticRegression(C=0.3, max_iter=2000)
@@ -73,7 +73,7 @@ def fit_pairs(model: EventModel, headlines: Sequence[str]) -> EventModel:
     cosine_auc, auc = roc_auc_score(same, features[:, 0]), roc_auc_score(same, held_out)
     print(f"{len(pairs)} pairs. ROC AUC: cosine alone {cosine_auc:.3f}, model {auc:.3f} (10-fold)")
     regression.fit(features / scale, same)
-    return replace(model, weights=(*(regression.coef_[0] / scale).tolist(), float(regression.intercept_[0])))
+    return replace(model, weights=(*(regression.coef_[0] / scale)[:-1].tolist(), float(regression.intercept_[0])))
 
 
 def main() -> None:
@@ -82,7 +82,7 @@ def main() -> None:
     stories = stories_from(period_rows(TUNING_PERIOD))
     model = EventModel(count_lexicon(newswire[::3] + hacker_news[::2]), fit_eventfulness(stories), weights=())
     headlines = [story.headline for story in stories] + newswire + business_headlines("sentiment/finance-topics")
-    fit_pairs(model, headlines).save(SHIPPED)
+    fit_pairs(model, headlines, set(newswire)).save(SHIPPED)
 
 
 if __name__ == "__main__":

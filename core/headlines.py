@@ -9,9 +9,13 @@ from models.events import MARKET_WRAP, Telling, event_model
 from models.wording import stems_of, wording_key
 
 WINDOW = timedelta(days=3)
-MIN_COSINE = 0.68  # The model was fitted on pairs at least this close.
-SAME = 0.8  # the chance from which two headlines merge
+MIN_COSINE = 0.55  # The model was fitted on pairs at least this close.
+SAME = 0.85  # the chance from which two headlines merge
 
+_NEARLY_SURE = 0.95
+_SEGMENT_END = re.compile(r" [-–—|·] |: |[()\[\]]")
+_OUTLET = re.compile(r" [-–—|·] (?:The )?([^-–—|·]{2,40})$")
+_UNIT = re.compile(r"(?=([\u0e00-\ud7af]{2})).|([^\s\u0e00-\ud7af]+)")
 _EDITION = timedelta(hours=16)  # A recurring headline that is further from its twin belongs to another day.
 _RECURRING = stems_of(
     "daily weekly monthly today week weekend morning evening links thread discussion roundup digest newsletter "
@@ -32,13 +36,19 @@ class Judge:
 
     def __init__(self) -> None:
         self._tellings: dict[Story, Telling] = {}
+        self._keys: dict[Story, str] = {}
+
+    def key(self, story: Story) -> str:
+        """Equal for stories in the same words."""
+        if story not in self._keys:
+            self._keys[story] = wording_key(_without_outlet(story))
+        return self._keys[story]
 
     def chance(self, a: Story, b: Story) -> float:
         """That the headlines report one event, given that they came within days. 0 if they cannot."""
-        same_words = wording_key(a.headline) == wording_key(b.headline)
+        same_words = self.key(a) == self.key(b)
         if not (a.english and b.english):
-            key = wording_key(a.headline)
-            return float(same_words and (key.count(" ") >= 2 or sum(letter > "\u0e00" for letter in key) >= 6))
+            return float(same_words and len(_units(a.headline)) >= 3)
         if self.conflict(a, b):
             return 0.0
         one, other = self._read(a), self._read(b)
@@ -46,34 +56,71 @@ class Judge:
             return 0.0
         if abs(a.dated_at - b.dated_at) > _EDITION and _recurs(one) and _recurs(other):
             return 0.0
-        return 1.0 if same_words else event_model().chance(one, other)
+        if same_words:
+            return 1.0
+        if _is_part(one, other) or _is_part(other, one) or _one_release(one.claims, other.claims):
+            return _NEARLY_SURE
+        chance = event_model().chance(one, other)
+        # Look-alikes from one source on one site are mostly parts of a series.
+        return chance**3 if a.domain and a.domain == b.domain and share_source(a, b) else chance
 
     def conflict(self, a: Story, b: Story) -> str | None:
         return conflict(self._read(a).claims, self._read(b).claims) if a.headline != b.headline else None
 
     def really_differ(self, a: Story, b: Story) -> bool:
         """For one link: whether the page now holds other news, as against the same under an edited headline."""
-        if wording_key(a.headline) == wording_key(b.headline):
+        if self.key(a) == self.key(b):
             return False
         one, other = self._read(a).claims, self._read(b).claims
-        if _editions_differ(one, other) or (abs(a.dated_at - b.dated_at) > WINDOW and self.conflict(a, b) == "figures"):
+        too_late_for_an_edit = abs(a.dated_at - b.dated_at) > WINDOW and self.conflict(a, b) in ("figures", "outcome")
+        if too_late_for_an_edit or _editions_differ(one, other):
             return True
         (label, _, rest), (other_label, _, other_rest) = a.headline.partition(": "), b.headline.partition(": ")
-        if label == other_label and not _RECURRING.isdisjoint(stems_of(label)):  # "Morning briefing: …"
+        if label == other_label and not _GENERIC.isdisjoint(stems_of(label)):  # "Morning briefing: …"
             return not _overlap(rest, other_rest)
         close = a.english and b.english and float(a.vector @ b.vector) > 0.5
         return not close and not _overlap(a.headline, b.headline)
 
     def _read(self, story: Story) -> Telling:
         if story not in self._tellings:
-            self._tellings[story] = event_model().read(story.headline, story.vector)
+            self._tellings[story] = event_model().read(_without_outlet(story), story.vector)
         return self._tellings[story]
+
+
+def share_source(a: Story, b: Story) -> bool:
+    """Two members of Hacker News who submit one link are two sources."""
+    return any(
+        (x.source_id, x.source, x.account) == (y.source_id, y.source, y.account) for x in a.shares for y in b.shares
+    )
+
+
+def _without_outlet(story: Story) -> str:
+    """Pages and aggregators end a headline with its publisher's name."""
+    if tail := _OUTLET.search(story.headline):
+        known = " ".join([story.domain, *(share.source for share in story.shares)])
+        name, known = (wording_key(text).replace(" ", "") for text in (tail[1], known))
+        if len(name) > 2 and name.isalpha() and name in known:
+            return story.headline[: tail.start()]
+    return story.headline
+
+
+def _is_part(short: Telling, long: Telling) -> bool:
+    """The whole of a telling headline, with a subtitle or a site's name added."""
+    if len(short.claims.rarities) < 3 or short.claims.information < 1.8 or len(short.headline) >= len(long.headline):
+        return False
+    return wording_key(short.headline) in map(wording_key, _SEGMENT_END.split(long.headline))
+
+
+def _one_release(a: Claims, b: Claims) -> bool:
+    """Nothing but one name and one version on both sides, as in "Widget 2.0" and "Announcing Widget 2"."""
+    return bool(a.wording.figures) and a.wording.figures == b.wording.figures and not a.beyond(b) and not b.beyond(a)
 
 
 def _is_generic(claims: Claims) -> bool:
     """Unrelated sources call their posts "Links", "Release 2.0" or "On writing"."""
     specific = claims.rarities.keys() - _GENERIC
-    return not specific or (len(claims.rarities) < 3 and specific.isdisjoint(claims.names) and claims.information < 1.2)
+    plain = specific.isdisjoint(claims.names) and not claims.wording.figures
+    return not specific or (plain and len(claims.rarities) < 3 and claims.information < 1.2)
 
 
 def _recurs(telling: Telling) -> bool:
@@ -93,11 +140,15 @@ def _editions_differ(a: Claims, b: Claims) -> bool:
     numbered = any(
         not (_RECURRING | CALENDAR).isdisjoint(c.rarities) or not c.rarities.keys() - _GENERIC for c in (a, b)
     )
-    versioned = any("." in figure.text and not figure.amount for figure in only_a + only_b) and not a.beyond(b)
-    return bool(only_a and only_b) and (versioned or (numbered and not a.beyond(b)))
+    versioned = any("." in figure.text and not figure.amount for figure in only_a + only_b)
+    return bool(only_a and only_b) and (versioned or numbered) and not (a.beyond(b) and b.beyond(a))
 
 
 def _overlap(one: str, other: str) -> bool:
-    """By the words of substance, or by pairs of characters in scripts that have no spaces."""
-    parts = [stems_of(" ".join(re.findall(r"[\u0e00-\ud7af]{1,2}|\w+", wording_key(text)))) for text in (one, other)]
-    return len(parts[0] & parts[1]) >= 0.4 * min(map(len, parts))
+    a, b = stems_of(" ".join(_units(one))), stems_of(" ".join(_units(other)))
+    return len(a & b) >= 0.4 * min(len(a), len(b))
+
+
+def _units(text: str) -> list[str]:
+    """Words, or overlapping pairs of characters in scripts that have no spaces."""
+    return [pair or word for pair, word in _UNIT.findall(wording_key(text))]

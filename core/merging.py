@@ -6,11 +6,11 @@ from functools import cache
 
 import numpy as np
 
-from core.headlines import MIN_COSINE, SAME, WINDOW, Judge
+from core.headlines import MIN_COSINE, SAME, WINDOW, Judge, share_source
 from core.stories import Story
-from models.wording import wording_key
 
-_AGREEMENT = 0.65  # Two groups join only if this is the mean chance of all pairs between them, so that none chains.
+_LIKELY = 0.78  # This chance is enough where an event's other tellings bear it out,
+_AGREEMENT = 0.5  # with this chance on average.
 _BLOCK = 256  # rows of cosines held at once
 _CANDIDATES = 8  # A flood of look-alikes costs no more checks than this for each story.
 
@@ -39,18 +39,20 @@ def merge(stories: Sequence[Story], shown: Sequence[Story] = ()) -> list[Story]:
     given = [_Event(_tellings(story)) for story in stories]
     fresh = [story for event in given for story in event.stories]
     events = [_Event(_tellings(story), shown=True) for story in shown] + given
-    grouping = _Grouping(events)
+    judge = Judge()
+    grouping = _Grouping(events, judge)
     by_date = sorted(grouping.event_of, key=lambda story: story.dated_at)
     for a, b in _link_pairs(by_date):
         grouping.join_by_link(a, b)
-    grouping.join_by_headline([*_wording_pairs(by_date), *_close_pairs(by_date, set(fresh))])
+    grouping.join_by_headline([*_wording_pairs(by_date, judge), *_close_pairs(by_date, set(fresh))])
     return [_joined(event) for event in dict.fromkeys(map(grouping.event_of.__getitem__, fresh)) if not event.shown]
 
 
 class _Grouping:
-    def __init__(self, events: Sequence[_Event]) -> None:
+    def __init__(self, events: Sequence[_Event], judge: Judge) -> None:
         self.event_of = {story: event for event in reversed(events) for story in event.stories}
-        self._judge = Judge()
+        self._shown = {story for event in events if event.shown for story in event.stories}
+        self._judge = judge
         self._chance = cache(self._judge.chance)
 
     def join_by_link(self, a: Story, b: Story) -> None:
@@ -58,34 +60,32 @@ class _Grouping:
             return
         # A third source's title for a "/today" page must not tie two of its days together.
         if not any(
-            _share_link(x, y) and _share_source(x, y) and _link_reused(x, y, self._judge) for x, y in self._across(a, b)
+            _share_link(x, y) and share_source(x, y) and _link_reused(x, y, self._judge) for x, y in self._across(a, b)
         ):
             self._join(a, b)
 
     def join_by_headline(self, pairs: Sequence[Pair]) -> None:
         """The surest pairs go first, so that a doubtful story cannot take a sure one's place."""
         scored = [(self._chance(a, b), a, b) for a, b in pairs if self._open(a, b) and not _share_link(a, b)]
-        for chance, a, b in sorted((item for item in scored if item[0] >= _AGREEMENT), key=lambda item: -item[0]):
+        for chance, a, b in sorted((item for item in scored if item[0] >= _LIKELY), key=lambda item: -item[0]):
             if self._open(a, b) and self._agree(a, b, chance):
                 self._join(a, b)
 
     def _agree(self, a: Story, b: Story, chance: float) -> bool:
-        one, other = self.event_of[a], self.event_of[b]
+        """Every telling on one side must fit every one on the other, so that no middle story chains two events."""
         # Other titles of the same two pages are no evidence either way.
         others = [(x, y) for x, y in self._across(a, b) if not (_one_page(x, a) and _one_page(y, b))]
         if any(self._judge.conflict(x, y) for x, y in others):
             return False
-        repeats = (one.shown or other.shown) and all(
-            self.event_of[s].shown or len(self.event_of[s].stories) == 1 for s in (a, b)
-        )
-        if chance >= SAME and repeats:
+        if chance >= SAME and (a in self._shown or b in self._shown):
             return True
         if any(abs(x.dated_at - y.dated_at) > WINDOW for x, y in others):
             return False
-        chances = [self._chance(x, y) for x, y in others]
-        if chance >= SAME:
-            return not chances or sum(chances) / len(chances) >= _AGREEMENT
-        return False
+        # Nor are copies of the same two headlines.
+        key = self._judge.key
+        copies = {key(a), key(b)}
+        chances = [self._chance(x, y) for x, y in others if {key(x), key(y)} != copies]
+        return sum(chances) / len(chances) >= _AGREEMENT if chances else chance >= SAME
 
     def _open(self, a: Story, b: Story) -> bool:
         one, other = self.event_of[a], self.event_of[b]
@@ -102,14 +102,14 @@ class _Grouping:
 
 
 def _headline_chance(a: Story, b: Story, judge: Judge) -> float:
-    alike = wording_key(a.headline) == wording_key(b.headline) or float(a.vector @ b.vector) >= MIN_COSINE
+    alike = judge.key(a) == judge.key(b) or float(a.vector @ b.vector) >= MIN_COSINE
     return judge.chance(a, b) if alike and abs(a.dated_at - b.dated_at) <= WINDOW else 0.0
 
 
 def _link_reused(a: Story, b: Story, judge: Judge) -> bool:
     if a.link_key.startswith("arxiv.org/abs/") or a.dated_at == b.dated_at:
         return False
-    return (_share_source(a, b) or abs(a.dated_at - b.dated_at) > WINDOW) and judge.really_differ(a, b)
+    return (share_source(a, b) or abs(a.dated_at - b.dated_at) > WINDOW) and judge.really_differ(a, b)
 
 
 def _share_link(a: Story, b: Story) -> bool:
@@ -120,13 +120,6 @@ def _one_page(a: Story, b: Story) -> bool:
     return a is b or _share_link(a, b)
 
 
-def _share_source(a: Story, b: Story) -> bool:
-    """Two members of Hacker News who submit one link are two sources."""
-    return any(
-        (x.source_id, x.source, x.account) == (y.source_id, y.source, y.account) for x in a.shares for y in b.shares
-    )
-
-
 def _link_pairs(by_date: Sequence[Story]) -> list[Pair]:
     """Those nearest in time come first. An old story may slide back, so equal headlines pair at any distance."""
     pairs = _equal_pairs(by_date, [story.link_key and f"{story.link_key} {story.headline}" for story in by_date])
@@ -134,8 +127,8 @@ def _link_pairs(by_date: Sequence[Story]) -> list[Pair]:
     return [*pairs, *sorted(nearby, key=lambda pair: pair[1].dated_at - pair[0].dated_at)]
 
 
-def _wording_pairs(by_date: Sequence[Story]) -> list[Pair]:
-    pairs = _equal_pairs(by_date, [wording_key(story.headline) for story in by_date])
+def _wording_pairs(by_date: Sequence[Story], judge: Judge) -> list[Pair]:
+    pairs = _equal_pairs(by_date, [judge.key(story) for story in by_date])
     return [(a, b) for a, b in pairs if b.dated_at - a.dated_at <= WINDOW]
 
 

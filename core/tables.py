@@ -161,7 +161,7 @@ class _Table:
 
     def _check_width(self, line: int, cells: list[str], named: int, width: int) -> None:
         separator = self._header.separator
-        counts = f"the header names {named} columns, but this row has {len(cells)}."
+        counts = f"the number of cells is {len(cells)}, where the header has {named}."
         if len(cells) < named:
             raise self.file.error(line, f"{counts} Add a {separator!r} for each empty cell, or delete the row.")
         if len(cells) > width or any(map(str.strip, cells[named:])):

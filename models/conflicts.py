@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from models.wording import Figure, Wording, read_wording, stem, stems_of
 
@@ -44,7 +45,10 @@ north | south | east | west
 men man | women woman
 """
 _SYNONYMS = """
-release launch unveil announce introduce debut ship out available here arrive roll reveal
+estimate forecast expectation consensus outlook guidance
+revenue sales
+earnings profit results
+deal agreement
 die dead death passes
 job staff employee worker workforce
 buy bought acquire acquisition purchase takeover
@@ -55,10 +59,13 @@ ceo chief boss head
 fine penalty
 probe investigate investigation
 """
+# "Widget 2.0" says as much as "Widget 2.0 is out".
+_ANNOUNCING = stems_of("release launch unveil announce introduce debut ship out available here arrive reveal new")
 _NEGATIONS = stems_of("not no never deny false")
 # One of these sets a story apart from one without it: the beta from the release, the reply from the essay.
 _STAGES = stems_of("alpha beta rc preview re reply rebuttal")
-_SEQUEL = re.compile(r"\b(?:part|pt|episode|ep|chapter|day|lesson)\W*(?!0?1\b)(\d+|two|three|four|ii+|iv)\b", re.I)
+_VARIANT = re.compile(r"\d[a-z]? (Pro|Max|[Mm]ini|Turbo|Ultra|Plus|Lite|Flash)\b")
+_SEQUEL = re.compile(r"\b(?:part|pt|episode|ep|chapter|day|lesson)\W*(?!0?1\b)(?:\d+|two|three|four|ii+|iv)\b", re.I)
 
 _ANSWERS: dict[str, list[tuple[int, int]]] = {}
 for _question, _line in enumerate((_QUESTIONS + _DAYS_AND_MONTHS).splitlines()):
@@ -82,29 +89,37 @@ class Claims:
     answers: frozenset[tuple[int, int]]
     meanings: frozenset[str | None]
     letters: str  # with no spaces, in which "Open AI" and "OpenAI" are one
+    long_stems: tuple[str, ...]
     initials: str
-    marks: frozenset[str]
+    marks: frozenset[str]  # of a stage, a sequel or a product's variant
 
     def mentions(self, stem: str) -> bool:
         if stem in self.rarities or (len(stem) > 3 and stem in self.letters):
             return True
         # Postgres and PostgreSQL, Russia and Russian; the SEC and its full name.
-        return (len(stem) > 1 and stem in self.initials) or any(
-            len(own) > 4 and stem.startswith(own) for own in self.rarities
-        )
+        return stem.startswith(self.long_stems) or (len(stem) > 1 and stem in self.initials)
 
     def beyond(self, other: "Claims") -> list[str]:
         """The stems that `other` has neither in this form nor in another word."""
         return [
             stem
             for stem in self.rarities
-            if not other.mentions(stem)
+            if stem not in _ANNOUNCING
+            and not other.mentions(stem)
             and _MEANINGS.get(stem) not in other.meanings
             and other.answers.isdisjoint(_ANSWERS.get(stem, ()))
         ]
 
+    def names_beyond(self, other: "Claims") -> frozenset[str]:
+        return frozenset(name for name in self.names if not other.mentions(name))
+
     def figures_beyond(self, other: "Claims") -> list[Figure]:
-        return [own for own in self.wording.figures if not any(map(own.agrees_with, other.wording.figures))]
+        """Matched one to one, or 2025-03-03 would hold nothing that 2025-03-04 lacks."""
+        left = list(self.wording.figures)
+        for figure in other.wording.figures:
+            if twin := next(filter(figure.agrees_with, left), None):
+                left.remove(twin)
+        return left
 
 
 def read_claims(headline: str, lexicon: Lexicon) -> Claims:
@@ -116,10 +131,13 @@ def read_claims(headline: str, lexicon: Lexicon) -> Claims:
         stem
         for position, (word, stem) in enumerate(content)
         if lexicon.get(stem, UNKNOWN)[1] > (0.9 if word.islower() else 0.03 if telling and position else 0.3)
-        or (telling and position and word.isupper())
+        or (position and word.isupper() and not headline.isupper())
     }
     rarities = {stem: lexicon.get(stem, UNKNOWN)[0] for _, stem in content}
-    marks = {*(_STAGES & rarities.keys()), *(["sequel"] if _SEQUEL.search(headline) else [])}
+    marks = rarities.keys() & _STAGES
+    if _SEQUEL.search(headline):
+        marks.add("sequel")
+    marks.update(map(str.lower, _VARIANT.findall(headline)))
     return Claims(
         wording,
         rarities,
@@ -128,6 +146,7 @@ def read_claims(headline: str, lexicon: Lexicon) -> Claims:
         frozenset(answer for stem in rarities for answer in _ANSWERS.get(stem, ())),
         frozenset(_MEANINGS[stem] for stem in rarities if stem in _MEANINGS),
         "".join(wording.words).lower(),
+        tuple(stem for stem in rarities if len(stem) > 4),
         "".join(word[0].lower() if word[0].isupper() else " " for word, _ in content),
         frozenset(marks),
     )
@@ -138,15 +157,39 @@ def conflict(a: Claims, b: Claims) -> str | None:
         return "figures"
     if a.marks != b.marks:
         return "stage"
-    if {question for question, _ in a.answers - b.answers} & {question for question, _ in b.answers - a.answers}:
+    if _outcomes_differ(a, b):
         return "outcome"
     if _NEGATIONS.isdisjoint(a.rarities) != _NEGATIONS.isdisjoint(b.rarities):
         return "negation"
-    if not all(map(b.mentions, a.names)) and not all(map(a.mentions, b.names)):
+    if _names_differ(a, b):
         return "names"
     if _subjects_differ(a, b):
         return "subject"
     return "roles" if _roles_swapped(a, b) else None
+
+
+def _outcomes_differ(a: Claims, b: Claims) -> bool:
+    if {question for question, _ in a.answers - b.answers} & {question for question, _ in b.answers - a.answers}:
+        return True
+    # "Shares rise as sales fall" has the same answers as "Shares fall as sales rise", but for other subjects.
+    one, other = (
+        {(subject, *answer) for subject, stem in pairwise(claims.rarities) for answer in _ANSWERS.get(stem, ())}
+        for claims in (a, b)
+    )
+    return bool({said[:2] for said in one - other} & {said[:2] for said in other - one})
+
+
+def _names_differ(a: Claims, b: Claims) -> bool:
+    """Each has a name that the other lacks, in the same place or with no name in common. Others are mere detail."""
+    only_a, only_b = a.names_beyond(b), b.names_beyond(a)
+    if not (only_a and only_b):
+        return False
+    return only_a == a.names or only_b == b.names or not _neighbours(a, only_a).isdisjoint(_neighbours(b, only_b))
+
+
+def _neighbours(claims: Claims, names: frozenset[str]) -> set[str]:
+    pairs = pairwise(["^", *claims.rarities])
+    return {after if before in names else before for before, after in pairs if before in names or after in names}
 
 
 def _subjects_differ(a: Claims, b: Claims) -> bool:

@@ -10,17 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.conflicts import Claims, Lexicon, read_claims
+from models.versions import SHIPPED_FOLDER
 from models.wording import stems_of
 
-SHIPPED = Path(__file__).parent / "shipped" / "merging.safetensors"
+SHIPPED = SHIPPED_FOLDER / "merging.safetensors"
 
 # Reports of the day's trading differ from day to day in a word or two.
 MARKET_WRAP = re.compile(
     r"(?i)\b(?:stocks|futures|forex|fx|yields|treasuries|markets|wall st(?:reet)?|nikkei|ftse|dow|s&p|index"
+    r"|(?:asian?|australian?|china|european|hong kong|indian|seoul|tokyo) shares|money rates"
     r"|shilling|rupee|bunds|(?:dollar|euro|yen|oil|gold) (?:prices )?(?:ris|fall|slip|gain|edg|eas|dip|drop)\w+)\b"
 )
+_NOTICE = re.compile(
+    r"(?i)\b(?:conference call|earnings call|webcast|regulatory announcement|trad(?:e|ing) (?:halt|res))"
+)
 _CASHTAG = re.compile(r"\$[A-Z]")
-_LESSON = stems_of("how why what guide tutorial learn beginner introduction course using tips best top basics example")
+_LESSON = stems_of("how why what guide tutorial learn beginner introduction course using tips basics example")
 _TENTATIVE = stems_of("talks near consider mull weigh likely unlikely may might could seek explore rumor propose bid")
 
 
@@ -35,7 +40,7 @@ class Telling:
 @dataclass(frozen=True)
 class EventModel:
     lexicon: Lexicon
-    # A direction in the encoder's space, then an offset. Look-alikes of news come within days, those of essays any time.
+    # A direction in the encoder's space, then an offset: news has its look-alikes within days, an essay at any time.
     eventfulness: NDArray[np.float32]
     weights: tuple[float, ...]  # one for each of `pair_features`, then an offset
 
@@ -75,28 +80,26 @@ def pair_features(a: Telling, b: Telling) -> tuple[float, ...]:
     only_short, only_long = short.beyond(long), long.beyond(short)
     shared = {stem: rarity for stem, rarity in short.rarities.items() if stem not in only_short}
     added_short = sum(short.rarities[stem] for stem in only_short)
-    added_long = sum(long.rarities[stem] for stem in only_long)
     figures = set(short.wording.figures).difference(short.figures_beyond(long))
     return (
         float(a.vector @ b.vector),
         (a.eventfulness + b.eventfulness) / 2,
         added_short / (short.information + 0.01),
-        added_long / (long.information + 0.01),
         not only_short or not only_long,
         math.log(0.5 + sum(shared.values())),
         max(shared.values(), default=0.0),
         math.log(0.5 + sum(rarity for stem, rarity in shared.items() if stem not in short.names)),
         any(figure.kind != "year" and len(figure.text) > 1 for figure in figures),
-        bool(short.answers & long.answers or short.meanings & long.meanings),
         _TENTATIVE.isdisjoint(short.rarities) != _TENTATIVE.isdisjoint(long.rarities),
         sum(not _LESSON.isdisjoint(claims.rarities) for claims in (short, long)),
         sum(bool(MARKET_WRAP.search(telling.headline)) for telling in (a, b)),
         all(_CASHTAG.search(telling.headline) for telling in (a, b)),
-        _fills_one_form(short, long, only_short, only_long),
+        not only_short and not only_long,
+        max(0, min(len(only_short), len(only_long)) - 2),
+        bool(short.names_beyond(long) and long.names_beyond(short)),
+        not short.names.isdisjoint(long.names),
+        short.information,
+        any(_NOTICE.search(telling.headline) for telling in (a, b)),
+        sum(next(iter(claims.rarities), "") in only for claims, only in ((short, only_short), (long, only_long))),
+        sum(telling.headline.endswith("?") for telling in (a, b)),
     )
-
-
-def _fills_one_form(a: Claims, b: Claims, only_a: list[str], only_b: list[str]) -> bool:
-    """Two outlets reword all over; one author's series changes a word and keeps the rest."""
-    kept_a = [stem for stem in a.rarities if stem not in only_a]
-    return bool(only_a and only_b) and kept_a == [stem for stem in b.rarities if stem not in only_b]

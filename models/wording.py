@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -16,21 +17,27 @@ _SUFFIX = re.compile(
     r"|[-–—|:] ?(?i:sources?|reports?|reuters|bloomberg|wsj|ft|cnbc|bbc(?: news)?|youtube|the verge|techcrunch)))+$"
 )
 _YEAR_TAG = re.compile(r"[(\[](?:19|20)\d\d[)\]]$")
-_ABBREVIATIONS = [
-    (re.compile(pattern), plain)
-    for pattern, plain in [
-        (r"\b(?:[A-Z]\.){2,}|\bU\.[SKN]\b", lambda found: found[0].replace(".", "")),
-        (r"(?i)\b(?:wo|ca)n['’]t\b|n['’]t\b|\b(?:cannot|dont|doesnt|isnt|wont|cant)\b", " not"),
-        (r"(?<= )[-−+](?=[\d.]+%)", lambda sign: "up " if sign[0] == "+" else "down "),
-        (r"(?i)\bfederal reserve\b", "Fed"),
-        (r"&\w+;", " "),
-        (r"['’](?:s|re|ve|ll|m|d)\b", ""),
-        (r"(?i)\b(first|second|third|fourth|[1-4](?:st|nd|rd|th))[- ](?:quarter|qtr)\b", lambda q: f"q{_count(q[1])}"),
-        (r"(?i)\b(lay|laid|lays|laying) off\b|\blayoffs?\b|\bjob cuts\b", "cut jobs"),
-        (r"(?i)\b(?:steps?|stepping|stepped) down\b", "resigns"),
-        (r"(?i)\b(?:shuts?|shutting) down\b", "shuts"),
-    ]
+_SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    (r"\b(?:[A-Z]\.){2,}|\bU\.[SKN]\b", lambda found: found[0].replace(".", "")),
+    (r"(?i)\b(?:wo|ca)n['’]t\b|n['’]t\b|\b(?:cannot|dont|doesnt|isnt|wont|cant)\b", " not"),
+    (r"(?<= )[-−+](?=[\d.]+%)", lambda sign: "up " if sign[0] == "+" else "down "),
+    (r"(?i)\bchief (executive|financial|operating|technology)(?: officer)?", lambda job: f"C{job[1][0].upper()}O"),
+    (r"(?i)\b(?:US )?federal reserve\b", "Fed"),
+    (r"(?i)\beuropean (?:union|commission)\b|\bbrussels\b", "EU"),
+    (r"(?i)\bunited states\b", "US"),
+    (r"(?i)\bunited kingdom\b|\bbrit(?:ain|ish)\b", "UK"),
+    (r"(?i)\b(?:a )?quarter(?: of a)?(?: percentage)?[- ]point\b", "0.25%"),
+    (r"(?i)\bhalf(?: a)?(?: percentage)?[- ]point\b", "0.5%"),
+    (r"(?i)\b(\d{1,3})[- ]?(?:basis[- ]points?|bps?)\b", lambda points: f"{int(points[1]) / 100}%"),
+    (r"(?:['‘][\w ]+['’]|\b[A-Z]\w+)[- ](?:parent|owner|maker) (?=[A-Z])", ""),  # "Facebook parent Meta"
+    (r"&\w+;", " "),
+    (r"['’](?:s|re|ve|ll|m|d)\b", ""),
+    (r"(?i)\b(first|second|third|fourth|[1-4](?:st|nd|rd|th))[- ](?:quarter|qtr)\b", lambda q: f"q{_count(q[1])}"),
+    (r"(?i)\b(lay|laid|lays|laying) off\b|\blayoffs?\b|\bjob cuts\b", "cut jobs"),
+    (r"(?i)\b(?:steps?|stepping|stepped) down\b", "resigns"),
+    (r"(?i)\b(?:shuts?|shutting) down\b", "shuts"),
 ]
+_RESPELLINGS = [(re.compile(pattern), plain) for pattern, plain in _SPELLINGS]
 _TOKEN = re.compile(
     r"(?:\b[vV])?(?P<digits>\d+(?:,\d{3}(?!\d))*(?:\.\d+)*)"
     r"(?: ?(?P<unit>%|(?i:percent|per cent|pct|thousand|million|billion|trillion|mln|bln|trln|bn|mn|tn)\b)"
@@ -51,7 +58,7 @@ _COUNTS = {
 _FILLER = frozenset(
     "a an the of to in on at for from by with and or as is are was were be been being has have had will would it its "  # noqa: SIM905
     "this that these those i we you my our your their his her s do does did says say said into about after amid over "
-    "now inc corp co ltd plc llc".split()
+    "now just again than inc corp co ltd plc llc".split()
 )
 _ENDING = re.compile(r"(?<=...)(?:ie[sd]|y|ings?|ed|es|e|(?<!s)s)$")
 
@@ -69,7 +76,7 @@ class Figure:
         if not (self.amount and other.amount) or self.step == other.step:
             return False
         gap = abs(self.amount - other.amount)
-        return gap <= max(self.step, other.step) / 2 and gap <= 0.03 * self.amount
+        return gap <= max(self.step, other.step) / 2 and gap <= 0.025 * max(self.amount, other.amount)
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +86,7 @@ class Wording:
     figures: tuple[Figure, ...]
 
 
-def bare(headline: str) -> str:
+def _bare(headline: str) -> str:
     """Without the labels that wires and aggregators add."""
     return _SUFFIX.sub("", _PREFIX.sub("", headline[:_LONGEST].strip()))
 
@@ -87,16 +94,16 @@ def bare(headline: str) -> str:
 @lru_cache(maxsize=20_000)
 def wording_key(headline: str) -> str:
     """Equal for headlines that differ only in case, punctuation and labels."""
-    text = _YEAR_TAG.sub("", bare(headline)) + headline[_LONGEST:]
+    text = _YEAR_TAG.sub("", _bare(headline)) + headline[_LONGEST:]
     return " ".join(re.findall(r"(?:(?<!\S)[-−+](?=\d))?\d+(?:\.\d+)*|[^\W\d_]+[+#]*", text.casefold()))
 
 
 def read_wording(headline: str) -> Wording:
-    text = bare(headline)
+    text = _bare(headline)
     if not text.isascii():
         text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    for pattern, plain in _ABBREVIATIONS:
-        text = pattern.sub(plain, text)  # type: ignore[call-overload]
+    for pattern, plain in _RESPELLINGS:
+        text = pattern.sub(plain, text)
     words, figures = [], []
     for digits, unit, suffix, word in _TOKEN.findall(text):
         if digits:

@@ -1,0 +1,23 @@
+"""How often the language check refuses a headline: `python -m benchmarks.language`."""
+
+import fastfeedparser
+
+from benchmarks.corpus import corpus_path, corpus_rows
+from models.language import is_english, is_gibberish
+
+FOREIGN_FEEDS = {"Slovak": "aktuality.rss", "Dutch": "phpxml.rss", "Chinese": "kc0011.rss"}
+
+
+def main() -> None:
+    sets = {site: [row["headline"] for row in corpus_rows(f"frontpage/{site}/test")] for site in ("hn", "lobsters")}
+    sets["newswire"] = [row["text"] for row in corpus_rows("unlabelled/newswire")[-20_000:]]
+    for language, name in FOREIGN_FEEDS.items():
+        feed = fastfeedparser.parse(corpus_path(f"feeds/rsparser/{name}").read_bytes())
+        sets[language] = [entry["title"] for entry in feed.entries]
+    for name, texts in sets.items():
+        foreign, mashed = sum(not is_english(text) for text in texts), sum(map(is_gibberish, texts))
+        print(f"{name}: of {len(texts):,}, {foreign} not English ({foreign / len(texts):.2%}), {mashed} gibberish")
+
+
+if __name__ == "__main__":
+    main()
