@@ -30,6 +30,7 @@ def main(
     rows = [row for part in ("valid", "test") for row in corpus_rows(f"frontpage/hn/{part}")]
     headlines = [row["headline"] for row in rows[:: len(rows) // PEER_ROWS]]
     command = [peer_python, "-P", score_speed_peers.__file__]
+    answer = subprocess.run(command, input=json.dumps(headlines), text=True, stdout=subprocess.PIPE, check=True)
     peers = json.loads(
         subprocess.run(command, input=json.dumps(headlines), text=True, stdout=subprocess.PIPE, check=True).stdout
     )

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from bot.cli.output import JsonFlag, print_json_lines, print_line, print_note
-from bot.cli.pretraining import PretrainEpochsOption, PretrainOption, UnlabelledOption, read_pretraining, resumable
+from bot.cli.pretraining import (
+    PretrainEpochsOption,
+    PretrainOption,
+    SeedOption,
+    UnlabelledOption,
+    read_pretraining,
+    resumable,
+)
 from bot.cli.versions import ServeFlag, keep_version, open_versions
 from core.items import item_of, read_examples
 from core.tables import read_table
@@ -19,7 +26,6 @@ from models.versions import SHIPPED
 
 if TYPE_CHECKING:
     from models.frontpage.training import Result
-    from models.frontpage.workshop import Materials
 
 LONGEST_AUDIENCE = 60
 
@@ -55,7 +61,8 @@ def train_frontpage(
     embeddings: Annotated[Embeddings | None, _setting("Whether word vectors change in training.")] = None,
     layers: Annotated[int | None, _setting("Fine-tune this many of the encoder's layers.")] = None,
     teachers: Annotated[int | None, _setting("Distil this many fine-tuned encoders into --layers.")] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
+    teacher: Annotated[list[str] | None, _setting("A larger BERT for teachers: a hub name or a folder.")] = None,
+    seed: SeedOption = 0,
     serve: ServeFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -73,20 +80,29 @@ def train_frontpage(
     reshaped = any(choices[name] is not None or name in varied for name in ("hidden", "dropout", "layers", "teachers"))
     continued = source is not None and arch == "encoder" and not reshaped
     recipes = candidates(arch, varied, continued, seed=seed, **choices)
-    _check_materials(recipes, vectors, pretrain, unlabelled)
+    _check_materials(recipes, vectors, pretrain, unlabelled, teacher)
     start = open_versions().get("frontpage", SHIPPED).path if continued else None
     examples = read_examples(file) if file else _hacker_news_history(days)
     audience = " ".join((audience or (file.name.partition(".")[0] if file else HACKER_NEWS)).split())
 
     from models.frontpage import training
+    from models.frontpage.distilling import teacher_encoder
     from models.frontpage.report import report_lines, save_plot, summary
     from models.frontpage.splitting import split_examples
-    from models.frontpage.workshop import Workshop
+    from models.frontpage.word_vectors import read_word_vectors
+    from models.frontpage.workshop import Materials, Workshop
 
     split = split_examples(examples, seed)
     print_note(f"Training {arch} on {len(examples):,} rows.")
     with resumable("frontpage") as checkpoints:
-        materials = _materials(vectors, pretrain, unlabelled or [], pretrain_epochs, start, checkpoints, seed)
+        materials = Materials(
+            vectors=read_word_vectors(vectors) if vectors else None,
+            pretraining=pretrain and read_pretraining(pretrain, unlabelled, pretrain_epochs, checkpoints, seed),
+            unlabelled=[] if pretrain else [r["text"] for path in unlabelled or () for r in read_table(path, ["text"])],
+            teachers=[teacher_encoder(name) for name in teacher or ()],
+            start=start,
+            checkpoints=checkpoints,
+        )
         workshop = Workshop(split.train, materials)
         result = training.train_scorer(workshop, split, recipes, audience[:LONGEST_AUDIENCE] or "archive", beta)
         scorer = training.refit(workshop, split, result) if refit else result.scorer
@@ -104,7 +120,11 @@ def train_frontpage(
 
 
 def _check_materials(
-    recipes: Sequence[Recipe], vectors: Path | None, pretrain: str | None, unlabelled: list[Path] | None
+    recipes: Sequence[Recipe],
+    vectors: Path | None,
+    pretrain: str | None,
+    unlabelled: list[Path] | None,
+    teacher: list[str] | None,
 ) -> None:
     architecture = recipes[0].architecture
     recurrent = architecture in ("lstm", "hybrid")
@@ -116,27 +136,11 @@ def _check_materials(
         raise UserError("--vectors and --pretrain each set the LSTM's first word vectors. Choose one.")
     if unlabelled and recurrent and not pretrain:
         read_pretraining(None, unlabelled)
-    if unlabelled and architecture == "encoder" and not any(recipe.teachers for recipe in recipes):
+    taught = any(recipe.teachers for recipe in recipes)
+    if teacher and not taught:
+        raise UserError("--teacher needs their number too. Add --teachers 1 or more.")
+    if unlabelled and architecture == "encoder" and not taught:
         raise UserError("With --arch encoder, --unlabelled is for teachers to label. Add --teachers 1 or more.")
-
-
-def _materials(
-    vectors: Path | None,
-    pretrain: PretrainOption,
-    unlabelled: list[Path],
-    pretrain_epochs: int,
-    start: Path | None,
-    checkpoints: Path,
-    seed: int,
-) -> "Materials":
-    from models.frontpage.word_vectors import read_word_vectors
-    from models.frontpage.workshop import Materials
-
-    if pretrain:
-        pretraining = read_pretraining(pretrain, unlabelled, pretrain_epochs, checkpoints, seed)
-        return Materials(pretraining=pretraining, checkpoints=checkpoints)
-    texts = [row["text"] for file in unlabelled for row in read_table(file, ["text"])]
-    return Materials(vectors and read_word_vectors(vectors), None, texts, start=start, checkpoints=checkpoints)
 
 
 def _details(result: "Result") -> dict[str, Any]:

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from models.encoder import Encoder, base_encoder
+from models.errors import UserError
 from models.frontpage.calibration import sigmoid
 from models.frontpage.encoded import EncoderNetwork
 from models.frontpage.features import HEADLINE_FIGURES
@@ -15,9 +17,19 @@ from models.frontpage.outcomes import Floats
 from models.frontpage.recipe import Recipe, recipe_for
 
 
-def teacher_recipe(student: Recipe, number: int, layers: int) -> Recipe:
-    recipe = recipe_for("encoder", layers=layers, epochs=2, half_life=student.half_life)
-    return replace(recipe, keep_negatives=student.keep_negatives, seed=100 * student.seed + number)
+def teacher_encoder(name_or_folder: str) -> Encoder:
+    encoder = Encoder.from_pretrained(name_or_folder)
+    if encoder.tokenizer.get_vocab() != base_encoder().tokenizer.get_vocab():
+        raise UserError(
+            f"{name_or_folder} has another vocabulary than the base encoder. Try intfloat/e5-base-v2 as the teacher."
+        )
+    return encoder
+
+
+def teacher_recipe(student: Recipe, number: int, encoder: Encoder) -> Recipe:
+    recipe = recipe_for("encoder", layers=len(encoder.layers), epochs=2, half_life=student.half_life)
+    rate = recipe.learning_rate * base_encoder().shape.hidden_size / encoder.shape.hidden_size
+    return replace(recipe, learning_rate=rate, keep_negatives=student.keep_negatives, seed=100 * student.seed + number)
 
 
 def questions(student: EncoderNetwork, studied: Inputs, unlabelled: Sequence[str]) -> Inputs:
@@ -31,6 +43,6 @@ def questions(student: EncoderNetwork, studied: Inputs, unlabelled: Sequence[str
 def student_lesson(asked: Inputs, opinions: Sequence[Floats], labelled: Lesson) -> Lesson:
     """`opinions` are each teacher's logits, (views, rows)."""
     usual_log_odds = float(np.median(labelled.offsets[:, 0]))
-    wanted = sigmoid(np.mean(opinions, 0, dtype=np.float32) + usual_log_odds)[..., None]
+    wanted = sigmoid(np.stack(opinions).mean(0) + usual_log_odds)[..., None]
     ones = np.ones((len(asked), 1))
     return Lesson(asked, wanted, ones, ones * usual_log_odds, labelled.ages, labelled.labels, distilled=True)

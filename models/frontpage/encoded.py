@@ -12,9 +12,9 @@ from models.encoder import base_encoder, serving_dtype
 from models.errors import UserError
 from models.frontpage import features
 from models.frontpage.items import Example, Item
+from models.frontpage.layers import MAX_TOKENS, OwnLayers
 from models.frontpage.network import Inputs, Network, Vectors, View, combined, padded
 from models.frontpage.outcomes import Floats, Outcomes
-from models.frontpage.readers import MAX_TOKENS, OwnLayers, Reader
 from models.frontpage.records import FIGURES, LINK_KEYS, SHARER_KEYS, Keys, Records, hashed, parent_of
 from models.packing import pack, unpack
 
@@ -34,7 +34,7 @@ class EncoderNetwork(Network):
 
     def __init__(
         self,
-        reader: Reader | None,
+        reader: OwnLayers | None,
         samples: Sequence[str] = ("",),
         hidden: int = 256,
         dropout: float = 0.0,
@@ -80,7 +80,7 @@ class EncoderNetwork(Network):
     def settings(self) -> dict[str, Any]:
         return {
             "encoder": base_encoder().identity,
-            "layers": len(self.reader.layers) if isinstance(self.reader, OwnLayers) else 0,
+            "layers": len(self.reader.layers) if self.reader else 0,
             "samples": self.samples,
             "hidden": self.meaning.out_features,
         }

@@ -89,7 +89,7 @@ def default_grid(architecture: Architecture) -> dict[str, list[Any]]:
 def candidates(
     architecture: Architecture, grid: dict[str, list[Any]], continued: bool = False, **choices: Any
 ) -> list[Recipe]:
-    recipes = []
+    recipes: list[Recipe] = []
     for values in product(*grid.values()):
         if len(recipes) == MOST_CANDIDATES:
             raise UserError(f"The grid has over {MOST_CANDIDATES} combinations. Give it fewer values.")
@@ -108,7 +108,7 @@ def _defaults(architecture: Architecture, layers: int, teachers: int) -> Recipe:
         return Recipe(architecture, epochs=8, learning_rate=4e-4, hidden=256, dropout=0.0)
     if layers:
         return Recipe(architecture, epochs=3, learning_rate=1e-4, hidden=256, dropout=0.1)
-    return Recipe(architecture, epochs=6, learning_rate=1e-3, hidden=256, dropout=0.3)
+    return Recipe(architecture, epochs=4, learning_rate=1e-3, hidden=256, dropout=0.5)
 
 
 def _check(architecture: Architecture, name: str, value: Any) -> None:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
+from itertools import cycle
 from operator import add
 from pathlib import Path
 
@@ -12,16 +13,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from models.encoder import base_encoder
+from models.encoder import Encoder, base_encoder
 from models.frontpage.average import AverageNetwork
 from models.frontpage.distilling import questions, student_lesson, teacher_recipe
 from models.frontpage.encoded import EncoderNetwork
 from models.frontpage.fitting import Exam, Lesson, fit_network, labelled_lesson
 from models.frontpage.items import Example
+from models.frontpage.layers import OwnLayers
 from models.frontpage.network import VIEWS, Inputs, Network
 from models.frontpage.onehots import Origins
 from models.frontpage.outcomes import Floats, Outcomes
-from models.frontpage.readers import OwnLayers, Reader
 from models.frontpage.recipe import Recipe
 from models.frontpage.records import Records
 from models.frontpage.recurrent import HybridNetwork, LstmNetwork
@@ -40,6 +41,7 @@ class Materials:
     pretraining: Pretraining | None = None
     unlabelled: Sequence[str] = ()  # for word2vec, or for teachers to label
     related: Sequence[Sequence[Example]] = ()  # other sites' rows, oldest first: extra tasks for the encoder
+    teachers: Sequence[Encoder] = ()  # what they start from, in turn; by default the base encoder
     start: Path | None = None  # a model to go on from
     checkpoints: Path | None = None
     quiet: bool = False
@@ -74,7 +76,7 @@ class Workshop:
             return self._average_network(recipe)
         return (LstmNetwork if recipe.architecture == "lstm" else HybridNetwork)(self._lstm(recipe), self._origins)
 
-    def encoder_network(self, reader: Reader | None, recipe: Recipe) -> EncoderNetwork:
+    def encoder_network(self, reader: OwnLayers | None, recipe: Recipe) -> EncoderNetwork:
         served = Counter(row.sample for row in self.rows[-max(1, len(self.rows) // 50) :]).most_common(1)[0][0]
         samples = {row.sample for rows in (self.rows, *self.materials.related) for row in rows}
         return EncoderNetwork(reader, [served, *sorted(samples - {served})], recipe.hidden, recipe.dropout)
@@ -92,12 +94,11 @@ class Workshop:
 
     def _taught(self, student: EncoderNetwork, lesson: Lesson, recipe: Recipe, name: str) -> Lesson:
         asked = questions(student, lesson.inputs, self.materials.unlabelled)
-        base = base_encoder()
         opinions: list[Floats] = []
-        for number in range(1, recipe.teachers + 1):
-            taught = teacher_recipe(recipe, number, len(base.layers))
+        for number, encoder in zip(range(1, recipe.teachers + 1), cycle(self.materials.teachers or [base_encoder()])):
+            taught = teacher_recipe(recipe, number, encoder)
             torch.manual_seed(taught.seed)
-            teacher = self.encoder_network(OwnLayers(base, taught.layers, taught.dropout), taught)
+            teacher = self.encoder_network(OwnLayers(encoder, taught.layers, taught.dropout), taught)
             title = f"{name}, teacher {number} of {recipe.teachers}"
             fit_network(teacher, lesson, None, taught, title, self.materials.checkpoints, self.materials.quiet)
             opinions.append(teacher.logits(asked, VIEWS))

@@ -1,4 +1,4 @@
-"""Transformer layers of the scorer's own, over the base encoder's frozen word embeddings."""
+"""Transformer layers of the scorer's own, over an encoder's frozen word embeddings."""
 
 from torch import Tensor, nn
 from torch.nn import functional
@@ -9,17 +9,8 @@ from models.errors import UserError
 MAX_TOKENS = 40
 
 
-class Reader(nn.Module):
-    """Tokens of the base encoder into states: (batch, tokens) -> (batch, tokens, width)."""
-
-    width: int
-
-    def forward(self, ids: Tensor, mask: Tensor | None) -> Tensor:
-        raise NotImplementedError
-
-
-class OwnLayers(Reader):
-    """Starts as the base encoder's first layers."""
+class OwnLayers(nn.Module):
+    """Starts as the first layers of `base`."""
 
     words: Tensor
 

@@ -1,0 +1,63 @@
+"""Every architecture and two baselines on three sites: python -m benchmarks.frontpage FOLDER
+
+Each model's scores are kept in FOLDER, so that a run resumes, and several can share the work with --site and --model.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import typer
+
+from benchmarks.frontpage_baselines import BASELINES, baseline_scores
+from benchmarks.frontpage_data import SITES, examples, site_split
+from benchmarks.frontpage_shipping import RECIPE, winning_workshop
+from models.frontpage.metrics import auc, interval, resampled_aucs
+from models.frontpage.outcomes import Floats, Outcomes
+from models.frontpage.recipe import recipe_for
+from models.frontpage.training import calibrated, held_out_chances
+from models.frontpage.workshop import Workshop
+
+RECIPES = {
+    "average": recipe_for("average"),
+    "lstm": recipe_for("lstm"),
+    "hybrid": recipe_for("hybrid"),
+    "encoder": recipe_for("encoder"),
+    "distilled": RECIPE,
+}
+MODELS = (*BASELINES, *RECIPES)
+
+
+def main(folder: Path, site: list[str] | None = None, model: list[str] | None = None, part: str = "test") -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    sites, models = site or SITES, model or MODELS
+    rows = [[name, *(_cell(folder, one, name, part) for one in sites)] for name in models]
+    for cells in [["", *sites], ["---"] * (1 + len(sites)), *rows]:
+        print("|", " | ".join(cells), "|")
+
+
+def model_scores(site: str, name: str) -> dict[str, Floats]:
+    """(headline alone and whole, rows), for `valid` and `test`."""
+    split = site_split(site)
+    if name in BASELINES:
+        return baseline_scores(name, split)
+    workshop = winning_workshop(site, split.train) if name == "distilled" else Workshop(split.train)
+    network, history = workshop.fit(RECIPES[name], split.train, split.valid, f"{site}, {name}")
+    scorer = calibrated(workshop, network, split.valid, site)
+    parts = {"valid": split.valid, "test": split.test}
+    scores = {part: np.array(held_out_chances(workshop, scorer, rows)[::-1]) for part, rows in parts.items()}
+    return scores | {"curves": np.array([history.curve("training AUC"), history.curve("AUC")])}
+
+
+def _cell(folder: Path, site: str, name: str, part: str) -> str:
+    path = folder / f"{site}-{name}.npz"
+    if not path.exists():
+        np.savez(path, allow_pickle=False, **model_scores(site, name))
+    labels = Outcomes.of(examples(site, part)).labels
+    return " / ".join(
+        f"{auc(labels, scores):.3f} ±{np.ptp(interval(resampled_aucs(labels, scores))) / 2:.3f}"
+        for scores in np.load(path)[part]
+    )
+
+
+if __name__ == "__main__":
+    typer.run(main)
