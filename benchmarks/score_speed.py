@@ -31,9 +31,7 @@ def main(
     headlines = [row["headline"] for row in rows[:: len(rows) // PEER_ROWS]]
     command = [peer_python, "-P", score_speed_peers.__file__]
     answer = subprocess.run(command, input=json.dumps(headlines), text=True, stdout=subprocess.PIPE, check=True)
-    peers = json.loads(
-        subprocess.run(command, input=json.dumps(headlines), text=True, stdout=subprocess.PIPE, check=True).stdout
-    )
+    peers = json.loads(answer.stdout)
     figures, notes = peers["figures"], []
     with tempfile.TemporaryDirectory() as folder:
         os.environ["NEWSDESK_HOME"] = folder

@@ -69,7 +69,7 @@ class EncoderNetwork(Network):
                 "This front-page model was trained with another encoder than the one in use. "
                 "Unset NEWSDESK_ENCODER, or train a model with `newsdesk train frontpage`."
             )
-        reader = OwnLayers(base, settings["layers"]) if settings["layers"] else None
+        reader = OwnLayers(base, settings["layers"], slim=settings["slim"]) if settings["layers"] else None
         network = cls(reader, settings["samples"], settings["hidden"], sparse="sparse" in tensors)
         network.load_state_dict(unpack({name: t for name, t in tensors.items() if not name.startswith("records.")}))
         network.records = Records.restore(tensors)
@@ -81,6 +81,7 @@ class EncoderNetwork(Network):
         return {
             "encoder": base_encoder().identity,
             "layers": len(self.reader.layers) if self.reader else 0,
+            "slim": bool(self.reader and self.reader.slim),
             "samples": self.samples,
             "hidden": self.meaning.out_features,
         }

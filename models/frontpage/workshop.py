@@ -70,8 +70,8 @@ class Workshop:
         if self.materials.start:
             return load_scorer(self.materials.start).network.float().requires_grad_()
         if recipe.architecture == "encoder":
-            reader = OwnLayers(base_encoder(), recipe.layers, min(recipe.dropout, 0.1)) if recipe.layers else None
-            return self.encoder_network(reader, recipe)
+            reader = OwnLayers(base_encoder(), recipe.layers, min(recipe.dropout, 0.1), slim=bool(recipe.teachers))
+            return self.encoder_network(reader if recipe.layers else None, recipe)
         if recipe.architecture == "average":
             return self._average_network(recipe)
         return (LstmNetwork if recipe.architecture == "lstm" else HybridNetwork)(self._lstm(recipe), self._origins)
