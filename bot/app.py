@@ -82,7 +82,7 @@ async def serve(settings: Settings, newsroom: Newsroom, adapters: list[Adapter],
                         task.result()
         finally:
             scheduler.shutdown(wait=False)
-            await newsroom.courier.stop()  # while the platforms are still connected
+            await newsroom.stop_jobs()  # while the platforms are still connected
             for task in running:
                 task.cancel()
             await asyncio.gather(*running, return_exceptions=True)

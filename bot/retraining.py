@@ -4,13 +4,13 @@ import asyncio
 import logging
 import os
 import sys
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from bot.home import open_database
 from bot.logs import configure_logging
 from bot.settings import load_settings
 from core.inference import Models
-from core.services import Services, utc_now
+from core.services import Services
 from core.store import upkeep
 
 log = logging.getLogger("bot.retraining")
@@ -32,6 +32,7 @@ async def retrain_if_due(services: Services) -> None:
         "-P",
         "-m",
         "bot.retraining",
+        started.isoformat(),
         stdin=asyncio.subprocess.DEVNULL,
         env=os.environ | {"OMP_NUM_THREADS": "1"},
     )
@@ -41,6 +42,7 @@ async def retrain_if_due(services: Services) -> None:
     finally:
         if child.returncode is None:
             child.kill()
+            await child.wait()
     if code:
         log.error("Retraining ended with status %d. The serving models are unchanged, and it will run again.", code)
     else:
@@ -54,7 +56,7 @@ def _child() -> None:
         os.nice(19)
     settings = load_settings()
     configure_logging(settings)
-    retrain_everything(open_database(settings), Models(settings.home), utc_now())
+    retrain_everything(open_database(settings), Models(settings.home), datetime.fromisoformat(sys.argv[1]))
 
 
 if __name__ == "__main__":

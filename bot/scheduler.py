@@ -1,5 +1,8 @@
 """The recurring jobs. What is due is decided from the store, so APScheduler needs no memory across restarts."""
 
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -7,8 +10,11 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.retraining import retrain_if_due
 from core.newsroom import Newsroom
+from core.tasks import failure_logged
 
 TICK = timedelta(seconds=5)
+UPKEEP_AFTER = timedelta(minutes=10)  # A start has enough to catch up on.
+RETRAINING_CHECKS = timedelta(hours=1)
 
 
 def build_scheduler(newsroom: Newsroom, tick: timedelta = TICK) -> AsyncIOScheduler:
@@ -16,12 +22,18 @@ def build_scheduler(newsroom: Newsroom, tick: timedelta = TICK) -> AsyncIOSchedu
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
     now = datetime.now(UTC)
     jobs = (  # each with how often it runs, and how soon after the start
-        (newsroom.tick, tick, tick / 5),
-        (partial(newsroom.read_back, timedelta(days=1)), timedelta(hours=3), timedelta(hours=3)),
-        (newsroom.read_back, timedelta(days=1), timedelta(hours=25)),
-        (newsroom.tidy, timedelta(hours=6), timedelta(minutes=10)),
-        (partial(retrain_if_due, newsroom.services), timedelta(hours=1), timedelta(minutes=20)),
+        ("Looking for due work", newsroom.tick, tick, tick / 5),
+        ("Reading back", partial(newsroom.read_back, timedelta(days=1)), timedelta(hours=3), timedelta(hours=3)),
+        ("Reading back", newsroom.read_back, timedelta(days=1), timedelta(hours=25)),
+        ("Pruning", newsroom.tidy, timedelta(hours=6), UPKEEP_AFTER),
+        ("Retraining", partial(retrain_if_due, newsroom.services), RETRAINING_CHECKS, UPKEEP_AFTER),
     )
-    for job, every, first in jobs:
-        scheduler.add_job(job, "interval", seconds=every.total_seconds(), next_run_time=now + first)
+    for doing, job, every, first in jobs:
+        scheduler.add_job(_run, "interval", (doing, job), seconds=every.total_seconds(), next_run_time=now + first)
     return scheduler
+
+
+async def _run(doing: str, job: Callable[[], Awaitable[None]]) -> None:
+    # APScheduler cancels its jobs at a clean stop, and would then log that as their failure.
+    with suppress(asyncio.CancelledError), failure_logged(doing):
+        await job()

@@ -2,7 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import Collection
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
 
@@ -15,7 +18,7 @@ from core.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
-DESKS_AT_ONCE = 40
+DESKS_AT_ONCE = 80  # for each platform, so that one's outage holds up no other
 SEND_SECONDS = LEASE.total_seconds() - 15
 WORTH_WAITING = timedelta(seconds=5)  # Longer waits are left to the scheduler's next call.
 RETRY_REFUSED = timedelta(minutes=10)
@@ -28,16 +31,23 @@ class Courier:
         self._services = services
         self._posting = Tasks("Posting a digest")
         self._reacting = Tasks("Adding emoji")
-        self._posting_slots = asyncio.Semaphore(DESKS_AT_ONCE)
-        self._reacting_slots = asyncio.Semaphore(DESKS_AT_ONCE // 4)
-        self._stopping = False
+        self._posting_slots = defaultdict[str, asyncio.Semaphore](partial(asyncio.Semaphore, DESKS_AT_ONCE))
+        self._reacting_slots = defaultdict[str, asyncio.Semaphore](partial(asyncio.Semaphore, DESKS_AT_ONCE // 4))
+        self._unrecorded: dict[str, asyncio.Event] = {}  # by channel or thread
+        self._stopping = asyncio.Event()
 
     async def deliver_all(self, platforms: Collection[str]) -> None:
-        for desk_id in await self._services.db.read(outbox.desks_with_work, platforms):
+        for desk_id in await self._services.db.read(outbox.desks_with, outbox.UNPOSTED, platforms):
             self.deliver(desk_id)
+        for desk_id in await self._services.db.read(outbox.desks_with, ["reacting"], platforms):
+            self._start_emoji(desk_id)
 
     def deliver(self, desk_id: int) -> asyncio.Task[None]:
         return self._posting.start(desk_id, partial(self._post_all, desk_id))
+
+    def receipt(self, channel: str) -> asyncio.Event | None:
+        """If a message is on its way to this channel or thread: set once the store knows what became of it."""
+        return self._unrecorded.get(channel)
 
     async def finish(self) -> None:
         await self._posting.finish()
@@ -45,7 +55,7 @@ class Courier:
 
     async def stop(self, seconds: float = 10) -> None:
         """Lets messages that are on their way arrive, since one cut short could never be sent again."""
-        self._stopping = True
+        self._stopping.set()
         await self._posting.finish(seconds)
         await self._posting.cancel()
         await self._reacting.cancel()
@@ -68,19 +78,38 @@ class Courier:
         desk = await db.read(desks.get, desk_id)
         chat = self._services.chats[desk.place.platform]
         waited_for = None
-        async with self._posting_slots:
-            while not self._stopping and (
+        async with self._posting_slots[chat.platform]:
+            while not self._stopping.is_set() and (
                 claim := await db.write(outbox.claim_next, desk_id, chat.repeat_window, now())
             ):
                 if isinstance(claim, Claim):
-                    await self._post(desk, chat, claim)
+                    next_turn = time.monotonic() + chat.post_interval.total_seconds()
+                    with self._on_its_way(desk.place.channel, claim.thread):
+                        await self._post(desk, chat, claim)
+                    # Before the next claim: a crash loses whatever is claimed, even if it was only waiting its turn.
+                    await self._pause(next_turn - time.monotonic())
                 elif claim - now() > WORTH_WAITING or claim == waited_for:
                     break
                 else:
                     waited_for = claim
-                    await asyncio.sleep((claim - now()).total_seconds() + 0.01)
-        if not self._stopping:
-            self._reacting.start(desk_id, partial(self._add_emoji, desk, chat))
+                    await self._pause((claim - now()).total_seconds() + 0.01)
+        self._start_emoji(desk_id)
+
+    async def _pause(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._stopping.wait()
+
+    @contextmanager
+    def _on_its_way(self, channel: str, thread: str | None) -> Iterator[None]:
+        recorded, channels = asyncio.Event(), {channel, thread or channel}
+        self._unrecorded |= dict.fromkeys(channels, recorded)
+        try:
+            yield
+        finally:
+            recorded.set()
+            for each in channels:
+                self._unrecorded.pop(each, None)
 
     async def _post(self, desk: Desk, chat: Chat, claim: Claim) -> None:
         db, now = self._services.db, self._services.now
@@ -90,27 +119,27 @@ class Courier:
                 message_id = await chat.post(desk.place, claim.content, claim.key, claim.thread)
         except NotSent as error:
             wait = timedelta(seconds=error.retry_after) if error.retry_after else back_off
-            await db.write(outbox.record_not_posted, claim, now() + wait)
+            await db.insist(outbox.record_not_posted, claim, now() + wait)
             if claim.attempt >= TELL_AFTER_ATTEMPTS:
                 await self._report(desk, claim, f"is delayed. {error} I keep trying until the end of the day.")
         except (OutcomeUnknown, TimeoutError):
             # Where this message is lost for good, a pause keeps an outage from taking all the others with it.
             pause = back_off if chat.repeat_window else await db.read(outbox.pause_after_loss, claim)
-            await db.write(outbox.record_uncertain, claim, now() + pause)
+            await db.insist(outbox.record_uncertain, claim, now() + pause)
             if now() + pause - (claim.uncertain_since or claim.at) >= chat.repeat_window:
                 await self._report(desk, claim, "may lack a message: it was not confirmed, and I never post twice.")
         except Refused as error:
             await self._refused(desk, claim, error)
         else:
-            await db.write(outbox.record_posted, claim, message_id, now())
+            await db.insist(outbox.record_posted, claim, message_id, now())
 
     async def _refused(self, desk: Desk, claim: Claim, error: Refused) -> None:
         db, now = self._services.db, self._services.now()
         if error.scope == "message":
-            await db.write(outbox.record_refused, claim)
+            await db.insist(outbox.record_refused, claim)
             await self._report(desk, claim, f"lacks a message. {error}")
             return
-        await db.write(outbox.record_not_posted, claim, now + RETRY_REFUSED)
+        await db.insist(outbox.record_not_posted, claim, now + RETRY_REFUSED)
         if error.scope == "workspace":
             log.error("Desk %d is suspended: %s", desk.id, error)
             await db.write(desks.suspend, desk.place.platform, desk.place.workspace, now)
@@ -123,9 +152,15 @@ class Courier:
         if await db.write(outbox.claim_telling, claim.digest_id) and not await self.tell_editors(desk, what):
             await db.write(outbox.release_telling, claim.digest_id)
 
-    async def _add_emoji(self, desk: Desk, chat: Chat) -> None:
+    def _start_emoji(self, desk_id: int) -> None:
+        if not self._stopping.is_set():
+            self._reacting.start(desk_id, partial(self._add_emoji, desk_id))
+
+    async def _add_emoji(self, desk_id: int) -> None:
         db = self._services.db
-        async with self._reacting_slots:
+        desk = await db.read(desks.get, desk_id)
+        chat = self._services.chats[desk.place.platform]
+        async with self._reacting_slots[chat.platform]:
             while posted := await db.read(outbox.next_to_react, desk.id):
                 try:
                     for emoji in posted.emoji:

@@ -84,7 +84,10 @@ class Models:
         ]
 
     def _serving(self, task: str, load: Callable[[Path], T]) -> T:
-        path = self.versions.serving(task)
+        try:
+            path = self.versions.serving(task)
+        except UserError as error:
+            path = self._stand_in(task, error)
         # Restoring a backup can put another file under the same name.
         file = (path, path.stat().st_mtime if path.exists() else 0.0)
         if (loaded := self._loaded.get(task)) and loaded[0] == file:
@@ -95,14 +98,17 @@ class Models:
             return self._loaded[task][1]
 
     def _load(self, task: str, path: Path, load: Callable[[Path], T]) -> T:
+        if path.parent == SHIPPED_FOLDER:
+            return load(path)
         self.faults.pop(task, None)
         try:
             return load(path)
         except UserError as error:
-            shipped = SHIPPED_FOLDER / f"{task}.safetensors"
-            if path == shipped:
-                raise
-            # A damaged file must not cost a desk its digest.
+            return load(self._stand_in(task, error))
+
+    def _stand_in(self, task: str, error: UserError) -> Path:
+        """A damaged file must not cost a desk its digest."""
+        if self.faults.get(task) != str(error):
             log.error("%s The shipped %s model serves meanwhile.", error, task)
-            self.faults[task] = str(error)
-            return load(shipped)
+        self.faults[task] = str(error)
+        return SHIPPED_FOLDER / f"{task}.safetensors"

@@ -1,5 +1,7 @@
 """The running product: what the chat adapters and the scheduler call."""
 
+import asyncio
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -21,6 +23,7 @@ from models.errors import UserError
 
 ERASE_AFTER = timedelta(days=7)
 CATCH_UP_WAIT = timedelta(minutes=3)  # After downtime, a digest waits this long for fresh stories and votes.
+RETRY_COMPOSING = timedelta(minutes=1)
 
 
 class Newsroom:
@@ -33,11 +36,12 @@ class Newsroom:
         self._poller = Poller(self._bulk)
         self._dispatcher = Dispatcher(services, self.courier)
         self._composing = Tasks("Composing a digest")
+        self._composing_turns = defaultdict[str, asyncio.Lock](asyncio.Lock)  # by platform, so that they take turns
         self._reading_back = Tasks("Reading reactions back")
         self._connected_at: dict[str, datetime] = {}  # by platform
         self._due_since: dict[tuple[int, date], datetime] = {}  # by desk and local date
         self.ticked_at: datetime | None = None
-        self._told_of_fault: set[int] = set()  # in memory, since the fault may be the database's
+        self._failed_at: dict[int, datetime] = {}  # by desk; in memory, since the fault may be the database's
 
     @property
     def platforms(self) -> list[str]:
@@ -48,20 +52,21 @@ class Newsroom:
         return await self._dispatcher.handle(request)
 
     async def react(self, reaction: Reaction) -> None:
-        await voting.record_reaction(self.services, reaction)
+        await voting.record_reaction(self.services, reaction, self.courier.receipt(reaction.place.channel))
 
     async def clear_reactions(self, place: Place, message_id: str, emoji: str | None, at: datetime) -> None:
         await voting.clear_reactions(self.services, place, message_id, emoji, at)
 
     async def connected(self, platform: str, workspaces: Sequence[str]) -> None:
         now = self.services.now()
-        await self.services.db.write(desks.reinstate, platform, workspaces)
-        await self.services.db.write(desks.suspend_all_but, platform, workspaces, now)
+        await self.services.db.insist(desks.reinstate, platform, workspaces)
+        await self.services.db.insist(desks.suspend_all_but, platform, workspaces, now)
         self._connected_at[platform] = now
-        self._read_back(platform, voting.READ_BACK_COVERS)
+        # From the top: one that is under way has passed the messages that were voted on during the gap.
+        self._reading_back.restart(platform, partial(voting.read_back, self.services, self.services.chats[platform]))
 
     async def joined(self, platform: str, workspace: str) -> None:
-        await self.services.db.write(desks.reinstate, platform, [workspace])
+        await self.services.db.insist(desks.reinstate, platform, [workspace])
 
     async def removed(self, platform: str, workspace: str | None) -> None:
         now = self.services.now()
@@ -79,22 +84,21 @@ class Newsroom:
         due = {(desk.id, day): desk for desk in active if not desk.paused and (day := desk.calendar.due(now))}
         self._due_since = {key: self._due_since.get(key, now) for key in due}
         for key, desk in due.items():
-            may_wait = now - self._due_since[key] < CATCH_UP_WAIT
-            if desk.id not in self._composing and not (may_wait and await self._catching_up(desk, now)):
-                self._composing.start(desk.id, partial(self._publish, desk))
+            if desk.id not in self._failed_at or now - self._failed_at[desk.id] >= RETRY_COMPOSING:
+                self._composing.start(desk.id, partial(self._publish, desk, self._due_since[key]))
         await self.courier.deliver_all(self.platforms)
         self.ticked_at = now
 
     async def read_back(self, covers: timedelta = voting.READ_BACK_COVERS) -> None:
         for platform in self.platforms:
-            self._read_back(platform, covers)
+            chat = self.services.chats[platform]
+            self._reading_back.start(platform, partial(voting.read_back, self.services, chat, covers))
 
     async def tidy(self) -> None:
         now = self.services.now()
         # Only where the platform has just said who is still there: our own downtime must not erase a desk.
         await self.services.db.write(desks.erase_suspended, self.platforms, now - ERASE_AFTER)
-        while await self.services.db.write(upkeep.prune_some, now):
-            pass
+        await upkeep.prune(self.services.db, now)
 
     async def finish(self) -> None:
         """Waits for the work that has been started."""
@@ -103,18 +107,17 @@ class Newsroom:
         await self._composing.finish()
         await self.courier.finish()
 
-    async def stop(self) -> None:
+    async def stop_jobs(self) -> None:
+        """Commands and votes still work afterwards."""
         await self._poller.stop()
         await self._reading_back.cancel()
         await self._composing.cancel()
         await self.courier.stop()
+
+    async def stop(self) -> None:
+        await self.stop_jobs()
         for services in (self.services, self._bulk):
             services.lane.shutdown(cancel_futures=True)
-
-    def _read_back(self, platform: str, covers: timedelta) -> None:
-        self._reading_back.start(
-            platform, partial(voting.read_back, self.services, self.services.chats[platform], covers)
-        )
 
     async def _catching_up(self, desk: Desk, now: datetime) -> bool:
         platform = desk.place.platform
@@ -122,17 +125,21 @@ class Newsroom:
             return True
         return any(each.overdue(now) for each in await self.services.db.read(sources.followed, desk.id))
 
-    async def _publish(self, desk: Desk) -> None:
-        # The time is taken when the work starts: with many desks due at once, that may be a while from now.
+    async def _publish(self, desk: Desk, due_since: datetime) -> None:
+        now = self.services.now
         try:
-            await self._bulk.compute(lambda: publish(self._bulk.archive, desk.id, self.services.now(), scheduled=True))
+            async with self._composing_turns[desk.place.platform]:
+                if now() - due_since < CATCH_UP_WAIT and await self._catching_up(desk, now()):
+                    return
+                await self._bulk.compute(lambda: publish(self._bulk.archive, desk.id, now(), scheduled=True))
         except Exception as error:
-            if desk.id not in self._told_of_fault:
-                self._told_of_fault.add(desk.id)
+            told = desk.id in self._failed_at
+            self._failed_at[desk.id] = now()
+            if not told:
                 cause = (
                     str(error) if isinstance(error, UserError) else "Whoever runs Newsdesk will find why in its log."
                 )
                 await self.courier.tell_editors(desk, f"could not be put together. {cause} I keep trying.")
             raise
-        self._told_of_fault.discard(desk.id)
+        self._failed_at.pop(desk.id, None)
         self.courier.deliver(desk.id)

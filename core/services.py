@@ -24,6 +24,12 @@ def utc_now() -> datetime:
     return datetime.now(UTC)
 
 
+def voter_hash(key: bytes, place: Place, member: str) -> str:
+    """Differs between workspaces, so that a member cannot be followed from one to another."""
+    name = f"{place.platform} {place.workspace} {member}"
+    return hmac.new(key, name.encode(), hashlib.sha256).hexdigest()[:32]
+
+
 @dataclass(frozen=True)
 class Services:
     db: Database
@@ -45,6 +51,4 @@ class Services:
         return await asyncio.get_running_loop().run_in_executor(self.lane, partial(work, *args, **kwargs))
 
     def voter(self, place: Place, member: str) -> str:
-        """Differs between workspaces, so that a member cannot be followed from one to another."""
-        name = f"{place.platform} {place.workspace} {member}"
-        return hmac.new(self.voter_key, name.encode(), hashlib.sha256).hexdigest()[:32]
+        return voter_hash(self.voter_key, place, member)

@@ -2,9 +2,22 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable, Iterator
+from contextlib import contextmanager
+
+from sqlalchemy.exc import OperationalError
 
 log = logging.getLogger(__name__)
+
+
+@contextmanager
+def failure_logged(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except OperationalError as error:  # A full disk has no room for a traceback every few seconds.
+        log.error("%s failed, and will be tried again. The database says: %s", doing, error.orig)
+    except Exception:
+        log.exception("%s failed, and will be tried again.", doing)
 
 
 class Tasks:
@@ -12,16 +25,19 @@ class Tasks:
         self._doing = doing
         self._running: dict[Hashable, asyncio.Task[None]] = {}
 
-    def __len__(self) -> int:
-        return len(self._running)
-
     def __contains__(self, key: Hashable) -> bool:
-        return key in self._running
+        return key in self._running and not self._running[key].done()
 
     def start(self, key: Hashable, work: Callable[[], Awaitable[object]]) -> asyncio.Task[None]:
-        if key not in self._running:
-            self._running[key] = asyncio.create_task(self._run(key, work))
+        if key not in self:
+            self._running[key] = task = asyncio.create_task(self._run(key, work))
+            task.add_done_callback(lambda _: self._running.get(key) is task and self._running.pop(key))
         return self._running[key]
+
+    def restart(self, key: Hashable, work: Callable[[], Awaitable[object]]) -> None:
+        if earlier := self._running.pop(key, None):
+            earlier.cancel()
+        self.start(key, work)
 
     async def finish(self, seconds: float | None = None) -> None:
         if self._running:
@@ -34,9 +50,5 @@ class Tasks:
         await asyncio.gather(*running, return_exceptions=True)
 
     async def _run(self, key: Hashable, work: Callable[[], Awaitable[object]]) -> None:
-        try:
+        with failure_logged(f"{self._doing} ({key})"):
             await work()
-        except Exception:
-            log.exception("%s failed (%s), and will be tried again.", self._doing, key)
-        finally:
-            del self._running[key]

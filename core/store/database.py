@@ -1,9 +1,12 @@
 """Opens SQLite or PostgreSQL, migrates it, and runs transactions off the event loop."""
 
 import asyncio
+import logging
 import sqlite3
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -13,15 +16,19 @@ from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import Connection, Row, Table, create_engine, event, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from models.errors import UserError
+
+log = logging.getLogger(__name__)
 
 P = ParamSpec("P")
 T = TypeVar("T")
 AnyRow = Row[*tuple[Any, ...]]
 
 MIGRATION_LOCK = 0x6E657773  # Any number that other programs on the server do not use.
+CONNECTIONS = 10  # one for each thread that uses the store
+FIRST_RETRY, LONGEST_RETRY = 0.1, 10.0  # seconds
 
 
 class Database:
@@ -31,7 +38,9 @@ class Database:
             if parsed.drivername in ("postgres", "postgresql"):  # as hosting services spell it
                 parsed = parsed.set(drivername="postgresql+psycopg")
             # Parameters hold feed addresses, which must not reach a log by way of an error.
-            self.engine = create_engine(parsed, hide_parameters=True, pool_pre_ping=parsed.drivername != "sqlite")
+            self.engine = create_engine(
+                parsed, hide_parameters=True, pool_size=CONNECTIONS, pool_pre_ping=parsed.drivername != "sqlite"
+            )
         except (ArgumentError, ValueError, ImportError) as error:
             raise UserError("DATABASE_URL must look like postgresql://user:password@host/name.") from error
         if self.engine.dialect.name == "sqlite":
@@ -39,8 +48,10 @@ class Database:
             event.listen(self.engine, "begin", _begin_sqlite)
         self._writing_engine = self.engine.execution_options(writing=True)
         self._readers = ThreadPoolExecutor(4, "store-read")
-        # One writer, so that SQLite's lock is only ever contended between processes.
         self._writer = ThreadPoolExecutor(1, "store-write")
+        # SQLite waits for its own lock by sleeping, so that one is left to be contended only between processes.
+        self._write_turn = threading.Lock() if self.engine.dialect.name == "sqlite" else nullcontext()
+        self._retry_turn = asyncio.Lock()
 
     def migrate(self) -> None:
         try:
@@ -56,7 +67,7 @@ class Database:
             return work(connection, *args, **kwargs)
 
     def write_now(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        with self._writing_engine.begin() as connection:
+        with self._write_turn, self._writing_engine.begin() as connection:
             return work(connection, *args, **kwargs)
 
     async def read(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -67,6 +78,22 @@ class Database:
         job = partial(self.write_now, work, *args, **kwargs)
         # Shielded, so that shutting down does not drop a vote or a receipt that is waiting its turn.
         return await asyncio.shield(asyncio.get_running_loop().run_in_executor(self._writer, job))
+
+    async def insist(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Writes what only this process knows, and so waits out a full disk or a database that is down."""
+        try:
+            return await self.write(work, *args, **kwargs)
+        except OperationalError as error:
+            if not self._retry_turn.locked():
+                log.error("The database cannot be written (%s). Votes and receipts wait in memory.", error.orig)
+        async with self._retry_turn:
+            pause = FIRST_RETRY
+            while True:
+                try:
+                    return await self.write(work, *args, **kwargs)
+                except OperationalError:
+                    await asyncio.sleep(pause)
+                    pause = min(2 * pause, LONGEST_RETRY)
 
     def close(self) -> None:
         self._readers.shutdown(cancel_futures=True)

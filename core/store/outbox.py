@@ -44,9 +44,9 @@ class EmojiClaim:
     emoji: list[str]
 
 
-def desks_with_work(connection: Connection, platforms: Collection[str]) -> list[int]:
-    unfinished = outbox.c.state.in_([*UNPOSTED, "reacting"])
-    query = select(outbox.c.desk_id).join(desks).where(unfinished, desk_store.is_active(platforms)).distinct()
+def desks_with(connection: Connection, states: Collection[str], platforms: Collection[str]) -> list[int]:
+    having = select(outbox.c.desk_id).where(outbox.c.state.in_(states))
+    query = select(desks.c.id).where(desks.c.id.in_(having), desk_store.is_active(platforms)).order_by(desks.c.id)
     return list(connection.scalars(query))
 
 

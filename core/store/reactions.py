@@ -16,6 +16,8 @@ from core.store.schema import desks, forgotten, outbox, reactions, shares, sourc
 from core.store.stories import Sighted
 from core.stories import Share
 
+PAGE = 1000
+
 
 @dataclass(frozen=True)
 class Posted:
@@ -56,9 +58,11 @@ def find_posted(connection: Connection, place: Place, message_id: str) -> Posted
     return _posted(row) if row else None
 
 
-def posted_since(connection: Connection, platform: str, since: datetime) -> list[Posted]:
-    query = _POSTED.where(outbox.c.sent_at >= since, desk_store.is_active([platform])).order_by(outbox.c.sent_at.desc())
-    return [_posted(row) for row in connection.execute(query)]
+def posted_since(connection: Connection, platform: str, since: datetime, before: int | None) -> list[Posted]:
+    """A page of them, the newest first. `before` is the last id of the page before."""
+    query = _POSTED.where(outbox.c.sent_at >= since, desk_store.is_active([platform]))
+    page = query.where(outbox.c.id < before) if before else query
+    return [_posted(row) for row in connection.execute(page.order_by(outbox.c.id.desc()).limit(PAGE))]
 
 
 def record(connection: Connection, posted: Posted, voter: str, emoji: str, present: bool, at: datetime) -> None:
