@@ -7,6 +7,7 @@ import discord
 from discord import app_commands
 
 from bot.discord.commands import Commands
+from bot.discord.pacing import Pacer
 from bot.discord.text import emoji_symbol
 from core.chat import Listener, Place, Reaction
 
@@ -29,6 +30,7 @@ class Gateway(discord.Client):
             max_messages=None,
             guild_ready_timeout=SERVER_LIST_WAIT,
             max_ratelimit_timeout=30,  # a longer wait is the outbox's to schedule
+            http_trace=Pacer().as_trace(),
         )
         self._listener = listener
         self.tree = app_commands.CommandTree(self)
