@@ -45,6 +45,7 @@ def doctor() -> None:
 
 async def _run(settings: "Settings") -> None:
     from bot.app import adapters_for, open_newsroom, serve
+    from bot.runtime import warm_up
 
     main = asyncio.current_task()
     if main and sys.platform != "win32":
@@ -52,5 +53,5 @@ async def _run(settings: "Settings") -> None:
     async with open_newsroom(settings) as newsroom:
         adapters = adapters_for(settings, newsroom)
         # Before connecting: importing torch holds the interpreter, which would delay a command's acknowledgement.
-        await newsroom.services.compute(newsroom.services.models.warm_up)
+        await newsroom.services.compute(warm_up, newsroom.services.models)
         await serve(settings, newsroom, adapters)
