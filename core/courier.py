@@ -9,10 +9,10 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
 
-from core.chat import Bold, ChannelName, Chat, ChatError, NotSent, OutcomeUnknown, Refused, say
+from core.chat import Bold, ChannelName, Chat, ChatError, Command, NotSent, OutcomeUnknown, Refused, Span, say
 from core.desk import Desk
 from core.services import Services
-from core.store import desks, outbox
+from core.store import desks, digests, outbox
 from core.store.outbox import LEASE, Claim
 from core.tasks import Tasks
 
@@ -24,6 +24,7 @@ WORTH_WAITING = timedelta(seconds=5)  # Longer waits are left to the scheduler's
 RETRY_REFUSED = timedelta(minutes=10)
 LONGEST_BACK_OFF = timedelta(minutes=5)
 TELL_AFTER_ATTEMPTS = 9  # about eight minutes of backing off
+PAUSE_AFTER_DIGESTS = 3
 
 
 class Courier:
@@ -60,9 +61,9 @@ class Courier:
         await self._posting.cancel()
         await self._reacting.cancel()
 
-    async def tell_editors(self, desk: Desk, what: str) -> bool:
+    async def tell_editors(self, desk: Desk, what: str, *more: Span) -> bool:
         """Tells the first editor who can be reached what became of the digest."""
-        message = say(Bold("Newsdesk:"), " the digest for ", ChannelName(desk.place.channel), f" {what}")
+        message = say(Bold("Newsdesk:"), " the digest for ", ChannelName(desk.place.channel), f" {what}", *more)
         chat = self._services.chats[desk.place.platform]
         for member in dict.fromkeys([desk.contact, *desk.preferences.editors, *self._services.editors]):
             try:
@@ -87,15 +88,15 @@ class Courier:
                     with self._on_its_way(desk.place.channel, claim.thread):
                         await self._post(desk, chat, claim)
                     # Before the next claim: a crash loses whatever is claimed, even if it was only waiting its turn.
-                    await self._pause(next_turn - time.monotonic())
+                    await self._wait(next_turn - time.monotonic())
                 elif claim - now() > WORTH_WAITING or claim == waited_for:
                     break
                 else:
                     waited_for = claim
-                    await self._pause((claim - now()).total_seconds() + 0.01)
+                    await self._wait((claim - now()).total_seconds() + 0.01)
         self._start_emoji(desk_id)
 
-    async def _pause(self, seconds: float) -> None:
+    async def _wait(self, seconds: float) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self._stopping.wait()
@@ -143,8 +144,22 @@ class Courier:
         if error.scope == "workspace":
             log.error("Desk %d is suspended: %s", desk.id, error)
             await db.write(desks.suspend, desk.place.platform, desk.place.workspace, now)
-        else:
+        elif not await self._pause_if_hopeless(desk, claim, error):
             await self._report(desk, claim, f"could not be posted. {error} I keep trying until the end of the day.")
+
+    async def _pause_if_hopeless(self, desk: Desk, claim: Claim, error: Refused) -> bool:
+        """A channel that is gone must not bring its editor a message every day. Never without telling one."""
+        db = self._services.db
+        given_up = (await db.read(digests.track, desk.id, before=claim.digest_id)).undelivered
+        if sum(desk.schedule.slot(day) > desk.calendar.owed_since for day in given_up) < PAUSE_AFTER_DIGESTS:
+            return False
+        what = f"is paused, since the last {PAUSE_AFTER_DIGESTS} could not be posted. {error} Nothing is erased: "
+        if not await self.tell_editors(desk, what, Command("newsdesk resume"), " in the channel starts it again."):
+            return False
+        log.warning("Desk %d is paused: %s", desk.id, error)
+        await db.insist(desks.update, desk.id, paused=True)
+        await db.insist(outbox.withdraw, desk.id)
+        return True
 
     async def _report(self, desk: Desk, claim: Claim, what: str) -> None:
         log.warning("The digest of desk %d %s", desk.id, what)

@@ -26,7 +26,6 @@ from core.tuning import Tuning
 if TYPE_CHECKING:
     from core.ranking import Ranked, Taste
 
-FIRST_DIGEST_COVERS = timedelta(days=3)
 SHORTEST_COVER = timedelta(days=1)  # An extra edition just after the scheduled one takes the runners-up.
 OVERLAP = timedelta(minutes=5)  # for a poll that was being stored while the last digest was composed
 BACKGROUND_COVERS = timedelta(days=7)
@@ -66,7 +65,7 @@ class Archive:
         from core.ranking import rank
 
         track = self.db.read_now(digests.track, desk.id)
-        covered = min((track.covered_until or desk.created_at - FIRST_DIGEST_COVERS) - OVERLAP, now - SHORTEST_COVER)
+        covered = min((track.covered_until or desk.created_at) - OVERLAP, now - SHORTEST_COVER)
         since = max(covered, now - KEEP_STORIES)
         sighted = self.db.read_now(stories.seen_since, desk.id, min(since, now - BACKGROUND_COVERS))
         recent = self.stories(sighted)

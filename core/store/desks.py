@@ -25,6 +25,11 @@ def active(connection: Connection, platforms: Collection[str] | None = None) -> 
     return [_desk(row) for row in connection.execute(select(desks).where(is_active(platforms)).order_by(desks.c.id))]
 
 
+def every(connection: Connection) -> list[tuple[Desk, datetime | None]]:
+    """Each with the time at which it was suspended, if it is."""
+    return [(_desk(row), row.suspended_at) for row in connection.execute(select(desks).order_by(desks.c.id))]
+
+
 def is_active(platforms: Collection[str] | None) -> ColumnElement[bool]:
     return and_(desks.c.suspended_at.is_(None), true() if platforms is None else desks.c.platform.in_(platforms))
 
@@ -62,6 +67,10 @@ def suspend_all_but(connection: Connection, platform: str, workspaces: Collectio
 def reinstate(connection: Connection, platform: str, workspaces: Collection[str]) -> None:
     back = and_(desks.c.platform == platform, desks.c.workspace.in_(workspaces))
     connection.execute(desks.update().where(back).values(suspended_at=None))
+
+
+def erase(connection: Connection, desk_id: int) -> None:
+    connection.execute(desks.delete().filter_by(id=desk_id))
 
 
 def erase_suspended(connection: Connection, platforms: Collection[str], before: datetime) -> None:

@@ -39,6 +39,7 @@ def record(connection: Connection, desk: Desk, edition: Edition, after: int | No
         created_at=now,
         expires_at=max(desk.schedule.end_of(edition.local_date), now + SHORTEST_LIFE),
         considered=edition.considered,
+        mutes=list(edition.mutes),
     )
     common = {"desk_id": desk.id, "digest_id": connection.scalar(digest.returning(digests.c.id)), "not_before": now}
     messages = [
@@ -72,22 +73,25 @@ def extra_editions(connection: Connection, desk_id: int, day: date) -> int:
     return connection.scalar(select(func.max(digests.c.edition)).filter_by(desk_id=desk_id, local_date=day)) or 0
 
 
-def track(connection: Connection, desk_id: int) -> Track:
-    def has(state: str) -> Any:
-        return select(func.count()).where(outbox.c.digest_id == digests.c.id, outbox.c.state == state).scalar_subquery()
+def track(connection: Connection, desk_id: int, before: int | None = None) -> Track:
+    """`before` is a digest's id."""
 
-    query = (
-        select(digests.c.local_date, digests.c.created_at, has("expired"), has("unknown") + has("refused"))
-        .where(digests.c.desk_id == desk_id, digests.c.edition == 0)
-        .order_by(digests.c.id.desc())
-        .limit(31)
-    )
+    def has(*states: str) -> Any:
+        mine = select(func.count()).where(outbox.c.digest_id == digests.c.id)
+        return mine.where(outbox.c.state.in_(states)).scalar_subquery()
+
+    # One that was taken back before any of it went out covered nothing, and was not missed either.
+    counts = or_(has("withdrawn") == 0, has("expired", "reacting", "sent", "unknown") > 0)
+    newest_first = select(digests.c.created_at).filter_by(desk_id=desk_id).where(counts).order_by(digests.c.id.desc())
+    newest_first = newest_first.where(digests.c.id < before) if before else newest_first
+    last_edition_at = connection.scalar(newest_first.where(has("expired") == 0).limit(1))
+    scheduled = newest_first.add_columns(digests.c.local_date, has("expired"), has("unknown", "refused"))
     undelivered: list[date] = []
-    for local_date, created_at, expired, unconfirmed in connection.execute(query):
+    for created_at, day, expired, unconfirmed in connection.execute(scheduled.where(digests.c.edition == 0).limit(31)):
         if not expired:
-            return Track(created_at, undelivered, 0 if undelivered else unconfirmed)
-        undelivered.insert(0, local_date)
-    return Track(None, undelivered)
+            return Track(created_at, undelivered, 0 if undelivered else unconfirmed, last_edition_at)
+        undelivered.insert(0, day)
+    return Track(None, undelivered, 0, last_edition_at)
 
 
 def first_after(connection: Connection, desk_id: int, moment: datetime) -> AnyRow | None:

@@ -5,19 +5,21 @@ waiting -> sending -> reacting (posted, its emoji still to be put in place) -> s
                    -> unknown (may have been posted, so never sent again)
                    -> refused (the platform will never take this message)
 waiting -> expired (its day has passed; its stories may be shown another time)
+        -> withdrawn (the desk was paused, or the story muted; likewise)
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from core.chat import Message, StoryCard
 from core.store import contents
 from core.store import desks as desk_store
-from core.store.schema import desks, digests, outbox, shown
+from core.store.database import AnyRow
+from core.store.schema import desks, digests, outbox, shown, stories, subscriptions
 
 LEASE = timedelta(seconds=45)
 UNPOSTED = ("waiting", "sending")
@@ -90,11 +92,19 @@ def claim_next(
 
 
 def expire(connection: Connection, desk_id: int, now: datetime) -> None:
-    """Gives up the messages whose day has passed, which frees their stories for the next digest."""
+    """Gives up the messages whose day has passed."""
     past = select(digests.c.id).where(digests.c.desk_id == desk_id, digests.c.expires_at <= now)
-    late = outbox.update().filter_by(desk_id=desk_id, state="waiting", uncertain_since=None)
-    expired = late.where(outbox.c.digest_id.in_(past)).values(state="expired").returning(outbox.c.id)
-    connection.execute(shown.delete().where(shown.c.outbox_id.in_(connection.scalars(expired).all())))
+    _give_up(connection, desk_id, "expired", outbox.c.digest_id.in_(past))
+
+
+def withdraw(connection: Connection, desk_id: int, wanted: Callable[[AnyRow], bool] | None = None) -> None:
+    """Takes back every message that is waiting, or just those whose story `wanted` picks."""
+    picked: ColumnElement[bool] = true()
+    if wanted:
+        waiting = select(outbox.c.id, *stories.c["headline", "summary", "url", "domain"]).join_from(outbox, stories)
+        rows = connection.execute(waiting.where(outbox.c.desk_id == desk_id, outbox.c.state == "waiting"))
+        picked = outbox.c.id.in_([row.id for row in rows if wanted(row)])
+    _give_up(connection, desk_id, "withdrawn", picked)
 
 
 def record_posted(connection: Connection, claim: Claim, message_id: str, now: datetime) -> None:
@@ -150,6 +160,15 @@ def next_to_react(connection: Connection, desk_id: int) -> EmojiClaim | None:
 
 def record_reacted(connection: Connection, outbox_id: int) -> None:
     _set(connection, outbox_id, state="sent")
+
+
+def _give_up(connection: Connection, desk_id: int, state: str, picked: ColumnElement[bool]) -> None:
+    """Only what was certainly never sent. Its stories, and a header's word on a failing source, may come again."""
+    unsent = outbox.update().filter_by(desk_id=desk_id, state="waiting", uncertain_since=None).where(picked)
+    if rows := connection.execute(unsent.values(state=state).returning(outbox.c.id, outbox.c.story_id)).all():
+        connection.execute(shown.delete().where(shown.c.outbox_id.in_([row.id for row in rows])))
+    if any(row.story_id is None for row in rows):
+        connection.execute(subscriptions.update().filter_by(desk_id=desk_id).values(told=""))
 
 
 def _settle(connection: Connection, claim: Claim, **changes: Any) -> None:

@@ -107,6 +107,7 @@ subscriptions = Table(
     _owner("desk_id", "desks", primary_key=True),
     _owner("source_id", "sources", primary_key=True, index=True),
     _required("added_at", Moment),
+    _required("backlog_since", Moment),  # of what the source had shared before, the desk sees nothing dated earlier
     _required("told", Text, default=""),  # the trouble that a header has already named
 )
 
@@ -148,6 +149,7 @@ digests = _numbered(
     _required("created_at", Moment),
     _required("expires_at", Moment),
     _required("considered", Integer),
+    _required("mutes", JSON),
     _required("editor_told", Boolean, default=False),
     UniqueConstraint("desk_id", "local_date", "edition"),
 )

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, or_, select
 
-from core.arrivals import Memory, arrivals
+from core.arrivals import BACKLOG_AGE, Memory, arrivals
 from core.following import Followed, next_poll_in
 from core.sources.model import FetchError, Poll, Source
 from core.store import desks as desk_store
@@ -132,7 +132,9 @@ def _create(connection: Connection, kind: str, address: str, title: str) -> int:
 
 
 def _subscribe(connection: Connection, desk_id: int, source_id: int, now: datetime) -> bool:
-    insert = upsert(connection, subscriptions).values(desk_id=desk_id, source_id=source_id, added_at=now)
+    insert = upsert(connection, subscriptions).values(
+        desk_id=desk_id, source_id=source_id, added_at=now, backlog_since=now - BACKLOG_AGE
+    )
     return connection.scalar(insert.on_conflict_do_nothing().returning(subscriptions.c.source_id)) is not None
 
 

@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, case, func, literal, or_, select
 
 from core.arrivals import Arrival
 from core.following import ACCOUNT_KINDS, COLLEAGUES
@@ -21,16 +23,17 @@ MOST_SHARES = 5000  # A desk considers its latest this many.
 CONTENT = stories.c[
     "id", "headline", "url", "link_key", "domain", "summary", "submitter", "encoder", "english", "chance", "vector"
 ]
+_SEEN_AT = case((shares.c.seen_at < subscriptions.c.added_at, subscriptions.c.added_at), else_=shares.c.seen_at)
 
 
-@dataclass
+@dataclass(slots=True)
 class Sighted:
     """A story's row with one desk's shares of it. The models may not have read it yet."""
 
     row: AnyRow
     dated_at: datetime
     seen_at: datetime
-    shares: list[Share] = field(default_factory=list)
+    shares: list[Share]
 
 
 def link_hash(key: str) -> int:
@@ -73,23 +76,24 @@ def add_shares(
 
 
 def seen_since(connection: Connection, desk_id: int, since: datetime, most: int = MOST_SHARES) -> list[Sighted]:
-    return _sighted(connection, desk_id, shares.c.seen_at >= since, most)
+    return _sighted(connection, desk_id, _seen_from(since), most)
 
 
 def with_link(connection: Connection, desk_id: int, key: str) -> list[Sighted]:
-    return _sighted(connection, desk_id, stories.c.link_hash == link_hash(key), MOST_SHARES)
+    linked = connection.scalars(select(stories.c.id).filter_by(link_hash=link_hash(key))).all()
+    return with_ids(connection, desk_id, linked)
 
 
 def with_ids(connection: Connection, desk_id: int, story_ids: Sequence[int]) -> list[Sighted]:
-    chunks = (_sighted(connection, desk_id, stories.c.id.in_(ids), MOST_SHARES) for ids in in_chunks(story_ids))
+    chunks = (_sighted(connection, desk_id, shares.c.story_id.in_(ids), MOST_SHARES) for ids in in_chunks(story_ids))
     return [sighted for chunk in chunks for sighted in chunk]
 
 
 def texts_since(connection: Connection, desk_id: int, since: datetime) -> list[AnyRow]:
     query = (
-        select(*stories.c["id", "headline", "domain"], func.min(shares.c.seen_at).label("seen_at"))
-        .join(shares)
-        .where(_of_desk(desk_id), shares.c.seen_at >= since)
+        select(*stories.c["id", "headline", "domain"], func.min(_SEEN_AT).label("seen_at"))
+        .join_from(stories, shares)
+        .where(_of_desk(desk_id), _seen_from(since))
         .group_by(stories.c.id)
     )
     return list(connection.execute(query))
@@ -99,7 +103,7 @@ def reshares(connection: Connection, desk_id: int) -> list[tuple[str, str]]:
     """(account, whose post it passed on), for the accounts that the desk follows."""
     query = (
         select(shares.c.account, shares.c.reshared_from)
-        .join(sources)
+        .join_from(shares, sources)
         .where(_of_desk(desk_id), sources.c.kind.in_(ACCOUNT_KINDS))
     )
     return [(account, origin) for account, origin in connection.execute(query)]
@@ -134,24 +138,49 @@ def rows_by_id(connection: Connection, story_ids: Collection[int]) -> dict[int, 
 
 
 def _of_desk(desk_id: int) -> ColumnElement[bool]:
-    return shares.c.source_id.in_(select(subscriptions.c.source_id).filter_by(desk_id=desk_id))
+    """A source that others followed first brings a desk what it would have brought if nobody had."""
+    visible = or_(shares.c.seen_at >= subscriptions.c.added_at, shares.c.dated_at >= subscriptions.c.backlog_since)
+    return and_(subscriptions.c.desk_id == desk_id, subscriptions.c.source_id == shares.c.source_id, visible)
+
+
+def _seen_from(since: datetime) -> ColumnElement[bool]:
+    """`_SEEN_AT >= since`, for the visible shares, in a form that the index can serve."""
+    start = literal(since, shares.c.seen_at.type)
+    return shares.c.seen_at >= case((subscriptions.c.added_at >= start, subscriptions.c.backlog_since), else_=start)
 
 
 def _sighted(connection: Connection, desk_id: int, wanted: ColumnElement[bool], most: int) -> list[Sighted]:
-    query = (
-        select(*CONTENT, *shares.c["source_id", "account", "dated_at", "seen_at"], *sources.c["title", "kind"])
-        .select_from(shares.join(stories).join(sources))
-        .where(_of_desk(desk_id), wanted)
-        .order_by(shares.c.seen_at.desc(), shares.c.id)
-        .limit(most)
+    # Sorting whole stories would take the database four times as long as sorting their shares.
+    latest = select(shares).where(_of_desk(desk_id), wanted).order_by(shares.c.seen_at.desc(), shares.c.id).limit(most)
+    picked = latest.subquery()
+    query = select(*CONTENT, *picked.c["id", "source_id", "account", "dated_at", "seen_at"])
+    rows = list(connection.execute(query.join_from(picked, stories, picked.c.story_id == stories.c.id)).all())
+    rows.sort(key=itemgetter(len(CONTENT)))
+    rows.sort(key=itemgetter(-1), reverse=True)
+    own = (
+        select(*sources.c["id", "title", "kind"], subscriptions.c.added_at)
+        .join(subscriptions)
+        .filter_by(desk_id=desk_id)
     )
-    found: dict[int, Sighted] = {}
-    for row in connection.execute(query):
-        source_id, account, dated_at, seen_at, title, kind = row[len(CONTENT) :]
-        sighted = found.setdefault(row[0], Sighted(row, dated_at, seen_at))
-        sighted.dated_at = min(sighted.dated_at, dated_at)
+    origins = {row.id: (row.title, row.kind, row.added_at) for row in connection.execute(own)}
+
+    @cache
+    def share(source_id: int, account: str) -> Share:
+        title, kind, _ = origins[source_id]
         # A colleague's account is a voter's hash, which is kept only to limit their shares.
-        sighted.shares.append(Share(title, source_id, "" if kind == COLLEAGUES else account))
+        return Share(title, source_id, by_member=True) if kind == COLLEAGUES else Share(title, source_id, account)
+
+    found: dict[int, Sighted] = {}
+    for row in rows:
+        source_id, account, dated_at, seen_at = row[-4:]
+        if source_id not in origins:  # removed between the two queries
+            continue
+        seen_at = max(seen_at, origins[source_id][-1])
+        if sighted := found.get(row[0]):
+            sighted.dated_at, sighted.seen_at = min(sighted.dated_at, dated_at), max(sighted.seen_at, seen_at)
+            sighted.shares.append(share(source_id, account))
+        else:
+            found[row[0]] = Sighted(row, dated_at, seen_at, [share(source_id, account)])
     return list(found.values())
 
 

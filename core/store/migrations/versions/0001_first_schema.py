@@ -103,6 +103,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("expires_at", sa.DateTime(), nullable=False),
         sa.Column("considered", sa.Integer(), nullable=False),
+        sa.Column("mutes", sa.JSON(), nullable=False),
         sa.Column("editor_told", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["desk_id"], ["desks.id"], name=op.f("fk_digests_desk_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_digests")),
@@ -157,6 +158,7 @@ def upgrade() -> None:
         sa.Column("desk_id", ID, nullable=False),
         sa.Column("source_id", ID, nullable=False),
         sa.Column("added_at", sa.DateTime(), nullable=False),
+        sa.Column("backlog_since", sa.DateTime(), nullable=False),
         sa.Column("told", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["desk_id"], ["desks.id"], name=op.f("fk_subscriptions_desk_id"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(
