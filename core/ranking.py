@@ -143,7 +143,8 @@ def _example(lesson: Interest | Verdict, trust: float) -> Example:
     # The likes and the dislikes of one story, as the single example that they amount to.
     liked, disliked = lesson.approval, (1 - lesson.approval) * DISLIKE_WEIGHT
     target = (liked + disliked * DISLIKE_TARGET) / (liked + disliked)
-    return Example(item_of(lesson.story), target, trust * lesson.weight * (liked + disliked))
+    weight = trust * lesson.weight * (liked + disliked)
+    return Example(item_of(lesson.story), target, weight, lesson.weight, lesson.at.toordinal())
 
 
 def _landmark_order(verdict: Verdict) -> float:

@@ -46,7 +46,8 @@ def retune(
         if chances is None or auc.low <= 0.5 or auc.value < champion_auc:
             continue
         if (loss := _log_loss(chances, liked)) < champion_loss:
-            return challenger, {
+            # Scores spread out as votes accrue, so the calibration that serves comes from the latest fits.
+            return _calibrated(challenger, [earlier[-1], *later], interests), {
                 "stories": len(liked),
                 "auc": auc.value,
                 "previous_auc": champion_auc,

@@ -18,6 +18,7 @@ GOOD, DISLIKED = 0.1, -0.03  # fits
 # The share of a digest that one source or domain may take, while another has a story that fits at least so well.
 LIMITS = ((1 / 3, GOOD), (0.6, DISLIKED))
 SMALLEST_EXPLORING_DIGEST = 3
+SAME_TOPIC = 0.8  # a cosine
 LUCK = 0.05  # lets a story that is like nothing the desk has seen be explored too
 EXPLORING_REASON = "picked for what your vote would teach"
 
@@ -52,7 +53,7 @@ def select_digest(
         # A vote teaches most on a story that might be liked, on a topic that the digest lacks.
         luck = random.Random(seed)
         hope = picker.fits + LUCK * np.array([luck.random() for _ in ranked])
-        found = ranked[picker.pick(hope * (1 - picker.closeness().max(1)), least_fit=DISLIKED)]
+        found = ranked[picker.pick(hope * (SAME_TOPIC - picker.closeness().max(1)).clip(1e-3), least_fit=DISLIKED)]
         slots.append(Slot(found.story, found.score, EXPLORING_REASON, exploring=True))
     return slots
 

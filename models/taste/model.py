@@ -1,18 +1,21 @@
 """A Gaussian process over what stories mean, plus a weight for each trait. Its cost is linear in its examples."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from models.taste.drift import still_true
 from models.taste.space import Places, Space
 from models.taste.traits import KINDS, Item, Sparse, Traits
 
 TOPIC_VARIANCE, TOPIC_SHARPNESS = 1.2, 2.4
 OWN_VARIANCE, OWN_SHARPNESS = 0.15, 6.0
+UNRELATED = TOPIC_VARIANCE * math.exp(-TOPIC_SHARPNESS) + OWN_VARIANCE * math.exp(-OWN_SHARPNESS)
 OFFSET_VARIANCE = 0.03
-LANDMARKS = 640  # Up to this many judged stories the process is exact; beyond, it is Nyström's approximation.
+LANDMARKS = 512  # Up to this many judged stories the process is exact; beyond, it is Nyström's approximation.
 NEIGHBOURS = 6000
 JITTER = 1e-3
 
@@ -21,6 +24,8 @@ class Example(NamedTuple):
     item: Item
     target: float
     weight: float  # the inverse of its noise
+    votes: float = 0.0  # how many it stands for, once faded and bounded
+    day: float = 0.0  # of the latest of them
 
 
 class Reading(NamedTuple):
@@ -45,7 +50,7 @@ class TasteModel:
         examples = [*judged, *unjudged]
         items = [example.item for example in examples]
         self.space = Space(background, items[: min(len(judged), max(0, NEIGHBOURS - len(background)))])
-        self.traits = Traits(items[: len(judged)], items[len(judged) :], multipliers)
+        self.traits, cells = Traits.fit(items, len(judged), multipliers)
         places = self.space.place(items)
         self.landmarks = places.take(slice(min(len(judged), LANDMARKS)))
 
@@ -54,8 +59,10 @@ class TasteModel:
         root = torch.linalg.cholesky(similarities[:count].double() + JITTER * torch.eye(count)).float()
         features = torch.linalg.solve_triangular(root.T, similarities, upper=True, left=False)
         features = torch.cat([features, torch.full((len(items), 1), OFFSET_VARIANCE**0.5)], 1)
-        targets, weights = torch.tensor([example[1:] for example in examples], dtype=torch.float32).unbind(1)
-        cells = self.traits.matrix(items)
+        targets, weights, votes, days = torch.tensor([example[1:] for example in examples], dtype=torch.float32).T
+        if (voted := votes > 0).any():
+            liked = targets[voted].clamp(0, 1)
+            targets[voted] -= liked * (1 - still_true(places.topic[voted], liked, votes[voted], days[voted]))
         solution = _ridge(features, cells, targets, weights)
         self.pulls = torch.linalg.solve_triangular(root.T, solution[:count, None], upper=True)[:, 0]
         self.trait_weights = solution[count + 1 :]
@@ -68,7 +75,9 @@ class TasteModel:
             cells.values * self.trait_weights[cells.columns],
             accumulate=True,
         )
-        return Reading(places, kernel(places, self.landmarks) @ self.pulls, by_kind)
+        # Counted from a story that is like none of the landmarks, so that 0 means "no opinion".
+        meaning = kernel(places, self.landmarks) @ self.pulls - UNRELATED * self.pulls[self.landmarks.readable].sum()
+        return Reading(places, meaning * places.readable, by_kind)
 
     def strongest_traits(self, items: Sequence[Item]) -> list[dict[str, str]]:
         """For each item and kind, the trait of a liked story that lifts it most."""
@@ -87,7 +96,7 @@ def kernel(a: Places, b: Places) -> Tensor:
     """Unlike a linear model, this lets unrelated interests stand side by side without averaging them."""
     topic = (a.topic @ b.topic.T).sub_(1).mul_(TOPIC_SHARPNESS).exp_().mul_(TOPIC_VARIANCE)
     own = (a.own @ b.own.T).sub_(1).mul_(OWN_SHARPNESS).exp_().mul_(OWN_VARIANCE)
-    return topic.add_(own).mul_(a.own.any(1)[:, None]).mul_(b.own.any(1))
+    return topic.add_(own).mul_(a.readable[:, None]).mul_(b.readable)
 
 
 def _ridge(dense: Tensor, sparse: Sparse, targets: Tensor, weights: Tensor) -> Tensor:

@@ -17,7 +17,8 @@ DOMAIN_PRIOR = 2  # stories
 NEIGHBOURS_FROM, NEIGHBOURS_FULL = 0.2, 0.5  # cosines between which a neighbour's pull grows
 NEIGHBOUR_PRIOR = 0.5  # so that one chance neighbour does not stand for a topic
 OWN_PULL = 0.5
-BLOCK = 256  # rows whose cosines stay in the processor's cache
+BLOCK = 128  # rows whose cosines stay in the processor's cache
+NEIGHBOUR_STEP = 256
 
 
 class Places(NamedTuple):
@@ -25,6 +26,10 @@ class Places(NamedTuple):
 
     own: Tensor
     topic: Tensor  # drawn towards the story's neighbours, which evens out the accidents of its wording
+
+    @property
+    def readable(self) -> Tensor:
+        return self.own.any(1)
 
     def take(self, rows: Tensor | slice) -> "Places":
         return Places(self.own[rows], self.topic[rows])
@@ -46,11 +51,11 @@ class Space:
         sums = torch.zeros(len(domains) + 1, centred.shape[1]).index_add_(0, rows, centred)
         self.domain_means = sums / (torch.bincount(rows, english, len(sums)).float()[:, None] + DOMAIN_PRIOR)
         self.domain_means[0] = 0
-        self.neighbours = self._with_domain(centred, items).to(serving_dtype())
+        self.neighbours = _padded(self._with_domain(centred, items), NEIGHBOUR_STEP)
 
     def place(self, items: Sequence[Item]) -> Places:
         own = self._with_domain(self._centred(_projected(items), items), items)
-        pulls = torch.cat([self._pull(block) for block in own.to(self.neighbours.dtype).split(BLOCK)])
+        pulls = torch.cat([self._pull(block) for block in _padded(own, BLOCK).split(BLOCK)])[: len(own)]
         topic = pulls / (pulls.norm(dim=1, keepdim=True) + NEIGHBOUR_PRIOR) + OWN_PULL * own
         return Places(own, functional.normalize(topic))
 
@@ -67,6 +72,11 @@ class Space:
 
     def _rows(self, items: Sequence[Item]) -> Tensor:
         return torch.tensor([self.domain_rows.get(item.domain, 0) for item in items])
+
+
+def _padded(vectors: Tensor, step: int) -> Tensor:
+    """oneDNN keeps a plan for every shape that it has multiplied in bfloat16, so the shapes must be few."""
+    return functional.pad(vectors.to(serving_dtype()), (0, 0, 0, -len(vectors) % step))
 
 
 def _english(items: Sequence[Item]) -> Tensor:

@@ -1,7 +1,7 @@
 """What a story has or lacks: its words, the parts of its link, and who shared it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, repeat
@@ -16,8 +16,10 @@ TEXT_LIMIT = 400  # characters of a headline and its summary
 STEM = 6  # letters
 
 _WORD = re.compile(r"[^\W\d_]\w+[+#]*")
+_IDEOGRAPH = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]")
 _LINK = re.compile(r"(?:[a-z]+://)?[^/?#]*(/[^/?#]*)?([^?#]*)")
-_FORM = re.compile(r"^\w+:/+(?:www\.)?|\.[a-z]{2,4}$|/$|(?<=[?&;])\w+=|[#~]|\b(?:19|20)\d\d\b")
+# A file's type, a last slash, a query's names, and years. Each starts with a fixed character, which keeps it quick.
+_FORM = re.compile(r"\.[a-z]{2,4}$|/$|\?\w+=|&\w+=|#|~|/(?:19|20)\d\d\b|s?://w?")
 _FILLER = frozenset(
     re.findall(
         r"\w+",
@@ -59,32 +61,37 @@ KINDS = {
 }
 RARE = 0.003  # the share of stories below which a trait is rare
 
+ByKind = list[tuple[tuple[str, ...], ...]]  # for each of `KINDS`, the traits of each item
+
 
 def words_of(text: str) -> list[str]:
-    return [word for word in _WORD.findall(text[:TEXT_LIMIT].lower()) if word not in _FILLER]
+    return [word for word in _WORD.findall(text.lower()) if word not in _FILLER]
 
 
-def traits_of(item: Item) -> tuple[tuple[str, ...], ...]:
-    """In the order of `KINDS`."""
-    return (*_read(item.text, item.english, item.url, item.domain), item.sources, item.accounts)
+def _by_kind(items: Sequence[Item]) -> ByKind:
+    rows = [(*read_traits(i.text, i.english, i.url, i.domain), i.sources, i.accounts) for i in items]
+    return list(zip(*rows, strict=True))
 
 
 @lru_cache(maxsize=8192)  # Each refit reads much the same stories.
-def _read(text: str, english: bool, url: str, domain: str) -> tuple[tuple[str, ...], ...]:
+def read_traits(text: str, english: bool, url: str, domain: str) -> tuple[tuple[str, ...], ...]:
     url = url[:TEXT_LIMIT].lower()
     section, rest = link.groups("") if (link := _LINK.match(url)) else ("", "")
-    words = words_of(text) + words_of(section + rest)
-    spaced = "" if english else f" {text[:TEXT_LIMIT].casefold()} "
-    # A Chinese or Japanese word is about two characters, and no space ends it.
-    size = 2 if max(spaced, default="") >= "\u3040" else 4
+    words = words_of(f"{text[:TEXT_LIMIT]} {section}{rest}")
     return (
         tuple(dict.fromkeys([word[:STEM] for word in words])),
-        tuple(dict.fromkeys([spaced[at : at + size] for at in range(len(spaced) - size + 1)])),
+        () if english else _runs(f" {text[:TEXT_LIMIT].casefold()} "),
         (domain,) if domain else (),
         (domain + section,) if domain else (),
         tuple(dict.fromkeys(domain.split("."))) if domain else (),
         tuple(dict.fromkeys(_FORM.findall(url))),
     )
+
+
+def _runs(text: str) -> tuple[str, ...]:
+    # A Chinese or Japanese word is about two characters, and no space ends it.
+    size = 2 if _IDEOGRAPH.search(text) else 4
+    return tuple(dict.fromkeys([text[at : at + size] for at in range(len(text) - size + 1)]))
 
 
 @dataclass(frozen=True)
@@ -102,40 +109,51 @@ class Sparse:
     def transposed(self) -> "Sparse":
         return Sparse(self.columns, self.rows, self.values, (self.shape[1], self.shape[0]))
 
+    def scaled(self, by_column: Tensor) -> "Sparse":
+        return Sparse(self.rows, self.columns, self.values * by_column[self.columns], self.shape)
+
     def squared(self) -> "Sparse":
         return Sparse(self.rows, self.columns, self.values.square(), self.shape)
 
 
+@dataclass(frozen=True)
 class Traits:
     """The traits of the stories that a desk has judged. No other trait can have a weight."""
 
-    def __init__(self, judged: Sequence[Item], others: Sequence[Item], multipliers: dict[str, float]) -> None:
-        self.columns: list[dict[str, int]] = []
-        self.names: list[str] = []
-        for of_kind in zip(*map(traits_of, judged), strict=True):
-            names = dict.fromkeys(chain.from_iterable(of_kind))
-            self.columns.append({name: column for column, name in enumerate(names, len(self.names))})
-            self.names += names
-        self.kinds = torch.arange(len(KINDS)).repeat_interleave(torch.tensor([len(each) for each in self.columns]))
-        priors = torch.tensor(
-            [[k.always * multipliers[k.tuned_by], k.if_rare * multipliers[k.tuned_by]] for k in KINDS.values()]
-        )[self.kinds]
-        seen = self._cells([*judged, *others])
-        shares = torch.bincount(seen.columns, minlength=len(self.names)) / (seen.shape[0] + 1 / RARE)
-        self.scales = (priors[:, 0] + priors[:, 1] * (1 + shares / RARE).rsqrt()).sqrt()
+    columns: list[dict[str, int]]  # for each kind
+    names: list[str]  # for each column, as are the next two
+    kinds: Tensor
+    scales: Tensor
+
+    @classmethod
+    def fit(cls, items: Sequence[Item], judged: int, multipliers: Mapping[str, float]) -> tuple["Traits", Sparse]:
+        """From the first `judged` items. With the matrix of them all, since reading them is most of the cost."""
+        by_kind = _by_kind(items)
+        columns: list[dict[str, int]] = []
+        names: list[str] = []
+        for of_kind in by_kind:
+            found = dict.fromkeys(chain.from_iterable(of_kind[:judged]))
+            columns.append({name: column for column, name in enumerate(found, len(names))})
+            names += found
+        kinds = torch.arange(len(KINDS)).repeat_interleave(torch.tensor([len(each) for each in columns]))
+        always, if_rare, multiplier = torch.tensor([(*k[:2], multipliers[k.tuned_by]) for k in KINDS.values()])[kinds].T
+        cells = _cells(by_kind, columns)
+        shares = torch.bincount(cells.columns, minlength=len(names)) / (len(items) + 1 / RARE)
+        scales = (multiplier * (always + if_rare * (1 + shares / RARE).rsqrt())).sqrt()
+        return cls(columns, names, kinds, scales), cells.scaled(scales)
 
     def matrix(self, items: Sequence[Item]) -> Sparse:
-        cells = self._cells(items)
-        return Sparse(cells.rows, cells.columns, cells.values * self.scales[cells.columns], cells.shape)
+        return _cells(_by_kind(items), self.columns).scaled(self.scales)
 
-    def _cells(self, items: Sequence[Item]) -> Sparse:
-        """Each kind of an item has unit length, so that a long summary does not outweigh a bare headline."""
-        rows, columns, values = [], [], []
-        for known, of_kind in zip(self.columns, zip(*map(traits_of, items), strict=True), strict=True):
-            counts = np.fromiter(map(len, of_kind), np.int64)
-            found = np.fromiter(map(known.get, chain.from_iterable(of_kind), repeat(-1)), np.int64)
-            rows.append(np.arange(len(items)).repeat(counts)[found >= 0])
-            columns.append(found[found >= 0])
-            values.append(counts[rows[-1]].astype(np.float32) ** -0.5)
-        row, column, value = (torch.from_numpy(np.concatenate(parts)) for parts in (rows, columns, values))
-        return Sparse(row, column, value, (len(items), len(self.names)))
+
+def _cells(by_kind: ByKind, known: Sequence[Mapping[str, int]]) -> Sparse:
+    """Each kind of an item has unit length, so that a long summary does not outweigh a bare headline."""
+    rows, columns, values = [], [], []
+    for column_of, of_kind in zip(known, by_kind, strict=True):
+        counts = np.fromiter(map(len, of_kind), np.int64)
+        found = np.fromiter(map(column_of.get, chain.from_iterable(of_kind), repeat(-1)), np.int64)
+        rows.append(np.arange(len(counts)).repeat(counts)[found >= 0])
+        columns.append(found[found >= 0])
+        values.append(counts[rows[-1]].astype(np.float32) ** -0.5)
+    row, column, value = (torch.from_numpy(np.concatenate(parts)) for parts in (rows, columns, values))
+    return Sparse(row, column, value, (len(by_kind[0]), sum(map(len, known))))
