@@ -11,6 +11,7 @@ from models.titles.words import Title
 
 KERNELS, VERSIONS = "Kernels.csv", "KernelVersions.csv"
 _VOTES = "votes|TotalVotes|upvotes"
+_UNKNOWN = ("", "nan", "na", "n/a", "null")
 _CURRENT = "CurrentKernelVersionId"
 
 
@@ -48,4 +49,4 @@ def _id(cell: str) -> str:
 
 
 def _votes(row: Row) -> float | None:
-    return row.number("votes") if row["votes"] else None
+    return None if row["votes"].lower() in _UNKNOWN else row.number("votes")

@@ -13,7 +13,7 @@ from models.errors import UserError
 from models.lstm import Dropouts, Lstm, similar_length_batches
 from models.training import History, Plan, fit, training_device
 
-PLAN = Plan(epochs=10, learning_rate=2e-3, warmup=0.1, patience=4, monitor="error")
+PLAN = Plan(epochs=10, learning_rate=2e-3, warmup=0.1, patience=4, monitor="error", bfloat16_on_cpu=True)
 DROPOUTS = Dropouts(words=0.2, inputs=0.3, recurrent=0.3, outputs=0.3)
 
 

@@ -74,7 +74,7 @@ class Lstm(nn.Module):
         for span in inputs.split(self.shape.backpropagation, dim=1):
             before, state = state, []
             for layer, carried in zip(self.layers, before, strict=True):
-                weights = dict(layer.named_parameters())
+                weights: dict[str, Tensor] = dict(layer.named_parameters())
                 weights["weight_hh_l0"] = functional.dropout(
                     weights["weight_hh_l0"], self.dropouts.recurrent, self.training
                 )

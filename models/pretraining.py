@@ -16,7 +16,7 @@ from models.training import History, Plan, fit, training_device
 from models.vocabulary import END, Unit, Vocabulary, split
 
 Method = Literal["autoencoder", "lm", "word2vec"]
-PRETRAINING_PLAN = Plan(epochs=3, learning_rate=4e-3, weight_decay=0.05, patience=None)
+PRETRAINING_PLAN = Plan(epochs=3, learning_rate=4e-3, weight_decay=0.05, patience=None, bfloat16_on_cpu=True)
 PRETRAINING_DROPOUTS = Dropouts(words=0.02, inputs=0.05, recurrent=0.05, outputs=0.05)
 MOST_HELD_OUT = 2000
 

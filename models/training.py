@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from torch import Tensor, nn
 
+from models.encoder import serving_dtype
 from models.errors import UserError
 from models.storage import load_model, save_model
 
@@ -35,6 +36,7 @@ class Plan:
     seconds: float | None = None  # The rate follows the clock when that runs out before the epochs do.
     seed: int = 0
     checkpoints: Path | None = None  # A folder. The same run resumes from it.
+    bfloat16_on_cpu: bool = False  # Twice as fast for wide layers, where the processor has it. A GPU always uses it.
     quiet: bool = False
 
     def merit(self, figures: Mapping[str, float]) -> tuple[float, float]:
@@ -109,7 +111,10 @@ def fit(
             with torch.no_grad(), run.autocast():
                 figures = {key: float(value) for key, value in validate().items()} if validate else {}
             run.close_epoch(figures)
-            shown = "".join(f", validation {key} {value:.4f}" for key, value in figures.items())
+            shown = "".join(
+                f", {'' if key.startswith('training ') else 'validation '}{key} {value:.4f}"
+                for key, value in figures.items()
+            )
             console.print(f"{name}, epoch {epoch + 1}: loss {history.training_loss[-1]:.4f}{shown}", soft_wrap=True)
     if run.best_weights:
         model.load_state_dict(run.best_weights)
@@ -142,7 +147,8 @@ class _Run:
         self.started = self.saved = time.monotonic()
 
     def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda")
+        halved = self.device.type == "cuda" or (self.plan.bfloat16_on_cpu and serving_dtype() == torch.bfloat16)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=halved)
 
     def time_used(self) -> float:
         self.history.seconds = time.monotonic() - self.started

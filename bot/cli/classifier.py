@@ -1,5 +1,6 @@
 """`newsdesk train classifier` and `newsdesk classify`."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from bot.cli.output import JsonFlag, print_json_lines, print_note
+from bot.cli.output import JsonFlag, print_json_lines, print_line, print_note
 from bot.cli.pretraining import (
     EmbeddingOption,
     HiddenOption,
@@ -118,16 +119,17 @@ def _model_path(model: str | None) -> Path:
 
 
 def _read_labelled(file: Path, spellings: dict[str, str], closed: bool = False) -> list["Labelled"]:
-    """Labels that differ only in case are one, spelled as first seen. A `closed` file may bring no new label."""
+    """Spam, spam and SPAM. are one label, spelled as first seen. A `closed` file may bring no new one."""
     from core.tables import read_table
     from models.classifier_training import Labelled
 
     rows = []
     for row in read_table(file, ["text", "label|category"]):
         label = row.text("label")
-        if closed and label.casefold() not in spellings:
+        key = unicodedata.normalize("NFKC", label).casefold().removesuffix(".0").rstrip(".")
+        if closed and key not in spellings:
             raise row.error("label", "is not among the training labels. Correct it, or delete the row.")
-        rows.append(Labelled(row.text("text"), spellings.setdefault(label.casefold(), label)))
+        rows.append(Labelled(row.text("text"), spellings.setdefault(key, label)))
     if not rows:
         raise UserError(f"{file} has a header but no rows. Add labelled texts.")
     return rows
@@ -158,4 +160,4 @@ def _print_labels(texts: Iterable[str], scores: Iterable[dict[str, float]], as_j
         )
     else:
         for text, label, row in labelled:
-            print(f"{label}\t{row[label]:.0%}\t{' '.join(text.split())}")
+            print_line(f"{label}  {row[label]:4.0%}  {' '.join(text.split())}")

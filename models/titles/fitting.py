@@ -34,11 +34,15 @@ class Recipe:
     shape: LstmShape
     dropouts: Dropouts
     plan: Plan
-    consistency: float = 0.0
 
 
 def sized_recipe(embedding: int, hidden: int) -> Recipe:
-    return Recipe(LstmShape(embedding, hidden), Dropouts(0.02, 0.15, 0.15, 0.2), Plan(8, 5e-3, 0.15, patience=None))
+    """A wider model needs more dropout, and a lower rate."""
+    share = min(0.3, 0.1 * hidden / 256)
+    dropouts = Dropouts(words=share / 6, inputs=share, recurrent=share, outputs=share + 0.1)
+    rate = 6e-3 if hidden <= 512 else 4e-3
+    plan = Plan(8, rate, weight_decay=0.15, patience=None, bfloat16_on_cpu=True)
+    return Recipe(LstmShape(embedding, hidden), dropouts, plan)
 
 
 def tiers_by_votes(votes: Sequence[float | None]) -> list[str]:

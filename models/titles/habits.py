@@ -36,10 +36,9 @@ def _is_cased(text: str) -> bool:
 def _spellings(lstm: TitleLstm, texts: Sequence[str]) -> dict[str, str]:
     forms: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for text in texts:
-        found = list(WORD.finditer(text))
-        for word in found:
-            forms[word[0].lower()][word[0].capitalize() if word[0][1:] == word[0][1:].lower() else word[0]] += 1
-        for first, second in pairwise(found):
+        for typed in WORD.findall(text):
+            forms[typed.lower()][typed.capitalize() if typed[1:] == typed[1:].lower() else typed] += 1
+        for first, second in pairwise(WORD.finditer(text)):
             hyphened = text[first.end() : second.start()] == "-"
             forms[f"{first[0]} {second[0]}".lower()]["-" if hyphened else " "] += 1
 

@@ -14,7 +14,7 @@ from models.titles.cleaning import Cleaned
 from models.titles.fitting import Recipe, Worded, fit_language_model, tiers_by_votes
 from models.titles.generator import Generator
 from models.titles.habits import learn_habits
-from models.titles.language_model import SUBJECT, TITLE_MARKS
+from models.titles.language_model import SUBJECT, TITLE_MARKS, TitleLstm
 from models.titles.novelty import fingerprints
 from models.titles.words import CONNECTORS, WORD, is_offensive
 from models.training import History
@@ -27,6 +27,13 @@ _AFTER_A_SUBJECT = {"dataset", "data", "classification", "prediction", "analysis
 def train_generator(
     cleaned: Cleaned, recipe: Recipe, pretraining: Pretraining | None = None
 ) -> tuple[Generator, History]:
+    lstm, history = train_language_model(cleaned, recipe, pretraining)
+    return build_generator(lstm, cleaned, pretraining.unlabelled if pretraining else ()), history
+
+
+def train_language_model(
+    cleaned: Cleaned, recipe: Recipe, pretraining: Pretraining | None
+) -> tuple[TitleLstm, History]:
     if len(cleaned.words) < FEWEST_TITLES:
         raise UserError(f"Only {len(cleaned.words)} usable titles were found. Give at least {FEWEST_TITLES}.")
     tiers = tiers_by_votes([title.votes for title in cleaned.titles])
@@ -34,13 +41,16 @@ def train_generator(
     # A small corpus cannot spare its rare words.
     min_count = 1 if len(titles) < 5000 else 2 if len(titles) < 30_000 else 3
     vocabulary = Vocabulary.count(cleaned.words, min_count=min_count, extra=TITLE_MARKS)
-    lstm, history = fit_language_model(vocabulary, titles, recipe, pretraining)
+    return fit_language_model(vocabulary, titles, recipe, pretraining)
 
+
+def build_generator(lstm: TitleLstm, cleaned: Cleaned, other_texts: Sequence[str]) -> Generator:
+    vocabulary = lstm.vocabulary
     counts = Counter(chain.from_iterable(cleaned.words))
-    habits = learn_habits(lstm, [title.text for title in cleaned.titles], pretraining.unlabelled if pretraining else ())
+    habits = learn_habits(lstm, [title.text for title in cleaned.titles], other_texts)
     dictionary = SpellChecker()
     readable = {word for word in counts if word in dictionary or word in habits.spellings or word.isdigit()}
-    subjects = torch.from_numpy(vocabulary.number(_subjects(cleaned.words, counts, dictionary, min_count))).long()
+    subjects = torch.from_numpy(vocabulary.number(_subjects(cleaned.words, counts, dictionary, vocabulary))).long()
     with torch.no_grad():
         lstm.embeddings.weight[vocabulary.numbers[SUBJECT]] = lstm.embeddings.weight[subjects].mean(0)
     return Generator(
@@ -50,11 +60,11 @@ def train_generator(
         unsayable=_unsayable(vocabulary, counts, readable),
         subjects=subjects,
         known_titles=torch.from_numpy(fingerprints([*cleaned.words, *cleaned.as_given])),
-    ), history
+    )
 
 
 def _subjects(
-    titles: Sequence[Sequence[str]], counts: Counter[str], dictionary: SpellChecker, min_count: int
+    titles: Sequence[Sequence[str]], counts: Counter[str], dictionary: SpellChecker, vocabulary: Vocabulary
 ) -> list[str]:
     """Words that name what a notebook is about, found by what follows them: "mushroom classification"."""
     followers: dict[str, set[str]] = {}
@@ -71,7 +81,7 @@ def _subjects(
         if word in dictionary and word not in commonest and word not in CONNECTORS
     ]
     # Titles of another genre have no such frames; their rarer words are the nearest thing.
-    kept = [word for word, count in counts.most_common() if count >= min_count]
+    kept = [word for word in vocabulary.tokens if counts[word]]
     return subjects if len(subjects) >= 10 else kept[len(kept) // 2 :]
 
 

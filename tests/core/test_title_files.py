@@ -30,7 +30,7 @@ def test_kernels_alone_names_the_missing_file(kernels):
 
 
 def test_any_table_with_titles(tmp_path):
-    (tmp_path / "a.csv").write_text("title,votes\nUnrated,\nLiked,3\n,8\n")
+    (tmp_path / "a.csv").write_text("title,votes\nUnrated,NaN\nLiked,3\n,8\n")
     (tmp_path / "b.csv").write_text("Headline\nPlain\n")
     assert read_titles([tmp_path / "a.csv", tmp_path / "b.csv"], 9) == [
         Title("Liked", 3),

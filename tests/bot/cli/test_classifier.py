@@ -17,7 +17,7 @@ def run(command):
 
 @pytest.fixture(autouse=True)
 def labels(isolated):
-    rows = [f"{n} good good,praise\n{n} awful awful,{'Blame' if n else 'blame'}\n" for n in range(40)]
+    rows = [f"{n} good good,praise\n{n} awful awful,{'Blame.' if n else 'blame'}\n" for n in range(40)]
     Path("labels.csv").write_text("text,label\n" + "".join(rows))
 
 
@@ -25,7 +25,7 @@ def labels(isolated):
 def test_train_then_classify(options):
     report = run(f"{TRAIN} --test labels.csv {options}")
     assert (report.stdout, "Test error 0.0% on 80 rows" in report.stderr) == ("", True)
-    assert run(["classify", "7 good good"]).stdout.startswith("praise\t")
+    assert run(["classify", "7 good good"]).stdout.startswith("praise  ")
     Path("new.csv").write_text("id,text\n1,3 awful awful\n2,\n3,5 good good\n")
     rows = [json.loads(line) for line in run("classify --file new.csv --model 1 --json").stdout.splitlines()]
     assert [row["text"] for row in rows] == ["3 awful awful", "", "5 good good"]
