@@ -58,12 +58,15 @@ def safe_title(title: str, address: str) -> str:
 
 
 def _base(head: dict[str, Any], address: str) -> str:
-    """What relative links start from: the feed's site, which need not be where the feed is served."""
-    served_from = (clean_link(address) or "").partition("?")[0]
-    site = clean_link(head.get("link") or "", served_from)
-    if site and domain_of(site) != domain_of(served_from):
-        return site
-    return urljoin(served_from, ".") if served_from else ""
+    """What relative links start from: the feed's site, or its server. Never its own path, which may hold a secret."""
+    served_from = clean_link(address) or ""
+    server = urljoin(served_from, "/") if served_from else ""
+    site = clean_link(head.get("link") or "", server)
+    is_the_feed = site and (domain_of(site), urlsplit(site).path) == (
+        domain_of(served_from),
+        urlsplit(served_from).path,
+    )
+    return server if is_the_feed or not site else site
 
 
 def _entry(item: Item, base: str) -> Entry | None:

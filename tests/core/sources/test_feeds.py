@@ -102,8 +102,8 @@ def test_a_guid_is_not_taken_for_a_date():
 @pytest.mark.parametrize(
     ("text", "url"),
     [
-        (rss([("T", "post")]), "https://wire.test/news/post"),
-        (rss([("T", "#a1")]), "https://wire.test/news/#a1"),
+        (rss([("T", "post")]), "https://wire.test/post"),
+        (rss([("T", "#a1")]), "https://wire.test/#a1"),
         (channel("<item><link>/post</link></item>", "<link>https://site.test/</link>"), "https://site.test/post"),
         (atom('<entry><link href="post"/></entry>', 'xml:base="https://base.test/b/"'), "https://base.test/b/post"),
         (channel("<item><title>T</title><guid>https://a.test/1</guid></item>"), "https://a.test/1"),
