@@ -1,7 +1,6 @@
 """A backup is a zip of the store as an SQLite file, the voter key and the trained models."""
 
 import os
-import shutil
 import tempfile
 import zipfile
 import zlib
@@ -37,6 +36,7 @@ def back_up(settings: Settings, path: Path) -> None:
     with _scratch(settings, "The backup") as scratch:
         with closing(open_database(settings)) as live, closing(_store_in(scratch)) as copy:
             copy_store(live, copy)
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Written beside its place, which keeps it private and lets it appear whole or not at all.
         with tempfile.TemporaryDirectory(dir=path.parent) as beside:
             partial = Path(beside) / path.name
@@ -74,10 +74,12 @@ def restore(settings: Settings, path: Path, now: datetime) -> Restored:
         key_changed = saved is not None and voter_key(settings) != key
         (scratch / KEY_FILE).chmod(0o600)
         (scratch / KEY_FILE).replace(settings.home / KEY_FILE)
-        if (settings.home / MODELS).exists():
-            (settings.home / MODELS).replace(scratch / "replaced")
-        if (scratch / MODELS).exists():
-            shutil.move(scratch / MODELS, settings.home / MODELS)
+        for file in _model_files(settings.home):
+            file.unlink()
+        for file in reversed(_model_files(scratch)):
+            place = settings.home / file.relative_to(scratch)
+            place.parent.mkdir(parents=True, exist_ok=True)
+            file.replace(place)
     return Restored(saved, key_changed)
 
 
@@ -88,10 +90,16 @@ def _in_use(settings: Settings) -> bool:
 def _fill(archive: zipfile.ZipFile, settings: Settings, store: Path) -> None:
     archive.write(store, STORE_FILE)
     archive.writestr(KEY_FILE, voter_key(settings))
-    # The lists of versions first: a file is whole before its list names it.
-    for pattern in ("*/versions.json", "*/*.safetensors", "*/*.png"):
-        for file in sorted((settings.home / MODELS).glob(pattern)):
-            archive.write(file, file.relative_to(settings.home))
+    for file in _model_files(settings.home):
+        archive.write(file, file.relative_to(settings.home))
+
+
+def _model_files(home: Path) -> list[Path]:
+    """Only what Newsdesk has put there. Each list of versions comes before the files that it names."""
+    ledgers = sorted((home / MODELS).glob("*/versions.json"))
+    return ledgers + [
+        file for ledger in ledgers for file in sorted(ledger.parent.glob("[0-9]*.*")) if file.suffix != ".partial"
+    ]
 
 
 def _store_in(folder: Path) -> Database:

@@ -19,7 +19,7 @@ def backup(
     from bot.backup import back_up
     from bot.settings import load_settings
 
-    if file.is_dir():
+    if file.is_dir() or not file.suffix:
         file /= f"newsdesk-{datetime.now(UTC):%Y%m%d-%H%M%S}.zip"
     back_up(load_settings(), file)
     print(file)

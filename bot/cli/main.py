@@ -16,7 +16,18 @@ def newsdesk() -> None:
     """A team's own front page, in Slack and Discord."""
 
 
-for name in ("serve", "setup", "ranking", "frontpage", "sentiment", "titles", "classifier", "versions", "backup"):
+for name in (
+    "serve",
+    "setup",
+    "ranking",
+    "frontpage",
+    "sentiment",
+    "titles",
+    "classifier",
+    "versions",
+    "desks",
+    "backup",
+):
     try:
         module = importlib.import_module(f"bot.cli.{name}")
     except ModuleNotFoundError as error:

@@ -29,10 +29,13 @@ async def test_a_running_bot_is_backed_up_and_restored_without_a_repeat(database
         await office.wait(days=1)
         await office.say("forget me", "ann")
         versions.add("classifier", lambda path: path.write_text("later"), {})
+        (own := office.settings.home / "models" / "my-encoder").mkdir()
+        (own / "model.safetensors").write_text("mine")
         restored = restore(office.settings, file, office.now)
 
         assert await office.votes() == [(SPACE[0], 1)]
         assert [version.path.read_text() for version in versions.all("classifier")] == ["weights"]
+        assert (own / "model.safetensors").read_text() == "mine"
         assert zipfile.is_zipfile(restored.replaced_saved_as) and not restored.key_changed
         assert await office.wait(hours=1) == []
         office.feed(FOOD[:1])

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from bot.cli.main import app
 from bot.settings import Settings
 from core.tables import write_table
-from tests.support.office import FOOD, SPACE, Office
+from tests.support.office import FOOD, SPACE, Office, open_office
 from tests.support.web import Site, rss
 
 LONG_AGO = datetime(2015, 5, 1, tzinfo=UTC)
@@ -81,3 +81,18 @@ main()
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout, done.stderr) == (1, "\n", "newsdesk: There is no file missing.zip.\n")
+
+
+async def test_a_desk_is_listed_and_erased_only_when_confirmed():
+    async with open_office() as office:
+        await office.say(f"add {office.feed(SPACE[:1])}")
+        assert newsdesk("desks").stdout == "1  fake team news  1 source  08:00 daily (UTC)  active\n"
+        assert newsdesk("desks", "--erase", 1).exit_code == 1 and "Wire" in await office.say("sources")
+        assert newsdesk("desks", "--erase", 1, "--yes").exit_code == 0
+        assert "no desk yet" in await office.say("sources")
+
+
+def test_a_backup_goes_into_a_folder_that_is_made_for_it():
+    newsdesk("desks")
+    written = Path(newsdesk("backup", "backups/").stdout.strip())
+    assert written.parent.name == "backups" and written.suffix == ".zip" and written.exists()
