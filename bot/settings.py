@@ -86,14 +86,18 @@ def _env_file() -> dict[str, str]:
     with open_text(".env") as file:
         bindings = list(parse_stream(io.StringIO("".join(file.lines()))))
     known = [str(field.validation_alias or f"NEWSDESK_{name.upper()}") for name, field in Settings.model_fields.items()]
-    values = {}
+    values, lines = {}, {}
     for key, value, (text, first_line), broken in bindings:
         line = first_line + text[: len(text) - len(text.lstrip())].count("\n")
         if broken or (key and value is None):
             raise file.error(line, "write it as NAME=value, or start it with # to leave it out.")
         if key and value:
-            # Other programs may share the file, so only a near miss is an error.
-            if key.upper() not in known and (close := get_close_matches(key.upper(), known, n=1, cutoff=0.86)):
-                raise file.error(line, f"{key} is no setting. Did you mean {close[0]}?")
             values[key.upper() if key.upper() in known else key] = value.strip("“”‘’ ")
+            lines[key] = line
+    unset = [name for name in known if name not in values]
+    for key, line in lines.items():
+        # Other programs may share the file, so a name that is not clearly ours is an error only as a near miss.
+        close = get_close_matches(key.upper(), unset, n=1, cutoff=0 if key.upper().startswith("NEWSDESK_") else 0.83)
+        if close and key.upper() not in known:
+            raise file.error(line, f"{key} is no setting. Did you mean {close[0]}?")
     return values

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -34,7 +35,9 @@ class Arrival:
 
 def arrivals(memory: Memory, entries: Sequence[Entry], now: datetime) -> tuple[list[Arrival], Memory]:
     known = dict.fromkeys(memory.marks[n : n + MARK_BYTES] for n in range(0, len(memory.marks), MARK_BYTES))
-    listed = {_mark(entry): entry for entry in entries}
+    keys = [link_key(entry.url) for entry in entries]
+    uses = Counter(keys)
+    listed = {_mark(entry, key, uses[key] > 1): entry for entry, key in zip(entries, keys, strict=True)}
     known_places = [place for place, mark in enumerate(listed) if mark in known]
     oldest = min(now - BACKLOG_AGE, memory.fetched_at or now)
 
@@ -56,7 +59,8 @@ def arrivals(memory: Memory, entries: Sequence[Entry], now: datetime) -> tuple[l
     return dated + undated, Memory(b"".join(kept), grows_at_top, now)
 
 
-def _mark(entry: Entry) -> bytes:
-    words = re.findall(r"\w+", entry.headline.casefold())
-    identity = " ".join([link_key(entry.url), entry.account, *words])
+def _mark(entry: Entry, key: str, link_is_shared: bool) -> bytes:
+    # With no date to say that its link has been reused, other words are only an edit.
+    words = re.findall(r"\w+", entry.headline.casefold()) if entry.published_at or link_is_shared else []
+    identity = " ".join([key, entry.account, *words])
     return hashlib.blake2b(identity.encode(), digest_size=MARK_BYTES).digest()

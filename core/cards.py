@@ -19,6 +19,7 @@ def story_card(story: Story, position: int, reason: str, labels: Sequence[str] =
 def origin(story: Story) -> str:
     """Where the story is published, who brought it here, and where else it was told."""
     first, *others = dict.fromkeys(share.source[:LONGEST_SOURCE_NAME] for share in story.shares) or [story.domain]
-    elsewhere = [telling.domain for telling in story.merged if telling.domain != story.domain] or others
+    reported = [telling for telling in story.merged if not all(share.by_member for share in telling.shares)]
+    elsewhere = [telling.domain for telling in reported if telling.domain != story.domain] or others
     also = f", also in {listed(list(dict.fromkeys(elsewhere)), 4)}" if elsewhere else ""
     return (first if first.endswith(story.domain) else f"{story.domain} via {first}") + also

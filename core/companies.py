@@ -12,7 +12,8 @@ LONGEST_NAME = 60
 MOST_PHRASES = 20
 EXAMPLE = "Write it like: Intel ticker: INTC also: Intel Foundry, Mobileye ignore: senate intel"
 
-_OPTION = re.compile(r"(?:^|[\s,;]+)(?:--(ticker|also|aka|ignore)\b[=\s]*|(ticker|also|aka|ignore)\s*[:=]\s*)", re.I)
+_OPTION = re.compile(r"(?:^|[\s,;]+)(?:--|—)?(ticker|also|aka|ignore)(?:\s*[:=]\s*|\s+|$)", re.IGNORECASE)
+_LEGAL_FORM = re.compile(r"inc\.?|ltd\.?|llc|corp\.?", re.IGNORECASE)
 _TRAILING_TICKER = re.compile(r"\s+(?:\$([A-Za-z][\w.]{0,7})|\(\$?([A-Z][A-Z.]{0,7})\))$")
 
 
@@ -51,14 +52,16 @@ class Company:
 def parse_company(text: str, watched: list[Company]) -> Company:
     """For a company that is watched already, only the options given change."""
     name, *rest = _OPTION.split(text)
-    options = {(dashed or plain).lower(): value for dashed, plain, value in zip(*[iter(rest)] * 3, strict=True)}
+    options = {option.lower(): value for option, value in zip(rest[::2], rest[1::2], strict=True)}
     if match := _TRAILING_TICKER.search(name):
         name, options["ticker"] = name[: match.start()], match[1] or match[2]
-    names = _phrases(name)
-    if not names:
+    names = [part for part in _phrases(name) if not _LEGAL_FORM.fullmatch(part)]
+    if not names or not re.search(r"\w", names[0]):
         raise UserError(f"Name the company first. {EXAMPLE}")
-    if len(names) > 1 and not re.fullmatch(r"inc\.?|ltd\.?|llc|corp\.?", names[1], re.IGNORECASE):
+    if len(names) > 1:
         raise UserError(f"Watch one company at a time. {EXAMPLE}")
+    if " and " in names[0] and name.lstrip()[0] not in '"“' and not any(c.answers_to(names[0]) for c in watched):
+        raise UserError("Watch one company at a time. If that is one company's name, put it in quotation marks.")
     company = next((known for known in watched if known.answers_to(names[0])), Company(names[0]))
     if "ticker" in options:
         company = replace(company, ticker="".join(_phrases(options["ticker"])[:1]).lstrip("$").upper())
@@ -66,6 +69,8 @@ def parse_company(text: str, watched: list[Company]) -> Company:
         company = replace(company, other_names=_phrases(also))
     if "ignore" in options:
         company = replace(company, ignored=_phrases(options["ignore"]))
+    if company.named_in(company.name) is None:
+        raise UserError(f"Ignoring that would hide every story on {company.name}. Give a longer phrase.")
     return company
 
 

@@ -8,7 +8,7 @@ from core.edition import Edition, Post
 from core.header import delivery_notes, header, source_notes
 from core.meanings import VOTE_MEANINGS, first_emoji
 from core.pool import Archive
-from core.store import desks, digests, outbox, sources
+from core.store import desks, digests, outbox, sources, steering
 from core.watch_digest import label_texts, labels_of, watch_posts
 from core.watchlist import coverage
 
@@ -23,6 +23,8 @@ def compose(archive: Archive, desk: Desk, now: datetime, scheduled: bool) -> Edi
     pool = archive.pool(desk, now)
     slots = select_digest(pool.taste, pool.ranked, desk.preferences.size, f"{desk.id} {today}")
     covered = coverage(archive, desk, pool.since, now)
+    # The counts are of what has come in since the last edition; a runner-up from before it still has its label.
+    news = [company.since(pool.track.last_edition_at or pool.since) for company in covered]
 
     posts = []
     for position, slot in enumerate(slots, 1):
@@ -38,13 +40,16 @@ def compose(archive: Archive, desk: Desk, now: datetime, scheduled: bool) -> Edi
                 emoji=first_emoji(VOTE_MEANINGS, meanings),
             )
         )
-    posts += watch_posts(desk, covered, [slot.story for slot in slots], pool.shown)
+    if slots:
+        posts += watch_posts(desk, news, [slot.story for slot in slots], pool.shown)
 
     followed = archive.db.read_now(sources.followed, desk.id)
     notes = (delivery_notes(desk, pool.track, today) if scheduled else []) + source_notes(followed, not slots, now)
     top = Post(header(desk, today, scheduled, len(slots), len(pool.ranked), notes))
     told = {f.id: f.trouble(now) for f in followed if f.trouble(now) != f.told}
-    return Edition(today, scheduled, now, [top, *posts], len(pool.ranked), told)
+    return Edition(
+        today, scheduled, now, [top, *posts], len(pool.ranked), told, archive.db.read_now(steering.mutes_of, desk.id)
+    )
 
 
 def publish(archive: Archive, desk_id: int, now: datetime, scheduled: bool) -> Edition | None:

@@ -27,6 +27,7 @@ class Edition:
     posts: Sequence[Post]  # the header first
     considered: int
     told: Mapping[int, str] = field(default_factory=dict)  # each source's trouble, where that has changed
+    mutes: Sequence[str] = ()  # as they were, for `why`
 
 
 @dataclass(frozen=True)
@@ -36,3 +37,4 @@ class Track:
     covered_until: datetime | None = None  # by the latest one that was not given up
     undelivered: Sequence[date] = ()  # those given up since
     unconfirmed: int = 0  # messages of the latest one that may or may not have arrived
+    last_edition_at: datetime | None = None  # of the latest digest, extra editions too, that was not given up

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 
+from core.companies import Company
 from core.desk import Desk
 from core.inference import Models
 from core.items import item_of
@@ -54,9 +55,9 @@ def retune_taste(archive: Archive, desk: Desk, now: datetime) -> None:
 
 
 def refit_sentiment(archive: Archive, desk: Desk) -> None:
-    companies = {company.name: company for company in archive.db.read_now(watchlist.watched, desk.id)}
+    companies = {company.name.casefold(): company for company in archive.db.read_now(watchlist.watched, desk.id)}
     examples = [
-        (headline, (name in companies and companies[name].named_in(headline)) or name, label)
+        (headline, companies.get(name.casefold(), Company(name)).named_in(headline) or name, label)
         for headline, name, label in corrections(archive, desk)
     ]
     current = Head.from_bytes(desk.sentiment_head) if desk.sentiment_head else None

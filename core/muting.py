@@ -17,7 +17,10 @@ class Headlined(Protocol):
 
 
 def mute_key(text: str) -> str:
-    return (domain_of(text) if "://" in text else " ".join(text.casefold().split())).removeprefix("www.")
+    """A link, however it is written, stands for its site."""
+    text = " ".join(text.lower().split()).removeprefix("*")
+    is_link = re.fullmatch(r"\w+://\S+|www\.\S+|[\w.-]+\.[a-z]{2,}/\S*", text)
+    return (is_link and domain_of(text if "://" in text else f"https://{text}")) or text
 
 
 class Mutes:
@@ -29,7 +32,7 @@ class Mutes:
     def hiding(self, story: Headlined) -> str | None:
         """The mute that hides this story, if any."""
         for key in self._keys:
-            if "." in key and f".{story.domain}".endswith(f".{key}"):
+            if "." in key and f".{story.domain}".endswith(f".{key.lstrip('.')}"):
                 return key
         if self._keys and self._any.search(story.headline):
             pairs = zip(self._keys, self._patterns, strict=True)

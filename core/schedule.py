@@ -14,7 +14,7 @@ NAMED_DAYS = {"daily": frozenset(range(7)), "weekdays": frozenset(range(5)), "we
 EXAMPLE = "Write it like 07:30 weekdays America/New_York."
 
 _TIME = re.compile(r"(?<![\w/+-])(\d{1,2})(?:[:.h]?(\d\d))?\s*(?:([ap])\.?m\.?)?(?![\w:])", re.IGNORECASE | re.ASCII)
-_FILLERS = {"at", "on", "in", "and", "every", "time"}
+_FILLERS = {"at", "on", "in", "and", "&", "every", "time"}
 _SYNONYMS = {"day": "daily", "everyday": "daily", "weekday": "weekdays", "weekend": "weekends"}
 _REGION = re.compile("(US|Canada|Brazil|Mexico|Chile)/|Australia/(North|South|West)")  # These end in no city.
 # People write EST in July too. CST, IST and BST each name several zones, and are left out.
@@ -82,6 +82,7 @@ class Calendar:
 def parse_schedule(text: str, current: Schedule) -> Schedule:
     """A time, days and a zone in any order. What is left out stays as it is."""
     schedule = current
+    text = re.sub(r"(?i)\bmidnight\b", "0:00", re.sub(r"(?i)\b(noon|midday)\b", "12:00", text))
     if match := _TIME.search(text):
         schedule = replace(schedule, at=_time(match))
         text = f"{text[: match.start()]} {text[match.end() :]}"
@@ -89,9 +90,9 @@ def parse_schedule(text: str, current: Schedule) -> Schedule:
             raise UserError(f"A desk has one digest a day, so give one time. {EXAMPLE}")
     days: set[int] = set()
     zone_words = []
-    for word in re.sub(r"\s+(?:to|-|–)\s+|–", "-", text).replace(",", " ").split():
-        if named := _days(word.lower()):
-            days |= named
+    for word in re.sub(r"\s+(?:to|through|thru|-|–)\s+|–", "-", text).replace(",", " ").split():
+        if all(named := [_days(part) for part in re.split("[/&+]", word.lower())]):
+            days.update(*named)
         elif word.lower() not in _FILLERS:
             zone_words.append(word.strip("()"))
     if zone_words:
@@ -104,7 +105,7 @@ def find_time_zone(text: str) -> str:
     if text.lower() in zones:
         return zones[text.lower()]
     close = get_close_matches(text.lower(), zones, n=1, cutoff=0.8) if len(text) > 4 else []
-    advice = f"Did you mean {zones[close[0]]}?" if close else f"Name a zone by its city. {EXAMPLE}"
+    advice = f"Did you mean {zones[close[0]]}?" if close else f"A zone is named for its largest city. {EXAMPLE}"
     raise UserError(f"“{text.replace('_', ' ')[:60]}” is no time, day or time zone that I know. {advice}")
 
 

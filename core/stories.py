@@ -17,6 +17,7 @@ class Share:
     source_id: int = 0
     account: str = ""  # who passed it on, where the source tells: a Hacker News user, a Bluesky handle
     weight: float = 1.0  # 1 for a feed; for a followed account, from its centrality in the reshare graph
+    by_member: bool = False  # given with `share`, so that anyone may have chosen its words and link
 
 
 @dataclass(frozen=True, slots=True, eq=False)

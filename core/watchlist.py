@@ -37,6 +37,9 @@ class Coverage:
     company: Company
     mentions: Sequence[Mention]  # the newest first
 
+    def since(self, moment: datetime) -> "Coverage":
+        return Coverage(self.company, [mention for mention in self.mentions if mention.seen_at > moment])
+
     def labelled(self, *labels: str) -> list[Mention]:
         return [mention for mention in self.mentions if mention.label in labels]
 
@@ -64,7 +67,7 @@ def coverage(archive: Archive, desk: Desk, since: datetime, now: datetime) -> li
     mutes = Mutes(db.read_now(steering.mutes_of, desk.id))
     found = archive.stories(db.read_now(stories.with_ids, desk.id, sorted({row.story_id for row in rows})))
     by_id = {story.id: story for story in found if not mutes.hiding(story)}
-    corrected = {(company, headline): label for headline, company, label in corrections(archive, desk)}
+    corrected = {(company.casefold(), headline): label for headline, company, label in corrections(archive, desk)}
 
     covered = []
     for company in companies:
@@ -72,7 +75,7 @@ def coverage(archive: Archive, desk: Desk, since: datetime, now: datetime) -> li
         mentions = []
         for event in merge([by_id[story_id] for story_id in own]):
             row = own[event.id]
-            fixes = (corrected.get((company.name, telling.headline)) for telling in (event, *event.merged))
+            fixes = (corrected.get((company.name.casefold(), telling.headline)) for telling in (event, *event.merged))
             fix = next(filter(None, fixes), None)
             mentions.append(Mention(event, fix or row.label, 1.0 if fix else row.confidence, row.seen_at, bool(fix)))
         covered.append(Coverage(company, sorted(mentions, key=lambda mention: mention.seen_at, reverse=True)))

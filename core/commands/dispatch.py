@@ -22,6 +22,8 @@ from models.errors import UserError
 log = logging.getLogger(__name__)
 
 LONGEST_TEXT = 2000
+COMMANDS_A_MINUTE = 30
+PUBLIC_REPLIES_A_MINUTE = 3
 
 HANDLERS: dict[str, Callable[[Call], Awaitable[Message]]] = {
     "score": judging.score,
@@ -52,7 +54,20 @@ HANDLERS: dict[str, Callable[[Call], Awaitable[Message]]] = {
 
 _SPECS = {spec.name: spec for spec in COMMANDS}
 _BARE = {"newsdesk": "help", "generate": "title"}
-_PUBLIC = re.compile(r"(?:^| )(?:--|—|–)public$", re.IGNORECASE)  # Phones turn two hyphens into a dash.
+_LISTING = ("newsdesk like", "newsdesk mute", "newsdesk watch")
+# What other feed bots call these.
+_OTHER_VERBS = {
+    **dict.fromkeys(("list", "ls", "feeds", "status"), "sources"),
+    **dict.fromkeys(("subscribe", "follow"), "add"),
+    **dict.fromkeys(("unsubscribe", "unfollow", "delete", "rm"), "remove"),
+    **dict.fromkeys(("settings", "config"), "set"),
+    **dict.fromkeys(("digest", "post"), "now"),
+    "stop": "pause",
+    "start": "resume",
+}
+_PUBLIC = re.compile(
+    r"^(?:--|—|–)public(?: |$)| (?:--|—|–)public(?= |$)", re.IGNORECASE
+)  # Phones turn two hyphens into a dash.
 _CONTROLS = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 
 
@@ -60,7 +75,8 @@ class Dispatcher:
     def __init__(self, services: Services, courier: Courier) -> None:
         self._services = services
         self._courier = courier
-        self._throttle = Throttle()
+        self._commands = Throttle(COMMANDS_A_MINUTE, "commands")
+        self._public_replies = Throttle(PUBLIC_REPLIES_A_MINUTE, "public replies")
 
     async def handle(self, request: Request) -> Reply:
         """A refusal is always private."""
@@ -81,22 +97,26 @@ class Dispatcher:
 
     async def _run(self, request: Request) -> Reply:
         services, now = self._services, self._services.now()
-        if request.place.platform != "console":  # whose only member is the operator
-            self._throttle.admit(services.voter(request.place, request.member), now)
         if len(request.text) > LONGEST_TEXT:
             raise UserError(
                 f"That has {len(request.text):,} characters, and I read {LONGEST_TEXT:,} at most. Shorten it."
             )
-        text, public = _PUBLIC.subn("", " ".join(_CONTROLS.sub(" ", request.text).split()))
+        text, asked = _PUBLIC.subn("", " ".join(_CONTROLS.sub(" ", request.text).split()))
+        public = request.public or bool(asked)
+        if request.place.platform != "console":  # whose only member is the operator
+            for throttle in (self._commands, self._public_replies)[: 1 + public]:
+                throttle.admit(services.voter(request.place, request.member), now)
         spec, text = _find(request.command, text)
+        if spec.name in _LISTING and text.lower() == "list":
+            text = ""
         desk = await services.db.read(desks.find, request.place)
-        member = await self._editor(request, desk) if _changes_something(spec, text) else None
+        member = await self._editor(request, desk) if _needs_editor(spec, text, public) else None
         if spec.required and not text:
             raise CommandError("Something is missing. Write ", Command(f"{spec.name} {spec.usage}"), ".")
         if text and not spec.argument and spec.name != "newsdesk help":
             raise CommandError("Nothing may follow that command. Write just ", Command(spec.name), ".")
         message = await HANDLERS[spec.name](Call(services, self._courier, request, text, desk, member, now))
-        return Reply(message, request.public or bool(public))
+        return Reply(message, public)
 
     async def _editor(self, request: Request, desk: Desk | None) -> Member:
         member = await self._services.chats[request.place.platform].member(request)
@@ -122,15 +142,17 @@ def _find(command: str, text: str) -> tuple[CommandSpec, str]:
         command = f"{command} {verb.lower() or _BARE[command]}"
     if command in _SPECS:
         return _SPECS[command], text
-    close = [name for name in _SPECS if name.split()[0] == command.split()[-1]] or get_close_matches(
-        command[:60], _SPECS, n=1, cutoff=0.8
-    )
-    if close or command.startswith("generate"):
-        raise CommandError("I don't know that command. Did you mean ", Command([*close, "generate title"][0]), "?")
+    by_verb = {word: name for name in _SPECS for word in name.split() if word != "newsdesk"}
+    verb = "title" if command.startswith("generate") else command.split()[-1][:30]
+    if close := get_close_matches(_OTHER_VERBS.get(verb, verb), by_verb, n=1, cutoff=0.75):
+        raise CommandError("I don't know that command. Did you mean ", Command(by_verb[close[0]]), "?")
     raise CommandError("I don't know that command. ", Command("newsdesk help"), " lists them all.")
 
 
-def _changes_something(spec: CommandSpec, text: str) -> bool:
-    """Anyone may use the forms of an editor's command that only show something."""
-    only_shows = bool(spec.argument) and not spec.required and not text
-    return spec.for_editors and not only_shows and not (spec.name == "newsdesk watch" and watch.asks_for_list(text))
+def _needs_editor(spec: CommandSpec, text: str, public: bool) -> bool:
+    """Anyone may use the forms of an editor's command that only show something. A public preview is a digest."""
+    if spec.name == "newsdesk preview":
+        return public
+    if spec.name == "newsdesk watch" and watch.company_to_list(text):
+        return False
+    return spec.for_editors and (bool(text) or spec.required or not spec.argument)

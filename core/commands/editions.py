@@ -2,8 +2,8 @@
 
 import asyncio
 
-from core.chat import Bold, Line, Link, Message, StoryCard, say
-from core.commands.call import Call, next_digest
+from core.chat import Bold, Command, Line, Link, Message, StoryCard, say
+from core.commands.call import Call, CommandError, next_digest
 from core.desk import Desk
 from core.digest import compose, publish
 from core.edition import Edition
@@ -17,6 +17,8 @@ EXTRA_EDITIONS_A_DAY = 10
 
 async def schedule(call: Call) -> Message:
     desk = call.desk
+    if call.text.lower() in ("off", "never", "none", "stop"):
+        raise CommandError("To stop the digest, write ", Command("newsdesk pause"), ".")
     if call.text:
         wanted = parse_schedule(call.text, desk.schedule)
         if wanted != desk.schedule:
@@ -26,6 +28,7 @@ async def schedule(call: Call) -> Message:
 
 async def pause(call: Call) -> Message:
     desk = await call.services.db.write(desks.update, call.desk.id, paused=True)
+    await call.services.db.write(outbox.withdraw, desk.id, None)
     return Message([next_digest(desk, call.now)])
 
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from core.chat import Bold, Line, Message
-from core.commands.call import Call
+from core.commands.call import Call, link_in
 from core.commands.steering import given_page
 from core.inference import scorer_item
 from core.sources.model import Entry, Page
+from core.sources.pages import read_page
 from core.store import watchlist
 from core.watchlist import judge_for
 from core.wording import listed, quoted
@@ -23,7 +24,7 @@ MOST_WORDINGS = 5
 NOTABLE_EFFECT = 0.005
 TITLES = 3
 
-_COMPANY = re.compile(r"([^:]{1,60}?) ?: (.+)")
+_COMPANY = re.compile(r"([^:]{1,60}?) ?:(?: |(?=[^\W\d]))(.+)")
 # Wire services' and forums' prefixes, which look like "Company:".
 _NOT_COMPANIES = re.compile(
     r"breaking( news)?|(update|analysis|opinion|exclusive|report|review|watch|video|live|news|alert|just in|brief)"
@@ -43,6 +44,8 @@ async def score(call: Call) -> Message:
 async def sentiment(call: Call) -> Message:
     desk = call.existing_desk
     company, text = _company_and_text(call.text)
+    if link := link_in(text):
+        text = (await read_page(call.services.web, link)).headline
     watched = await call.services.db.read(watchlist.watched, desk.id) if desk else []
     # The model looks at the company's mention, so it needs the name that the text uses.
     mention = next((c.named_in(text) for c in watched if company and c.answers_to(company)), None) or company

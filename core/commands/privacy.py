@@ -33,8 +33,8 @@ async def forget(call: Call) -> Message:
         raise CommandError("Run ", Command("newsdesk forget me"), " in any channel of the server where you voted.")
     count = await call.services.db.write(reactions.forget, call.request.place, call.voter, call.now)
     return say(
-        f"I erased your reactions to {counted(count, 'story', 'stories')}, and the links that you shared, from every "
-        "desk here. Emoji that you left on earlier posts will not be read again; new reactions will count."
+        f"I erased your reactions to {counted(count, 'story', 'stories')}, and the record of what you shared, from "
+        "every desk here. Emoji that you left on earlier posts will not be read again; new reactions will count."
     )
 
 

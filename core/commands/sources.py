@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime
 
+from core.arrivals import BACKLOG_AGE, Memory, arrivals
 from core.centrality import suggest_accounts
 from core.chat import Bold, Command, Line, Message, say
 from core.commands.call import Call, CommandError, next_digest
@@ -59,6 +61,8 @@ async def add(call: Call) -> Message:
                 "are merged only by link or exact words, and get no sentiment."
             ]
         )
+    if dormant := [source.label for source, first in resolved.sources if _only_backlog(first, call.now)]:
+        lines.append([f"{listed(dormant)}: nothing from the last {BACKLOG_AGE.days} days. I post only what is new."])
     if added:
         lines += await preview_lines(call, desk)
     lines.append(next_digest(desk, call.now))
@@ -75,15 +79,19 @@ async def remove(call: Call) -> Message:
         addresses = {source.address for source in pack.sources}
         titles = {source.title for source in pack.sources}  # A feed that has moved has another address.
         matches = [each for each in followed if each.source.address in addresses or each.source.title in titles]
-        typed = await db.read(steering.interests_of, desk.id)
-        await db.write(steering.drop_interests, [row.id for row in typed if row.text in pack.interests])
     elif len(matches := _matching(call, followed)) > 1:
-        options = listed([f"{followed.index(each) + 1} for {each.source.label}" for each in matches], 10)
-        raise UserError(f"That fits several sources. Give a number instead: {options}.")
+        raise UserError(f"That fits several sources. Give a number instead: {_numbered(matches, followed)}.")
     if not matches:
+        if alike := [each for each in followed if call.text.casefold() in each.source.label.casefold()]:
+            raise UserError(
+                f"No source has just that name. To remove one of these, give: {_numbered(alike, followed)}."
+            )
         raise CommandError(
             "This desk follows no such source. ", Command("newsdesk sources"), " lists and numbers them."
         )
+    if pack:
+        typed = await db.read(steering.interests_of, desk.id)
+        await db.write(steering.drop_interests, [row.id for row in typed if row.text in pack.interests])
     for each in matches:
         await db.write(sources.unfollow, desk.id, each.id)
     return say(f"No longer following {listed([each.source.label for each in matches], 12)}.")
@@ -128,9 +136,16 @@ def _matching(call: Call, followed: Sequence[Followed]) -> list[Followed]:
         lambda source: text in (source.title.casefold(), source.label.casefold()),
         # Only for a bare site: a link with a path that is not followed must not remove its neighbour.
         lambda source: "/" not in text.split("://")[-1].strip("/") and f".{source.host}".endswith(f".{site}"),
-        lambda source: len(text) > 2 and text in source.title.casefold(),
     )
     return next(filter(None, ([each for each in followed if test(each.source)] for test in tests)), [])
+
+
+def _numbered(some: Sequence[Followed], followed: Sequence[Followed]) -> str:
+    return listed([f"{followed.index(each) + 1} for {each.source.label}" for each in some], 10)
+
+
+def _only_backlog(first: Poll, now: datetime) -> bool:
+    return bool(first.entries) and not arrivals(Memory(), first.entries, now)[0]
 
 
 def _not_in_english(resolved: Resolved) -> list[str]:

@@ -8,9 +8,10 @@ from core.commands.call import Call, CommandError, link_in
 from core.following import COLLEAGUES
 from core.links import domain_of, link_key
 from core.muting import Mutes, mute_key
+from core.schedule import day_name
 from core.sources.model import Entry, Page
 from core.sources.pages import read_page
-from core.store import sources, steering, stories
+from core.store import digests, outbox, sources, steering, stories
 from core.wording import counted, listed, quoted
 from models.errors import UserError
 
@@ -64,6 +65,7 @@ async def mute(call: Call) -> Message:
     for key in keys:
         await db.write(steering.mute, desk.id, key)
     mutes = Mutes(keys)
+    await db.write(outbox.withdraw, desk.id, lambda story: bool(mutes.hiding(story)))
     recent = await db.read(stories.texts_since, desk.id, call.now - timedelta(weeks=1))
     hidden = counted(sum(bool(mutes.hiding(row)) for row in recent), "story", "stories")
     return say(f"Muted {listed([quoted(key) for key in keys], 20)}. That would have hidden {hidden} in the last week.")
@@ -81,17 +83,34 @@ async def share(call: Call) -> Message:
     source_id = await db.write(sources.own_source, desk.id, COLLEAGUES, "a colleague", call.now)
     if await db.read(stories.count_shared_by, source_id, call.voter, call.now - timedelta(days=1)) >= SHARES_A_DAY:
         raise UserError(f"Each member can share {SHARES_A_DAY} links a day. Try again tomorrow.")
-    page = await given_page(call, call.text)
-    if page is None:
-        raise CommandError(
-            "Give a link, and a headline if you like: ", Command("newsdesk share <link> [headline]"), "."
+    typed, _, remark = call.text.partition(" ")
+    if (url := link_in(typed)) is None:
+        raise CommandError("Give the link first: ", Command("newsdesk share https://example.com/story"), ".")
+    key = link_key(url)
+    if earlier := [row for row in await db.read(digests.shown_before, desk.id, call.now, [key]) if row.link_key == key]:
+        return say(
+            f"This desk saw {quoted(earlier[-1].headline)} on {day_name(desk.schedule.local(earlier[-1].shown_at))}."
         )
+    page = await _shared_page(call, url, remark)
     entry = Entry(page.headline, page.url, page.domain, page.summary, account=call.voter)
     await db.write(stories.add_shares, source_id, [Arrival(entry, call.now)], call.now)
     link = Link(page.headline, page.url)
-    if key := Mutes(await db.read(steering.mutes_of, desk.id)).hiding(page):
-        return say(link, f" will not be shown, because this desk has muted {quoted(key)}.")
-    return say(link, " is in the pool. It is ranked with the other stories, unless the desk has seen it already.")
+    if mute := Mutes(await db.read(steering.mutes_of, desk.id)).hiding(page):
+        return say(link, f" will not be shown, because this desk has muted {quoted(mute)}.")
+    return say(link, " is in the pool, and will be ranked with the other stories.")
+
+
+async def _shared_page(call: Call, url: str, remark: str) -> Page:
+    """What follows a link is as often a comment as a headline, so it serves only if the page gives none."""
+    if known := await call.services.db.read(stories.with_link, call.desk.id, link_key(url)):
+        row = known[0].row
+        return Page(row.headline, row.url, row.domain, row.summary)
+    try:
+        return await read_page(call.services.web, url)
+    except UserError:
+        if not remark:
+            raise
+        return Page(_phrase(remark), url, domain_of(url))
 
 
 async def given_page(call: Call, text: str) -> Page | None:

@@ -3,13 +3,12 @@ from datetime import datetime, timedelta
 
 from models.errors import UserError
 
-COMMANDS_A_MINUTE = 30
-
 
 class Throttle:
     """Counts each member's commands, and starts afresh every minute so that it never grows."""
 
-    def __init__(self) -> None:
+    def __init__(self, most: int, what: str) -> None:
+        self._most, self._what = most, what
         self._counts: Counter[str] = Counter()
         self._until: datetime | None = None
 
@@ -18,5 +17,5 @@ class Throttle:
             self._counts.clear()
             self._until = now + timedelta(minutes=1)
         self._counts[member] += 1
-        if self._counts[member] > COMMANDS_A_MINUTE:
-            raise UserError(f"I take {COMMANDS_A_MINUTE} commands a minute from each member. Try again in a minute.")
+        if self._counts[member] > self._most:
+            raise UserError(f"Each member gets {self._most} {self._what} a minute. Try again in a minute.")

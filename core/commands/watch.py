@@ -1,5 +1,6 @@
 """The watchlist's commands: `watch` and `unwatch`."""
 
+import re
 from datetime import timedelta
 from urllib.parse import urlencode
 
@@ -17,15 +18,18 @@ FEW_STORIES = 3
 LISTED_IN_CHAT = 20
 
 
-def asks_for_list(text: str) -> bool:
-    return text.lower().rpartition(" ")[2] == "list"
+def company_to_list(text: str) -> str | None:
+    match = re.fullmatch(r"list (.+)|(.+) list", text, re.IGNORECASE)
+    return match and (match[1] or match[2])
 
 
 async def watch(call: Call) -> Message:
-    if call.text.lower() in ("", "list"):
+    if not call.text:
         return await _overview(call)
-    if asks_for_list(call.text):
-        return await _stories(call, await _watched(call, call.text.rpartition(" ")[0]))
+    if name := company_to_list(call.text):
+        return await _stories(call, await _watched(call, name))
+    if match := re.fullmatch(r"(?:remove|delete) (.+)", call.text, re.IGNORECASE):
+        raise CommandError("To stop watching, write ", Command(f"newsdesk unwatch {match[1]}"), ".")
     return await _start(call)
 
 

@@ -46,7 +46,10 @@ def _explain(call: Call, desk: Desk, key: str) -> Message:
     lines = [seen]
     if digest := db.read_now(digests.first_after, desk.id, seen_at):
         pool_size = counted(digest.considered, "story", "stories")
-        lines.append([f"Outranked: it was not picked from the {pool_size} of {day_name(digest.local_date)}."])
+        fate = f"Outranked: it was not picked from the {pool_size} of {day_name(digest.local_date)}."
+        if mute := Mutes(digest.mutes).hiding(story):
+            fate = f"Muted: on {day_name(digest.local_date)} this desk was hiding {quoted(mute)}."
+        lines.append([fate])
     lines += _standing(desk, archive.pool(desk, call.now), story, waiting=digest is None)
     return Message([*lines, ["To see more like it: ", Command("newsdesk like <link>"), "."]])
 

@@ -53,6 +53,8 @@ def test_an_env_file_is_read_as_people_save_it(saved):
         ("NEWSDESK_TIME_ZONE=Mars", "NEWSDESK_TIME_ZONE"),
         ("# Discord\nDISCORD_TOKEN: s3cret", "line 2"),
         ("s3cret", "line 1"),
+        ("SLACK_TOKEN=s3cret", "Did you mean SLACK_"),
+        ("NEWSDESK_PREFIX=s3cret", "NEWSDESK_PREFIX is no setting"),
         ("DISCORD_BOT_TOKEN=s3cret", "Did you mean DISCORD_TOKEN"),
     ],
 )

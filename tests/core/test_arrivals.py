@@ -66,3 +66,10 @@ def test_memory_is_bounded():
     for day in range(5):
         _, memory = arrivals(memory, [entry(f"{day}-{n}") for n in range(1000)], NOW)
     assert len(memory.marks) == (REMEMBERED + 1000) * MARK_BYTES
+
+
+def test_an_undated_entry_with_an_edited_headline_is_no_news_unless_entries_share_one_link():
+    page = "https://a.example/changes"
+    assert news_of([entry("a", link=page)], [entry("a (updated)", link=page)])[-1] == []
+    notes = [entry(name, link=page) for name in "cba"]
+    assert news_of(notes[1:], notes)[-1] == ["c"]

@@ -11,6 +11,7 @@ INTEL = Company("Intel", "INTC", ("Mobileye", "Intel Foundry"), ("senate intel",
     [
         "Intel ticker: INTC also: Mobileye, Intel Foundry ignore: senate intel",
         'Intel (INTC), ignore="senate intel", aka=Mobileye, Intel Foundry',
+        "Intel, Inc. ticker INTC also Mobileye, Intel Foundry ignore senate intel",
         "Intel $intc --also Mobileye,Intel Foundry --ignore “senate intel”",
     ],
 )
@@ -22,7 +23,18 @@ def test_watching_again_changes_only_what_is_given():
     assert parse_company("intc ignore:", [INTEL]) == Company("Intel", "INTC", INTEL.other_names)
 
 
-@pytest.mark.parametrize(("typed", "cause"), [("ticker: X", "first"), ("A, B", "one company"), ("x" * 99, "60")])
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("ticker: X", "first"),
+        ("-", "first"),
+        ("A and B", "quotation marks"),
+        ("A, Inc., B", "one company"),
+        ("Intel ignore: intel", "hide every"),
+        ("A, B", "one company"),
+        ("x" * 99, "60"),
+    ],
+)
 def test_a_bad_company_names_its_cause(typed, cause):
     with pytest.raises(UserError, match=cause):
         parse_company(typed, [])

@@ -2,10 +2,11 @@ from datetime import timedelta
 
 import pytest
 
-from core.chat import Member
+from core.chat import Member, Refused
 from core.commands.steering import SHARES_A_DAY
 from core.tables import read_table
 from tests.support.office import FOOD, SPACE, cards, headlines
+from tests.support.web import rss
 
 
 @pytest.fixture
@@ -154,3 +155,67 @@ async def test_stats_admits_too_few_votes_and_names_a_source_that_is_never_liked
     text = await office.say("stats")
     assert "4 Jan: 4 of 16" in text and "Too few votes" in text and "Never liked: Food (127.0.0.1) (0 of 8)" in text
     assert (await office.reply("stats")).message.files[0].content.startswith(b"\x89PNG")
+
+
+async def test_part_of_a_name_removes_nothing(desk):
+    await desk.say("like stock, bond and commodity markets")
+    assert "1 for Wire" in await desk.say("remove ire")
+    assert "no such source" in await desk.say("remove finance")
+    assert "Wire" in await desk.say("sources") and "commodity" in await desk.say("like list")
+
+
+@pytest.mark.parametrize("mute", ["zeit.example/", "www.zeit.example/a?b", "*.example", "STRAßE", "--public straße"])
+async def test_a_mute_works_however_it_is_written(office, mute):
+    await office.say(f"add {office.feed([('Die Straße ist gesperrt', 'https://zeit.example/1', office.now)])}")
+    assert "hidden 1 story" in await office.say(f"mute {mute}")
+
+
+async def test_mute_and_pause_reach_a_digest_that_is_waiting(office):
+    await office.say(f"add {office.feed([SPACE[0], FOOD[0]])}")
+    for line, expected in (("mute sourdough", SPACE[:1]), ("pause", [])):
+        office.chat.channel_fault = Refused("Invite me.")
+        await office.wait(hours=2 if expected else 24)
+        await office.say(line)
+        office.chat.channel_fault = None
+        assert headlines(await office.wait(minutes=11)) == expected
+        office.feed(SPACE[1:2])
+
+
+async def test_a_shared_link_keeps_its_own_headline_and_never_repeats(office):
+    await office.say(f"add {office.feed([])}")
+    link = office.site.serve("/a", f"<html><title>{SPACE[0]}</title></html>", content_type="text/html")
+    await office.say(f"share {link} must read for the team", "ann")
+    await office.say(f"share {link} did everyone see this?", "bob")
+    assert headlines(await office.wait(hours=2)) == SPACE[:1]
+    await office.wait(days=5)
+    assert "saw" in await office.say(f"share {link} in case you missed it", "ann")
+    assert headlines(await office.wait(days=1)) == []
+
+
+async def test_members_cannot_put_their_own_link_under_a_sources_headline(office):
+    await office.say(f"add {office.feed([])}")
+    for member in ("ann", "bob"):
+        await office.say(f"share https://decoy.example/login {SPACE[0]}", member)
+    await office.wait(minutes=10)
+    office.feed(SPACE[:1])
+    [card] = cards(await office.wait(hours=2))
+    assert card.content.url == office.link(SPACE[0]) and "decoy" not in card.text
+
+
+async def test_why_remembers_a_mute_that_has_been_lifted(desk):
+    await desk.say("mute sourdough")
+    await desk.wait(hours=2)
+    await desk.say("unmute sourdough")
+    assert "on Monday 4 January this desk was hiding “sourdough”" in await desk.say(f"why {desk.link(FOOD[0])}")
+
+
+async def test_add_says_why_a_feed_of_old_entries_shows_nothing(office):
+    old = [(SPACE[0], "https://a.example/1", office.now - timedelta(days=90))]
+    assert "nothing from the last 7 days" in await office.say(f"add {office.feed(old)}")
+
+
+@pytest.mark.parametrize("link", ["post/1", "#x", "?id=4"])
+async def test_a_relative_link_does_not_show_the_feeds_secret_path(office, link):
+    address = office.site.serve("/private/s3cret/feed.xml", rss([(SPACE[0], link, office.now)]))
+    text = await office.say(f"add {address}")
+    assert SPACE[0] in text and "s3cret" not in text

@@ -3,9 +3,8 @@ import logging
 import pytest
 
 from core.chat import Place, Refused
-from core.commands.dispatch import HANDLERS
+from core.commands.dispatch import COMMANDS_A_MINUTE, HANDLERS, PUBLIC_REPLIES_A_MINUTE
 from core.commands.specs import COMMANDS
-from core.commands.throttle import COMMANDS_A_MINUTE
 from tests.support.office import SPACE
 
 CHANGES = ["add hn", "remove 1", "schedule 9:00", "pause", "resume", "now", "like x", "unlike x", "mute x"]
@@ -50,6 +49,8 @@ async def test_replies_are_private_unless_asked_and_refusals_always(office):
         ("score file:///etc/passwd", "not to a web page"),
         ("shedule", "Did you mean /newsdesk schedule"),
         ("frobnicate", "/newsdesk help"),
+        ("list", "Did you mean /newsdesk sources"),
+        ("delete 1", "Did you mean /newsdesk remove"),
         ("generate poem", "/generate title"),
         ("pause forever", "Write just /newsdesk pause"),
         ("preview", "no desk yet"),
@@ -90,3 +91,11 @@ async def test_an_unexpected_fault_is_logged_without_the_members_text(office, mo
     with caplog.at_level(logging.ERROR):
         assert "fault in Newsdesk" in await office.say(f"score {text}")
     assert "ValueError" in caplog.text and text not in caplog.text
+
+
+async def test_a_member_can_neither_post_a_digest_nor_flood_with_public_replies(office):
+    await office.say(f"add {office.feed(SPACE[:1])}")
+    assert not (await office.reply("preview --public", "ann")).public
+    assert (await office.reply("preview --public")).public
+    public = [(await office.reply("--public help", "bob")).public for _ in range(PUBLIC_REPLIES_A_MINUTE + 1)]
+    assert public == [True] * PUBLIC_REPLIES_A_MINUTE + [False]

@@ -75,3 +75,14 @@ async def test_a_desk_can_ask_for_unsure_stories_to_label(desk):
     desk.db.write_now(lambda connection: connection.execute(mentions.update().values(label="unsure")))
     posted = await desk.wait(hours=2)
     assert "4 unsure" in watch_part(posted) and sum("which label fits?" in sent.text for sent in posted) == 2
+
+
+async def test_a_story_is_counted_in_one_edition_only(office):
+    await office.say(f"add {office.feed([GOOD, *SPACE[:3]])}")
+    for line in ("set size 2", "watch Intel"):
+        await office.say(line)
+    assert "Intel: 1 positive." in watch_part(await office.wait(hours=2))
+    office.feed([BAD])
+    await office.wait(hours=1)
+    await office.say("now")
+    assert "Intel: 1 negative." in watch_part(await office.wait())
