@@ -12,6 +12,7 @@ from benchmarks.frontpage_baselines import BASELINES, baseline_scores
 from benchmarks.frontpage_data import SITES, examples, site_split
 from benchmarks.frontpage_shipping import RECIPE, winning_workshop
 from models.frontpage.metrics import auc, interval, resampled_aucs
+from models.frontpage.network import ALONE, WHOLE
 from models.frontpage.outcomes import Floats, Outcomes
 from models.frontpage.recipe import recipe_for
 from models.frontpage.training import calibrated, held_out_chances
@@ -30,7 +31,13 @@ MODELS = (*BASELINES, *RECIPES)
 def main(folder: Path, site: list[str] | None = None, model: list[str] | None = None, part: str = "test") -> None:
     folder.mkdir(parents=True, exist_ok=True)
     sites, models = site or SITES, model or MODELS
-    rows = [[name, *(_cell(folder, one, name, part) for one in sites)] for name in models]
+    rows = []
+    for name in models:
+        kept = {one: _kept_scores(folder, one, name) for one in sites}
+        rows.append([name, *(_cell(one, part, scores[part]) for one, scores in kept.items())])
+        if name == "distilled":
+            means = {one: scores[f"{part} teachers"].mean(0) for one, scores in kept.items()}
+            rows.append(["its teachers", *(_cell(one, part, mean) for one, mean in means.items())])
     for cells in [["", *sites], ["---"] * (1 + len(sites)), *rows]:
         print("|", " | ".join(cells), "|")
 
@@ -45,17 +52,25 @@ def model_scores(site: str, name: str) -> dict[str, Floats]:
     scorer = calibrated(workshop, network, split.valid, site)
     parts = {"valid": split.valid, "test": split.test}
     scores = {part: np.array(held_out_chances(workshop, scorer, rows)[::-1]) for part, rows in parts.items()}
+    for part, rows in parts.items() if workshop.faculty else ():
+        inputs = workshop.read(network, rows)
+        opinions = np.array([teacher.logits(inputs, (ALONE, WHOLE)) for teacher in workshop.faculty])
+        scores[f"{part} teachers"] = opinions
     return scores | {"curves": np.array([history.curve("training AUC"), history.curve("AUC")])}
 
 
-def _cell(folder: Path, site: str, name: str, part: str) -> str:
+def _kept_scores(folder: Path, site: str, name: str) -> dict[str, Floats]:
     path = folder / f"{site}-{name}.npz"
     if not path.exists():
         np.savez(path, allow_pickle=False, **model_scores(site, name))
+    return dict(np.load(path))
+
+
+def _cell(site: str, part: str, alone_and_whole: Floats) -> str:
     labels = Outcomes.of(examples(site, part)).labels
     return " / ".join(
         f"{auc(labels, scores):.3f} ±{np.ptp(interval(resampled_aucs(labels, scores))) / 2:.3f}"
-        for scores in np.load(path)[part]
+        for scores in alone_and_whole
     )
 
 

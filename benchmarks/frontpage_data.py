@@ -43,4 +43,4 @@ def posted(example: Example) -> datetime:
 def other_sites(site: str, until: datetime) -> list[list[Example]]:
     """Their rows up to that time. A later one could be the very story that is to be predicted."""
     rows = ([row for part in PARTS for row in examples(other, part)] for other in SITES if other != site)
-    return [[row for row in other if posted(row) <= until] for other in rows]
+    return [[row for row in other if posted(row) <= until and row.sample != "2-comments"] for other in rows]

@@ -9,6 +9,7 @@ import numpy as np
 import typer
 
 from benchmarks.frontpage_data import PARTS, examples, other_sites, posted, year_of
+from models.encoder import base_encoder
 from models.frontpage.distilling import teacher_encoder
 from models.frontpage.items import HACKER_NEWS, Example
 from models.frontpage.metrics import auc, calibration_error
@@ -26,7 +27,7 @@ HELD_OUT_FROM = 2019  # Unfiltered rows from this year on only calibrate.
 
 def winning_workshop(site: str, rows: Sequence[Example]) -> Workshop:
     related = other_sites(site, until=posted(rows[-1]))
-    return Workshop(rows, Materials(related=related, teachers=[teacher_encoder(TEACHER)]))
+    return Workshop(rows, Materials(related=related, teachers=[teacher_encoder(TEACHER), base_encoder()]))
 
 
 def main(path: Path) -> None:

@@ -60,7 +60,8 @@ def score(
 
 def _scored(scorer: "Scorer", items: list[Item], rest: Iterable[Item]) -> Iterator[tuple[Item, float]]:
     while items:
-        yield from zip(items, scorer.chances(items), strict=True)
+        for item, chance in zip(items, scorer.chances(items), strict=True):
+            yield item, chance if item.headline else scorer.usual_rate
         items = list(islice(rest, ROWS_AT_ONCE))
 
 

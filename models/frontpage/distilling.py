@@ -27,8 +27,12 @@ def teacher_encoder(name_or_folder: str) -> Encoder:
 
 
 def teacher_recipe(student: Recipe, number: int, encoder: Encoder) -> Recipe:
-    recipe = recipe_for("encoder", layers=len(encoder.layers), epochs=2, half_life=student.half_life)
-    rate = recipe.learning_rate * base_encoder().shape.hidden_size / encoder.shape.hidden_size
+    """A wider encoder needs a lower rate, and fewer passes."""
+    wider = encoder.shape.hidden_size / base_encoder().shape.hidden_size
+    recipe = recipe_for(
+        "encoder", layers=len(encoder.layers), epochs=1 if wider > 1 else 2, half_life=student.half_life
+    )
+    rate = recipe.learning_rate / wider
     return replace(recipe, learning_rate=rate, keep_negatives=student.keep_negatives, seed=100 * student.seed + number)
 
 

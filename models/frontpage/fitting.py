@@ -109,7 +109,7 @@ def fit_network(
 
     plan = Plan(
         recipe.epochs, recipe.learning_rate, patience=recipe.patience, monitor="AUC", maximize=True,
-        seconds=recipe.seconds, seed=recipe.seed, checkpoints=checkpoints, quiet=quiet,
+        seconds=recipe.seconds, seed=recipe.seed, checkpoints=checkpoints, quiet=quiet, bfloat16_on_cpu=bool(recipe.layers),
     )  # fmt: skip
     return fit(
         network,

@@ -10,6 +10,7 @@ MAX_CHARACTERS = 400
 MAX_SHARERS = 32
 # Moderators add the year to stories that already succeeded, so it would leak the label.
 _YEAR_MARK = re.compile(r" ?[(\[](?:1[5-9]|20)\d\d[)\]]")
+_PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,7 @@ class Example:
 def plain_item(item: Item) -> Item:
     """As every network reads it, in training and in serving."""
     headline = _YEAR_MARK.sub("", " ".join(_readable(item.headline).split())).strip()
+    headline = headline if headline.isascii() else headline.translate(_PLAIN_QUOTES)
     sharers = sorted({_readable(sharer).strip().lower() for sharer in item.sharers} - {""})
     domain = _readable(item.domain).lower()
     return Item(headline, domain, tuple(sharers[:MAX_SHARERS]), _readable(item.path).lower() if domain else "")

@@ -46,7 +46,7 @@ class Recipe:
 
 
 # For going on from the shipped model, whose shape it keeps.
-CONTINUATION = Recipe("encoder", epochs=1, learning_rate=2e-5, hidden=256, dropout=0.0, layers=2)
+CONTINUATION = Recipe("encoder", epochs=1, learning_rate=5e-5, hidden=256, dropout=0.0, layers=2)
 
 
 def recipe_for(architecture: Architecture, continued: bool = False, **choices: Any) -> Recipe:
@@ -100,10 +100,16 @@ def candidates(
 def _defaults(architecture: Architecture, layers: int, teachers: int) -> Recipe:
     if architecture == "average":
         return Recipe(
-            architecture, epochs=20, learning_rate=3e-3, hidden=128, dropout=0.5, l1=1e-5, embeddings="frozen"
+            architecture,
+            epochs=10,
+            learning_rate=3e-3,
+            hidden=128,
+            dropout=0.5,
+            l1=1e-5,
+            embeddings="trained-then-frozen",
         )
     if architecture != "encoder":
-        return Recipe(architecture, epochs=8, learning_rate=2e-3, hidden=128, dropout=0.3)
+        return Recipe(architecture, epochs=6, learning_rate=2e-3, hidden=128, dropout=0.3)
     if teachers:
         return Recipe(architecture, epochs=8, learning_rate=4e-4, hidden=256, dropout=0.0)
     if layers:

@@ -22,7 +22,7 @@ from models.frontpage.items import Example
 from models.frontpage.layers import OwnLayers
 from models.frontpage.network import VIEWS, Inputs, Network
 from models.frontpage.onehots import Origins
-from models.frontpage.outcomes import Floats, Outcomes
+from models.frontpage.outcomes import Outcomes
 from models.frontpage.recipe import Recipe
 from models.frontpage.records import Records
 from models.frontpage.recurrent import HybridNetwork, LstmNetwork
@@ -31,6 +31,8 @@ from models.frontpage.word_vectors import Lexicon, WordVectors, learn_lexicon, v
 from models.lstm import Dropouts, Lstm, LstmShape
 from models.pretraining import Pretraining, start_lstm
 from models.training import History, training_device
+
+RELATED_WEIGHT = 0.4
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Materials:
 class Workshop:
     rows: Sequence[Example]  # Vocabularies and word vectors come from these alone.
     materials: Materials = field(default_factory=Materials)
+    faculty: list[EncoderNetwork] = field(default_factory=list)  # the latest student's teachers
     _lstms: dict[tuple[str, int, bool], Lstm] = field(default_factory=dict)
     _vectors: dict[str, Tensor] = field(default_factory=dict)
 
@@ -86,30 +89,34 @@ class Workshop:
 
     def lesson(self, network: Network, rows: Sequence[Example], recipe: Recipe) -> Lesson:
         studied = [network.study(rows, self._base_vectors(network, rows))]
+        own = len(rows)
         if isinstance(network, EncoderNetwork):
             related = self.materials.related
             studied += [network.study(other, self._base_vectors(network, other), Records()) for other in related]
             rows = [row for part in (rows, *related) for row in part]
-        return labelled_lesson(reduce(add, studied), Outcomes.of(rows), network.targets, recipe.half_life)
+        lesson = labelled_lesson(reduce(add, studied), Outcomes.of(rows), network.targets, recipe.half_life)
+        lesson.weights[own:] *= RELATED_WEIGHT
+        return lesson
 
     def _taught(self, student: EncoderNetwork, lesson: Lesson, recipe: Recipe, name: str) -> Lesson:
         asked = questions(student, lesson.inputs, self.materials.unlabelled)
-        opinions: list[Floats] = []
+        self.faculty = []
         for number, encoder in zip(range(1, recipe.teachers + 1), cycle(self.materials.teachers or [base_encoder()])):
             taught = teacher_recipe(recipe, number, encoder)
             torch.manual_seed(taught.seed)
             teacher = self.encoder_network(OwnLayers(encoder, taught.layers, taught.dropout), taught)
             title = f"{name}, teacher {number} of {recipe.teachers}"
             fit_network(teacher, lesson, None, taught, title, self.materials.checkpoints, self.materials.quiet)
-            opinions.append(teacher.logits(asked, VIEWS))
-        return student_lesson(asked, opinions, lesson)
+            self.faculty.append(teacher)
+        return student_lesson(asked, [teacher.logits(asked, VIEWS) for teacher in self.faculty], lesson)
 
     def _base_vectors(self, network: Network, rows: Sequence[Example]) -> Tensor | None:
         if not isinstance(network, EncoderNetwork) or network.reader:
             return None
         if missing := list(dict.fromkeys(row.item.headline for row in rows if row.item.headline not in self._vectors)):
-            on_cpu = training_device().type == "cpu"
-            encoder = base_encoder() if on_cpu else copy.deepcopy(base_encoder()).to(training_device())
+            encoder = base_encoder()
+            if training_device().type != "cpu":  # The shared one stays where it is.
+                encoder = copy.deepcopy(encoder, {id(encoder.tokenizer): encoder.tokenizer}).to(training_device())
             self._vectors.update(zip(missing, encoder.embed(missing).half(), strict=True))
         return torch.stack([self._vectors[row.item.headline] for row in rows])
 

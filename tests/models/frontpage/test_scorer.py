@@ -38,6 +38,10 @@ def test_the_moderators_year_mark_is_not_read(scorer):
     )
 
 
+def test_curly_quotes_read_as_straight_ones(scorer):
+    assert scorer.chances([Item("It isn’t “done”")]) == scorer.chances([Item('It isn\'t "done"')])
+
+
 def test_accounts_of_other_networks_change_nothing(scorer):
     shared = Item(STORY.headline, STORY.domain, ("@one.bsky.social", "@two@mastodon.example"), STORY.path)
     assert scorer.chances([shared]) == scorer.chances([STORY])
