@@ -17,7 +17,7 @@ from models.language import is_english
 from models.taste.model import Example, TasteModel
 from models.taste.traits import Item
 
-BACKGROUND_SIZE = 5000
+BACKGROUND_SIZE = 3000
 
 # A like is an example with target 1 and weight 1. An unvoted story has target 0.
 DISLIKE_TARGET, DISLIKE_WEIGHT = -0.18, 0.5

@@ -16,7 +16,7 @@ OWN_VARIANCE, OWN_SHARPNESS = 0.15, 6.0
 UNRELATED = TOPIC_VARIANCE * math.exp(-TOPIC_SHARPNESS) + OWN_VARIANCE * math.exp(-OWN_SHARPNESS)
 OFFSET_VARIANCE = 0.03
 LANDMARKS = 512  # Up to this many judged stories the process is exact; beyond, it is Nyström's approximation.
-NEIGHBOURS = 6000
+NEIGHBOURS = 3328
 JITTER = 1e-3
 
 

@@ -50,9 +50,9 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "word": Kind(0.0, 0.3, "words"),
+    "word": Kind(0.03, 0.37, "words"),
     "characters": Kind(1.0, 1.0, "words"),
-    "domain": Kind(0.05, 0.2, "origin"),
+    "domain": Kind(0.04, 0.15, "origin"),
     "section": Kind(0.0, 0.25, "origin"),
     "host": Kind(0.0, 0.15, "origin"),
     "form": Kind(0.0, 0.25, "origin"),
