@@ -13,6 +13,16 @@ WRITTEN = Path(__file__).with_name("sentiment_examples")
 THREE_LABEL_SETS = ("finance-tweets", "sentfin", "trader-tweets")
 SPLIT_SETS = (*THREE_LABEL_SETS, "entity-tweets")
 VALIDATION_PERCENT = 6
+HEADLINE_FIGURES = (
+    ("finance-tweets", "weighted F1"),
+    ("sentfin", "macro F1"),
+    ("trader-tweets", "macro F1"),
+    ("ambiguous-names", "macro F1"),
+    ("ambiguous-names", "caught at 5% lost"),
+    ("ambiguous-names", "off-topic AUC"),
+    ("left-out companies", "off-topic AUC"),
+    ("entity-tweets", "macro F1"),
+)
 
 # No training row, whether labelled, mined or written, asks about these or comes from their rows of company-mentions.
 VALIDATION_COMPANIES = ("Caterpillar", "Twitch", "Carnival", "Nest", "Ripple", "Brave", "Verizon")

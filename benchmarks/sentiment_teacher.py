@@ -19,7 +19,7 @@ from benchmarks.sentiment_mining import Row, labelled_rows, supporting_rows
 from benchmarks.sentiment_transfer import PARTS, transfer_readings
 from models.encoder import Encoder
 from models.hub import encoder_folder
-from models.sentiment.fitting import Lessons, Tokens, fit_network, logits_of
+from models.sentiment.fitting import Lessons, Tokens, fit_network, logits_of, tokens_of
 from models.sentiment.loss import as_targets
 from models.sentiment.metrics import figures_of
 from models.sentiment.networks import Network, mean_state
@@ -66,7 +66,7 @@ def keys_of(readings: Sequence[str]) -> Tensor:
 
 def print_validation(network: Network) -> None:
     for name, examples in validation_sets().items():
-        tokens = Tokens(network.encode([reading(text, entity) for text, entity, _ in examples]))
+        tokens = tokens_of(network, examples)
         figures = figures_of(logits_of(network, tokens).sigmoid().numpy(), [example.label for example in examples])
         print(name, *(f"{figure} {value:.3f}" for figure, value in figures.items()), sep=", ", flush=True)
 

@@ -7,9 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from models.sentiment.labels import Example
 from models.sentiment.loss import row_losses
 from models.sentiment.networks import Network
+from models.sentiment.reading import reading
 from models.training import History, Plan, fit, training_device
 
 Batch = tuple[Tensor, int]  # Row numbers on the training device, and the longest row's length.
@@ -43,6 +46,10 @@ class Lessons(NamedTuple):
     weights: Tensor  # (rows,)
 
 
+def tokens_of(network: Network, examples: Sequence[Example]) -> Tokens:
+    return Tokens(network.encode([reading(text, entity) for text, entity, _ in examples]))
+
+
 @torch.no_grad()
 def logits_of(network: Network, tokens: Tokens, batch_size: int = 256) -> Tensor:
     device = tokens.ids.device
@@ -64,10 +71,14 @@ def fit_network(
 ) -> History:
     tokens = lessons.tokens
     targets, weights = lessons.targets.to(tokens.ids.device), lessons.weights.to(tokens.ids.device)
+    # On texts this short, the CPU's fused attention spends more on its gradient than all the layers' products do.
+    attention = [SDPBackend.MATH, SDPBackend.EFFICIENT_ATTENTION]
 
     def loss(batch: Batch) -> Tensor:
         rows = batch[0]
-        return (row_losses(network(tokens[batch]), targets[rows]) * weights[rows]).sum() / batch_size
+        with sdpa_kernel(attention):
+            logits = network(tokens[batch])
+        return (row_losses(logits, targets[rows]) * weights[rows]).sum() / batch_size
 
     def batches(_: int) -> list[Batch]:
         return tokens.batches(batch_size, shuffle=True)

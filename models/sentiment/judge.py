@@ -16,6 +16,8 @@ from models.sentiment.networks import Network, load_network
 from models.sentiment.reading import plain, reading
 
 Pair = tuple[str, str]  # A text, and the company to judge it for, or "".
+# Whoever takes the highest score of a text that was not judged should find neutral, not the first of four zeros.
+NO_SENTIMENT = dict.fromkeys(LABELS, 0.0) | {"neutral": 0.01}
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Judge:
         return [
             Judgement(self.label_of(scores), dict(zip(LABELS, scores, strict=True)), row)
             if is_readable(text)
-            else Judgement(UNSURE, dict.fromkeys(LABELS, 0.0), row, readable=False)
+            else Judgement(UNSURE, dict(NO_SENTIMENT), row, readable=False)
             for (text, _), scores, row in zip(pairs, logits.sigmoid().tolist(), features, strict=True)
         ]
 

@@ -125,7 +125,7 @@ def mean_state(states: Tensor, mask: Tensor | None) -> Tensor:  # (batch, tokens
 
 def save_network(network: Network, path: Path, compact: bool = False) -> None:
     """`compact` keeps a byte a weight. That suits a long training; a short one's changes would be rounded away."""
-    tensors = {}
+    tensors: dict[str, Tensor] = {}
     for name, tensor in network.state_dict().items():
         if compact and tensor.numel() > LARGE_MATRIX:
             steps = tensor.abs().amax(1, keepdim=True).clamp(min=1e-8) / 127

@@ -8,6 +8,8 @@ from functools import lru_cache
 import regex
 
 MAX_CHARACTERS = 1500  # Well past the tokens that a network reads.
+MAX_SEARCHED = 50_000
+MAX_NAME = 100
 LEAD_CHARACTERS = 160
 
 _LINK = re.compile(r"https?:/\S*|\b(?:www\.|pic\.twitter\.com/)\S+", re.IGNORECASE)
@@ -19,7 +21,7 @@ _TYPOGRAPHY = str.maketrans("‘’“”«»–—", '\'\'""""--')
 
 
 def reading(text: str, entity: str) -> str:
-    text, entity = plain(text), plain(entity)
+    text, entity = plain(text), plain(entity)[:MAX_NAME]
     if not entity:
         return f"| {text[:MAX_CHARACTERS]}"
     pattern = mention_pattern(entity)
@@ -32,7 +34,7 @@ def reading(text: str, entity: str) -> str:
 
 def plain(text: str) -> str:
     """Without links and markup, and with each emoji as its name, since the vocabulary has none."""
-    text = _HASH.sub("", _RETWEET.sub("", _LINK.sub(" ", html.unescape(text))))
+    text = _HASH.sub("", _RETWEET.sub("", _LINK.sub(" ", html.unescape(text[:MAX_SEARCHED]))))
     if not text.isascii():
         text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).translate(_TYPOGRAPHY)
         text = _EMOJI_RUN.sub(lambda run: f" [{unicodedata.name(run[1], 'emoji').lower()}] ", text)

@@ -13,7 +13,7 @@ from torch import Tensor
 from models.errors import UserError
 from models.lstm import Dropouts, Lstm, LstmShape
 from models.pretraining import Pretraining, start_lstm
-from models.sentiment.fitting import Lessons, Tokens, fit_network, logits_of
+from models.sentiment.fitting import Lessons, fit_network, logits_of, tokens_of
 from models.sentiment.labels import LABELS, POLARITIES, Example
 from models.sentiment.loss import as_targets, row_losses, target_of
 from models.sentiment.metrics import figures_of, unsure_threshold
@@ -25,8 +25,8 @@ FEWEST_TEXTS = 20
 MOST_VALIDATION_TEXTS = 2000
 FEWEST_ROWS_FOR_A_THRESHOLD = 200
 LAYERS_TUNED_ON_A_CPU = 4
-ENCODER_PLAN = Plan(epochs=4, learning_rate=1e-4, warmup=0.1, patience=2)
-LSTM_PLAN = Plan(epochs=12, learning_rate=3e-3, weight_decay=0.05)
+ENCODER_PLAN = Plan(epochs=4, learning_rate=1e-4, warmup=0.1, patience=2, bfloat16_on_cpu=True)
+LSTM_PLAN = Plan(epochs=10, learning_rate=3e-3, weight_decay=0.05, monitor="macro F1", maximize=True)
 LSTM_DROPOUTS = Dropouts(words=0.15, inputs=0.3, recurrent=0.3, outputs=0.3)
 
 
@@ -87,10 +87,6 @@ def train_lstm(lstm: Lstm, training: Sequence[Example], validation: Sequence[Exa
     return _train(network, lessons, validation, plan, batch_size=int(np.clip(len(training) // 200, 16, 128)))
 
 
-def tokens_of(network: Network, examples: Sequence[Example]) -> Tokens:
-    return Tokens(network.encode([reading(text, entity) for text, entity, _ in examples]))
-
-
 def targets_of(examples: Sequence[Example]) -> Tensor:
     return torch.tensor([target_of(example.label) for example in examples])
 
@@ -118,4 +114,5 @@ def _train(network: Network, lessons: Lessons, validation: Sequence[Example], pl
     after = fit_network(network, lessons, plan, batch_size, validate).best
     if len(validation) >= FEWEST_ROWS_FOR_A_THRESHOLD:
         network.threshold = unsure_threshold(logits_of(network, tokens).sigmoid().numpy(), truth)
-    return Trained(network.cpu(), after, before, after["loss"] < before["loss"])
+    improved = after["loss"] < before["loss"] or after["macro F1"] > before["macro F1"]
+    return Trained(network.cpu(), after, before, improved)

@@ -1,0 +1,54 @@
+"""What pretraining on newswire and stock posts gives the sentiment LSTM, with 1,000 labels and with all."""
+
+from copy import deepcopy
+from dataclasses import replace
+from random import Random
+from statistics import mean
+
+import typer
+
+from benchmarks.sentiment_data import (
+    HEADLINE_FIGURES,
+    THREE_LABEL_SETS,
+    may_train_on,
+    test_sets,
+    training_examples,
+    written_examples,
+)
+from benchmarks.sentiment_mining import some, texts_of
+from models.pretraining import PRETRAINING_PLAN, Pretraining
+from models.sentiment.fitting import logits_of, tokens_of
+from models.sentiment.metrics import figures_of
+from models.sentiment.trainer import LSTM_PLAN, split_examples, start_sentiment_lstm, train_lstm
+
+
+def main(
+    method: str = typer.Argument(help="none, lm or autoencoder"),
+    seeds: int = 3,
+    share: float = typer.Option(1.0, help="Use this share of the data, for a trial."),
+) -> None:
+    labelled = [e for name in (*THREE_LABEL_SETS, "company-mentions") for e in training_examples(name)]
+    labelled = some(Random(0), labelled + written_examples(), int(share * (len(labelled) + len(written_examples()))))
+    pretrained = None
+    if method != "none":
+        texts = texts_of("unlabelled/newswire") + texts_of("unlabelled/stock-posts")
+        texts = list(filter(may_train_on, some(Random(0), texts, int(share * len(texts)))))
+        pretrained = start_sentiment_lstm(split_examples(labelled)[0], Pretraining(method, texts, PRETRAINING_PLAN))
+    tests = test_sets()
+    for count in (1000, len(labelled)):
+        runs = []
+        for seed in range(seeds):
+            training, validation = split_examples(some(Random(seed), labelled, count))
+            lstm = deepcopy(pretrained) or start_sentiment_lstm(training, None, seed=seed)
+            network = train_lstm(lstm, training, validation, replace(LSTM_PLAN, seed=seed, quiet=True)).network
+            run = {}
+            for name, figure in HEADLINE_FIGURES:
+                scores = logits_of(network, tokens_of(network, tests[name])).sigmoid().numpy()
+                run[f"{name} {figure}"] = figures_of(scores, [example.label for example in tests[name]])[figure]
+            runs.append(run)
+            means = (f"{name} {mean(run[name] for run in runs):.3f}" for name in run)
+            print(f"{method}, {count} labels, mean of {len(runs)}", *means, sep="; ", flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)
