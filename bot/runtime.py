@@ -1,25 +1,34 @@
-"""Sets the interpreter and torch up for a process in which several threads compute while one loop must stay quick."""
+"""Sets the process up for several threads that compute, one loop that must stay quick, and 1 GB of memory."""
 
+import ctypes
 import gc
 import os
+import platform
 import sys
 
-from core.inference import Models
-
-KEPT_KERNELS = "32"
+ENVIRONMENT = {
+    # oneDNN keeps a kernel for each of the last 1,024 shapes, which comes to 350 MB and saves no measurable time.
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "32",
+    "LRU_CACHE_CAPACITY": "32",
+    # The worker threads fill the cores already; a team of threads under each would only fight over them.
+    "OMP_NUM_THREADS": "1",
+}
+M_ARENA_MAX = -8
 SWITCH_SECONDS = 0.0005
 COLLECT_AFTER = 50_000  # allocations
 
 
-def warm_up(models: Models) -> None:
-    # oneDNN keeps a kernel for each of the last 1,024 shapes, which comes to 350 MB and saves no measurable time.
-    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(name, KEPT_KERNELS)
-    # The worker threads fill the cores already; a team of threads under each would only fight over them.
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
-    models.warm_up()
+def before_loading() -> None:
+    """Before numpy and torch are imported, and before any thread starts."""
+    for name, value in ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    if platform.libc_ver()[0] == "glibc":  # It would give each thread a heap, with a high-water mark of its own.
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+
+
+def after_loading() -> None:
     # After every system call, the loop may wait this long for a busy thread to hand the interpreter back.
     sys.setswitchinterval(SWITCH_SECONDS)
-    # A full collection would walk torch's million objects, with every thread stopped, several times a second.
+    # A full collection would walk all of torch's objects, with every thread stopped, several times a second.
     gc.freeze()
     gc.set_threshold(COLLECT_AFTER)

@@ -9,7 +9,7 @@ from datetime import date, datetime, timedelta
 from functools import partial
 
 from core import voting
-from core.chat import CommandSpec, Place, Reaction, Reply, Request
+from core.chat import CommandSpec, Place, Reaction, Reply, Request, say
 from core.commands.dispatch import Dispatcher
 from core.commands.specs import COMMANDS
 from core.courier import Courier
@@ -24,6 +24,7 @@ from models.errors import UserError
 ERASE_AFTER = timedelta(days=7)
 CATCH_UP_WAIT = timedelta(minutes=3)  # After downtime, a digest waits this long for fresh stories and votes.
 RETRY_COMPOSING = timedelta(minutes=1)
+COMMANDS_IN_HAND = 100  # Past this, a queue would only grow, until every answer came too late to be read.
 
 
 class Newsroom:
@@ -35,6 +36,7 @@ class Newsroom:
         self.courier = Courier(services)
         self._poller = Poller(self._bulk)
         self._dispatcher = Dispatcher(services, self.courier)
+        self._room_for_commands = asyncio.Semaphore(COMMANDS_IN_HAND)
         self._composing = Tasks("Composing a digest")
         self._composing_turns = defaultdict[str, asyncio.Lock](asyncio.Lock)  # by platform, so that they take turns
         self._reading_back = Tasks("Reading reactions back")
@@ -49,7 +51,10 @@ class Newsroom:
         return list(self._connected_at)
 
     async def handle(self, request: Request) -> Reply:
-        return await self._dispatcher.handle(request)
+        if self._room_for_commands.locked():
+            return Reply(say("I have more commands than I can answer just now. Try again in a minute."))
+        async with self._room_for_commands:
+            return await self._dispatcher.handle(request)
 
     async def react(self, reaction: Reaction) -> None:
         await voting.record_reaction(self.services, reaction, self.courier.receipt(reaction.place.channel))

@@ -18,7 +18,7 @@ from core.muting import Mutes
 from core.store import digests, reactions, steering, stories
 from core.store.database import AnyRow, Database
 from core.store.reactions import Reacted
-from core.store.stories import Sighted, unpack_vector
+from core.store.stories import MOST_SHARES, Sighted, unpack_vector
 from core.store.upkeep import KEEP_STORIES
 from core.stories import Interest, Reading, Share, Story, Vote
 from core.tuning import Tuning
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 SHORTEST_COVER = timedelta(days=1)  # An extra edition just after the scheduled one takes the runners-up.
 OVERLAP = timedelta(minutes=5)  # for a poll that was being stored while the last digest was composed
-BACKGROUND_COVERS = timedelta(days=7)
+BACKGROUND_COVERS = KEEP_STORIES
 SILENCE_COVERS = timedelta(days=35)
 TIME_TO_VOTE = timedelta(hours=12)  # Before that, no reaction to a story says nothing at all.
 
@@ -62,12 +62,15 @@ class Archive:
     models: Models
 
     def pool(self, desk: Desk, now: datetime) -> Pool:
-        from core.ranking import rank
+        from core.ranking import BACKGROUND_SIZE, rank
 
         track = self.db.read_now(digests.track, desk.id)
         covered = min((track.covered_until or desk.created_at) - OVERLAP, now - SHORTEST_COVER)
         since = max(covered, now - KEEP_STORIES)
-        sighted = self.db.read_now(stories.seen_since, desk.id, min(since, now - BACKGROUND_COVERS))
+        candidates = min(self.db.read_now(stories.count_since, desk.id, since), MOST_SHARES)
+        sighted = self.db.read_now(
+            stories.seen_since, desk.id, now - BACKGROUND_COVERS, max(candidates, BACKGROUND_SIZE)
+        )
         recent = self.stories(sighted)
         mutes = Mutes(self.db.read_now(steering.mutes_of, desk.id))
         fresh = [s for s, seen in zip(recent, sighted, strict=True) if seen.seen_at >= since and not mutes.hiding(s)]

@@ -18,9 +18,11 @@ commands = typer.Typer()
 def run() -> None:
     """Serve Slack, Discord or both, by the tokens in .env. With none, open a console desk."""
     from bot.logs import configure_logging
+    from bot.runtime import before_loading
     from bot.settings import load_settings
 
     settings = load_settings()
+    before_loading()
     in_console = not (settings.slack_bot_token or settings.discord_token)
     configure_logging(settings, "WARNING" if in_console and settings.log_level == "INFO" else None)
     with suppress(asyncio.CancelledError, KeyboardInterrupt):
@@ -45,7 +47,7 @@ def doctor() -> None:
 
 async def _run(settings: "Settings") -> None:
     from bot.app import adapters_for, open_newsroom, serve
-    from bot.runtime import warm_up
+    from bot.runtime import after_loading
 
     main = asyncio.current_task()
     if main and sys.platform != "win32":
@@ -53,5 +55,6 @@ async def _run(settings: "Settings") -> None:
     async with open_newsroom(settings) as newsroom:
         adapters = adapters_for(settings, newsroom)
         # Before connecting: importing torch holds the interpreter, which would delay a command's acknowledgement.
-        await newsroom.services.compute(warm_up, newsroom.services.models)
+        await newsroom.services.compute(newsroom.services.models.warm_up)
+        after_loading()
         await serve(settings, newsroom, adapters)

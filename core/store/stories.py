@@ -79,6 +79,11 @@ def seen_since(connection: Connection, desk_id: int, since: datetime, most: int 
     return _sighted(connection, desk_id, _seen_from(since), most)
 
 
+def count_since(connection: Connection, desk_id: int, since: datetime) -> int:
+    counted = select(func.count()).select_from(shares).where(_of_desk(desk_id), _seen_from(since))
+    return connection.execute(counted).scalar_one()
+
+
 def with_link(connection: Connection, desk_id: int, key: str) -> list[Sighted]:
     linked = connection.scalars(select(stories.c.id).filter_by(link_hash=link_hash(key))).all()
     return with_ids(connection, desk_id, linked)
@@ -151,8 +156,8 @@ def _seen_from(since: datetime) -> ColumnElement[bool]:
 
 def _sighted(connection: Connection, desk_id: int, wanted: ColumnElement[bool], most: int) -> list[Sighted]:
     # Sorting whole stories would take the database four times as long as sorting their shares.
-    latest = select(shares).where(_of_desk(desk_id), wanted).order_by(shares.c.seen_at.desc(), shares.c.id).limit(most)
-    picked = latest.subquery()
+    latest_first = (_SEEN_AT.desc(), shares.c.seen_at.desc(), shares.c.id)
+    picked = select(shares).where(_of_desk(desk_id), wanted).order_by(*latest_first).limit(most).subquery()
     query = select(*CONTENT, *picked.c["id", "source_id", "account", "dated_at", "seen_at"])
     rows = list(connection.execute(query.join_from(picked, stories, picked.c.story_id == stories.c.id)).all())
     rows.sort(key=itemgetter(len(CONTENT)))

@@ -8,6 +8,7 @@ import pytest
 from sqlalchemy.exc import OperationalError
 
 from core.chat import NotSent, OutcomeUnknown, Reaction
+from core.newsroom import COMMANDS_IN_HAND
 from core.store.schema import outbox
 from tests.support.office import HERE, SPACE, cards, headlines
 from tests.support.waiting import until
@@ -139,3 +140,9 @@ async def test_a_damaged_list_of_versions_costs_no_digest(desk, caplog):
     desk.feed(SPACE[2:4])
     assert len(cards(await desk.wait(hours=2))) == 4
     assert caplog.text.count("The shipped frontpage model serves meanwhile") == 1
+
+
+async def test_commands_past_the_limit_are_turned_away_at_once(desk):
+    replies = await asyncio.gather(*(desk.say("help", f"member{n}") for n in range(COMMANDS_IN_HAND + 2)))
+    assert ["Try again in a minute" in reply for reply in replies] == [False] * COMMANDS_IN_HAND + [True] * 2
+    assert "Try again in a minute" not in await desk.say("help")
