@@ -1,0 +1,161 @@
+"""Days in the life of four desks served by the real process, and the audit of what their channels got."""
+
+import asyncio
+import random
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import datetime, timedelta
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import ColumnElement, Connection, Table, func, select
+
+from benchmarks.rig.news import SECRET, real_headlines
+from benchmarks.rig.process import Bot
+from benchmarks.rig.seeding import SLOT, open_desks
+from benchmarks.rig.world import VOTER_KEY, World, open_world, within
+from bot.app import serve
+from bot.retraining import JOB
+from core.schedule import Schedule
+from core.store import outbox, schema, upkeep
+
+DESKS_A_PLATFORM = 2
+FEEDS = 8
+MESSAGES_A_DIGEST = 9
+POST_INTERVAL = 0.1
+CONSTANTS = {
+    "bot.app.serve": partial(serve, tick=timedelta(seconds=0.1)),
+    "bot.connection.FIRST_DELAY": 0.05,
+    "bot.discord.gateway.SERVER_LIST_WAIT": 0.1,
+    "bot.discord.pacing.REQUESTS_A_SECOND": 2000,
+    "core.voting.FIRST_RETRY": 0.05,
+    "bot.scheduler.UPKEEP_AFTER": timedelta(seconds=0.5),
+    "bot.scheduler.RETRAINING_CHECKS": timedelta(seconds=0.5),
+}
+COLUMNS = (
+    *("Fault", "Platform", "Digests", "Duplicates", "Missed digests", "Unconfirmed messages", "of which never arrived"),
+    *("Votes", "Lost", "on unconfirmed messages"),
+)
+
+
+class Trial:
+    bot: Bot
+
+    def __init__(self, world: World) -> None:
+        self.world, self.clock, self.chance = world, world.clock, random.Random(0)
+        self.days = 0
+        self._killed_at = self._slot = self.clock.now()
+
+    async def start(self) -> None:
+        self.bot = await self.world.start(CONSTANTS)
+
+    async def kill(self, after: float = 0.0) -> None:
+        """Within so many seconds. It stays down for up to a minute of its clock, and one time in ten for ten."""
+        await asyncio.sleep(self.chance.uniform(0, after))
+        await self.bot.kill()
+        self._killed_at = self.clock.now()
+        self.clock.skip(seconds=600 if self.chance.random() < 0.1 else self.chance.uniform(1, 60))
+
+    def next_morning(self) -> None:
+        self.days += 1
+        self._slot = Schedule(SLOT).slot(self._slot.date() + timedelta(days=1))
+        self.set_retraining(self._slot + timedelta(days=9))
+        self.publish()
+        self.clock.skip_to(self._slot - timedelta(hours=6))
+
+    def publish(self) -> None:
+        for feed in self.world.news.feeds:
+            self.world.news.publish(feed, 6, self.clock.now())
+
+    async def finish_polling(self) -> None:
+        """Skips through any back-off, and leaves every feed just fetched a minute before the digest."""
+        sources = schema.sources
+        self.clock.skip_to(self._slot - timedelta(minutes=1))
+        await within(60, lambda: not self.count(sources, sources.c.next_poll_at <= self.clock.now()))
+        await within(10, lambda: self.count(schema.stories) == self.world.news.published)
+
+    def strike_eight(self) -> None:
+        self.clock.skip_to(self._slot)
+
+    async def finish_posting(self) -> None:
+        """Skips the clock through each wait that the outbox has set itself."""
+
+        def finished() -> bool:
+            heads = self.world.db.read_now(_first_unposted)
+            if heads and not any(
+                row.state == "sending" and row.not_before - outbox.LEASE > self._killed_at for row in heads
+            ):
+                self.clock.skip_to(min(row.not_before for row in heads))
+            return not heads and self.count(schema.digests) == self.days * len(self.world.places)
+
+        await within(90, finished, every=0.03)
+
+    async def vote(self, reactions: int = 24, seconds: float = 0.4) -> None:
+        """On today's stories. About one in five takes an earlier one back."""
+        for _ in range(reactions):
+            platform = self.chance.choice(self.world.platforms)
+            today = [seen for seen in platform.seen()[-DESKS_A_PLATFORM * MESSAGES_A_DIGEST :] if seen.is_story]
+            await platform.toggle(self.chance.choice(today), self.chance.randint(1, 2), self.chance.choice("👍👎"))
+            await asyncio.sleep(seconds / reactions)
+
+    async def finish_voting(self) -> None:
+        await within(30, lambda: not any(self.world.wrong_votes(p)[0] for p in self.world.platforms), every=0.1)
+
+    async def quiet_day(self) -> None:
+        self.next_morning()
+        await self.finish_polling()
+        self.strike_eight()
+        await self.finish_posting()
+        await self.vote()
+        await self.finish_voting()
+
+    def set_retraining(self, due: datetime) -> None:
+        self.world.db.write_now(upkeep.claim_job, JOB, due, timedelta(0), timedelta(0))
+        self.world.db.write_now(upkeep.postpone_job, JOB, due)
+
+    def messages(self) -> int:
+        return sum(len(platform.seen()) for platform in self.world.platforms)
+
+    def count(self, table: Table, *conditions: ColumnElement[bool]) -> int:
+        with self.world.db.engine.connect() as connection:
+            return connection.execute(select(func.count()).select_from(table).where(*conditions)).scalar_one()
+
+    def audit(self, fault: str) -> list[tuple[object, ...]]:
+        world, rows = self.world, []
+        assert self.count(schema.stories) == world.news.published, "a story was lost"
+        log = world.log()
+        tokens = [value for name, value in world.environment.items() if name.endswith("TOKEN")]
+        assert not [secret for secret in (SECRET, VOTER_KEY, *tokens) if secret in log], "the log holds a secret"
+        for platform in world.platforms:
+            here = schema.outbox.c.desk_id.in_(select(schema.desks.c.id).filter_by(platform=platform.name))
+            posted = self.count(schema.digests, schema.digests.c.id.in_(
+                select(schema.outbox.c.digest_id).where(here, schema.outbox.c.message_id.is_not(None))
+            ))  # fmt: skip
+            owed, duplicates = self.days * DESKS_A_PLATFORM, world.duplicates(platform)
+            absent = owed * MESSAGES_A_DIGEST - (len(platform.seen()) - duplicates)
+            unconfirmed = self.count(schema.outbox, here, schema.outbox.c.state == "unknown")
+            votes = (len(platform.votes()), *world.wrong_votes(platform))
+            rows.append((fault, platform.name.title(), owed, duplicates, owed - posted, unconfirmed, absent, *votes))
+        return rows
+
+
+@asynccontextmanager
+async def open_trial(database_url: str | None = None) -> AsyncIterator[Trial]:
+    with TemporaryDirectory() as folder:
+        async with open_world(Path(folder), real_headlines(), 1000, database_url) as world:
+            world.environment["NEWSDESK_SLACK_POST_INTERVAL"] = str(POST_INTERVAL)
+            world.discord.speed = 1 / POST_INTERVAL
+            world.discord.overall = (2000, 1.0)
+            world.clock.skip(hours=1)
+            world.open_channels(DESKS_A_PLATFORM, DESKS_A_PLATFORM)
+            open_desks(world, FEEDS, 4, world.clock.now())
+            trial = Trial(world)
+            await trial.start()
+            yield trial
+
+
+def _first_unposted(connection: Connection) -> list:
+    rows = schema.outbox
+    firsts = select(func.min(rows.c.id)).where(rows.c.state.in_(outbox.UNPOSTED)).group_by(rows.c.desk_id)
+    return list(connection.execute(select(rows.c.state, rows.c.not_before).where(rows.c.id.in_(firsts))))

@@ -1,0 +1,235 @@
+"""One process under the largest load that it is meant for, with the platforms' real rate limits.
+
+python -m benchmarks.load [--scale 0.1]
+"""
+
+import argparse
+import asyncio
+import random
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import timedelta
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import psutil
+
+from benchmarks.rig import seeding
+from benchmarks.rig.discord import OVERALL
+from benchmarks.rig.news import LISTED, real_headlines
+from benchmarks.rig.platforms import Seen
+from benchmarks.rig.process import Bot, peak_megabytes
+from benchmarks.rig.world import World, open_world, table, within
+from bot.retraining import JOB
+from core.following import POLL_EVERY
+from core.schedule import Schedule
+from core.store import schema, upkeep
+from tests.support.slack_server import ACK_DEADLINE, Exchange
+
+ON_SLACK, ON_DISCORD, SOURCES, STORIES_A_DAY = 20, 980, 2000, 100_000
+SOURCES_A_DESK = 10
+DAYS_OF_HISTORY = 7
+DISTINCT_HEADLINES = 30_000
+COMMANDS_A_SECOND, VOTES_A_SECOND = 20, 10
+SHORTEST_RUN, LONGEST_RUN = 30, 420
+# Of every hundred commands.
+MIX = {
+    "score {headline}": 35,
+    "sentiment Apple: {headline}": 20,
+    "generate title": 10,
+    "newsdesk sources": 8,
+    "newsdesk help": 8,
+    "newsdesk schedule": 5,
+    "newsdesk mute word{number}": 4,
+    "newsdesk why {link}": 4,
+    "newsdesk preview": 4,
+    "newsdesk stats": 1,
+    "newsdesk watch": 1,
+}
+
+
+def write_past(world: World, scale: float) -> None:
+    now = world.clock.now()
+    desks = seeding.open_desks(world, round(SOURCES * scale), SOURCES_A_DESK, now - timedelta(days=DAYS_OF_HISTORY))
+    seeding.write_stories(world, STORIES_A_DAY // SOURCES, DAYS_OF_HISTORY, now)
+    for desk in desks:
+        seeding.write_digests(world, desk, DAYS_OF_HISTORY, now)
+        world.db.write_now(seeding.steer, desk, watching=desk.id % 10 == 0)
+    world.db.write_now(seeding.write_submissions, 10_000, now)
+
+
+class Rush:
+    """From the minute at which every digest is due until the last one is out."""
+
+    def __init__(self, world: World, bot: Bot, scale: float) -> None:
+        self.world, self.bot, self.scale = world, bot, scale
+        self.exchanges: dict[str, list[Exchange]] = defaultdict(list)
+        self.retraining_megabytes = self.retraining_seconds = 0.0
+        self._chance, self._numbers = random.Random(0), count(1000)
+
+    async def run(self) -> None:
+        world = self.world
+        world.clock.skip_to(Schedule(seeding.SLOT).slot(world.clock.now().date()))
+        self.started, cpu = time.monotonic(), sum(self.bot.process.cpu_times()[:2])
+        rates = {self._command: COMMANDS_A_SECOND, self._vote: VOTES_A_SECOND, self._note_retraining: 1}
+        rates[self._publish] = self.scale * STORIES_A_DAY / 86400
+        crowd = [asyncio.create_task(_steadily(act, rate)) for act, rate in rates.items()]
+        await asyncio.sleep(SHORTEST_RUN)
+        await within(LONGEST_RUN - SHORTEST_RUN, self._all_posted, every=1)
+        for task in crowd:
+            assert task.cancel(), task.exception()
+        self.seconds = time.monotonic() - self.started
+        self.cores = (sum(self.bot.process.cpu_times()[:2]) - cpu) / self.seconds
+        self.discord_requests = world.discord.requests.copy()
+        await within(60, lambda: all(e.answered_at for each in self.exchanges.values() for e in each), every=0.5)
+        await within(20, lambda: not any(world.wrong_votes(p)[0] for p in world.platforms), every=2)
+
+    def _all_posted(self) -> bool:
+        waiting = schema.outbox.select().where(schema.outbox.c.state.in_(["waiting", "sending"])).limit(1)
+        begun = {(p.name, seen.channel) for p in self.world.platforms for seen in p.seen()}
+        return len(begun) == len(self.world.places) and not self.world.db.read_now(lambda c: c.execute(waiting).first())
+
+    async def _command(self) -> None:
+        world, chance = self.world, self._chance
+        [kind] = chance.choices(list(MIX), list(MIX.values()))
+        # One in ten on Slack, which is more than its share of desks.
+        place = chance.choice(
+            [p for p in world.places if p.platform == "slack"] if chance.random() < 0.1 else world.places
+        )
+        shown = (
+            [
+                seen.subject
+                for seen in world.platform_of(place).seen()
+                if seen.channel == place.channel and seen.is_story
+            ]
+            if "{link}" in kind
+            else []
+        )
+        number = next(self._numbers)
+        line = kind.format(headline=real_headlines()[-number], number=number, link=[*shown, "https://a.example/b"][0])
+        self.exchanges[kind].append(await world.platform_of(place).type_command(place, line, number))
+
+    async def _vote(self) -> None:
+        platform = self.world.slack if self._chance.random() < 0.1 else self.world.discord
+        # Nobody reacts within a second.
+        messages: list[Seen] = [s for s in platform.seen()[-500:] if s.is_story and s.at < time.monotonic() - 1]
+        if messages:
+            await platform.toggle(
+                self._chance.choice(messages), self._chance.randint(1, 5), self._chance.choice("👍👎")
+            )
+
+    async def _publish(self) -> None:
+        self.world.news.publish(self._chance.choice(self.world.news.feeds), 1, self.world.clock.now())
+
+    async def _note_retraining(self) -> None:
+        for child in self.bot.retraining():
+            with suppress(OSError, IndexError, psutil.Error):  # It has just ended.
+                self.retraining_megabytes = max(self.retraining_megabytes, peak_megabytes(child.pid))
+                self.retraining_seconds += 1
+
+
+def report(rush: Rush) -> str:
+    world = rush.world
+    exchanges = [exchange for each in rush.exchanges.values() for exchange in each]
+    acks = [(e.acked_at or np.inf) - e.sent_at for e in exchanges]
+    rows = [
+        ("Commands acknowledged late", f"{sum(ack > ACK_DEADLINE for ack in acks)} of {len(acks):,}", "0"),
+        ("Acknowledgement: median, 99th percentile, longest", _spread(acks), f"{ACK_DEADLINE} s"),
+        ("Commands turned away as too many", sum("more commands than" in e.text for e in exchanges), "0"),
+        ("Reply: median, 99th percentile, longest", _spread(_reply_times(exchanges)), ""),
+    ]
+    for platform in world.platforms:
+        name, seen, (lost, unconfirmed) = platform.name.title(), platform.seen(), world.wrong_votes(platform)
+        desks = sum(place.platform == platform.name for place in world.places)
+        longest = max(np.unique([each.channel for each in seen], return_counts=True)[1])
+        least = longest - 1 if platform is world.slack else len(seen) / OVERALL[0]
+        rows += [
+            (f"{name}: digests out", f"{len({each.channel for each in seen})} of {desks}", "all"),
+            (
+                f"{name}: last of {len(seen):,} messages",
+                f"{seen[-1].at - rush.started:.0f} s",
+                f"{least:.0f} s at its limit",
+            ),
+            (f"{name}: duplicates", world.duplicates(platform), "0"),
+            (f"{name}: votes lost", f"{lost + unconfirmed} of {len(platform.votes()):,}", "0"),
+        ]
+    requests = rush.discord_requests
+    rows += [
+        (
+            "Discord: requests a second, emoji and read-back included",
+            f"{requests.total() / rush.seconds:.1f}",
+            OVERALL[0],
+        ),
+        ("Discord: answers of 429", world.discord.rate_limited, "under 10,000 in 10 min"),
+        ("Peak memory", f"{peak_megabytes(rush.bot.process.pid):.0f} MB", "1,024 MB"),
+        ("Cores that the bot kept busy", f"{rush.cores:.2f}", ""),
+        (
+            "Retraining child",
+            f"{rush.retraining_megabytes:.0f} MB, for {rush.retraining_seconds:.0f} s of {rush.seconds:.0f}",
+            "",
+        ),
+    ]
+    by_command = [
+        (f"`/{kind}`", len(rush.exchanges[kind]), _spread(_reply_times(rush.exchanges[kind]))) for kind in MIX
+    ]
+    header = ("Command", "Sent", "Reply: median, 99th percentile, longest")
+    return f"{table(('Measure', 'Result', 'Target'), rows)}\n\n{table(header, by_command)}"
+
+
+def _reply_times(exchanges: list[Exchange]) -> list[float]:
+    return [(exchange.answered_at or np.inf) - exchange.sent_at for exchange in exchanges]
+
+
+def _spread(seconds: list[float]) -> str:
+    return ", ".join(f"{value:.2f} s" for value in np.quantile(seconds or [np.nan], [0.5, 0.99, 1], method="higher"))
+
+
+async def _steadily(act: Callable[[], Awaitable[None]], rate: float) -> None:
+    """Keeps to the rate however slowly the bot answers."""
+    started = time.monotonic()
+    async with asyncio.TaskGroup() as acts:
+        for number in count():
+            await asyncio.sleep(started + number / rate - time.monotonic())
+            acts.create_task(act())
+
+
+def _prepare_polls(world: World) -> None:
+    """Each feed lists a full page of old items and one new one, and the polls are spread over their half hour."""
+    now, feeds = world.clock.now(), world.news.feeds
+    for number, feed in enumerate(feeds):
+        world.news.publish(feed, LISTED, now - timedelta(days=30))
+        world.news.publish(feed, 1, now)
+        due = (
+            schema.sources.update().filter_by(id=number + 1).values(next_poll_at=now + POLL_EVERY * number / len(feeds))
+        )
+        world.db.write_now(lambda connection, due=due: connection.execute(due))
+
+
+async def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scale", type=float, default=1.0, help="of the desks, sources and stories")
+    scale = parser.parse_args().scale
+    with TemporaryDirectory() as folder:
+        async with open_world(Path(folder), real_headlines()[:DISTINCT_HEADLINES], speed=1) as world:
+            world.open_channels(round(ON_SLACK * scale), round(ON_DISCORD * scale))
+            began = world.clock.now()
+            write_past(world, scale)
+            _prepare_polls(world)
+            world.db.write_now(upkeep.claim_job, JOB, began, timedelta(0), timedelta(0))
+            print("The past is written.", file=sys.stderr)
+            bot = await world.start({"bot.scheduler.UPKEEP_AFTER": timedelta(seconds=5)}, forked=False)
+            assert await within(60, bot.retraining)
+            await asyncio.sleep(3)
+            rush = Rush(world, bot, scale)
+            await rush.run()
+            print(report(rush))
+            print(world.log()[-3000:], file=sys.stderr)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
