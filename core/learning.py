@@ -13,8 +13,9 @@ from core.pool import Archive
 from core.retuning import retune
 from core.store import desks, hacker_news, watchlist
 from core.store.database import Database
+from core.store.upkeep import KEEP_MESSAGES
 from core.tuning import Tuning
-from core.watchlist import corrections
+from core.watchlist import shown_labels
 from models.frontpage.items import Example
 from models.sentiment.corrections import fit_corrections
 from models.sentiment.head import Head
@@ -26,7 +27,7 @@ def retrain_everything(db: Database, models: Models, now: datetime) -> None:
     archive = Archive(db, models)
     steps: list[Callable[[], None]] = [partial(retrain_scorer, archive)]
     for desk in db.read_now(desks.active):
-        steps += [partial(retune_taste, archive, desk, now), partial(refit_sentiment, archive, desk)]
+        steps += [partial(retune_taste, archive, desk, now), partial(refit_sentiment, archive, desk, now)]
     for step in steps:
         try:
             step()
@@ -54,14 +55,17 @@ def retune_taste(archive: Archive, desk: Desk, now: datetime) -> None:
         log.info("Desk %d has a new tuning: %s", desk.id, figures)
 
 
-def refit_sentiment(archive: Archive, desk: Desk) -> None:
+def refit_sentiment(archive: Archive, desk: Desk, now: datetime) -> None:
     companies = {company.name.casefold(): company for company in archive.db.read_now(watchlist.watched, desk.id)}
-    examples = [
+    shown = [
         (headline, companies.get(name.casefold(), Company(name)).named_in(headline) or name, label)
-        for headline, name, label in corrections(archive, desk)
+        for headline, name, label in shown_labels(archive, desk, now - KEEP_MESSAGES)
     ]
+    examples = [(headline, name, label) for headline, name, label in shown if label]
+    # Members correct only mistakes, so the labels that they let stand are what holds the right answers in place.
+    uncorrected = [(headline, name) for headline, name, label in shown if not label]
     current = Head.from_bytes(desk.sentiment_head) if desk.sentiment_head else None
-    if examples and (head := fit_corrections(archive.models.judge(), examples, current)):
+    if examples and (head := fit_corrections(archive.models.judge(), examples, current, uncorrected)):
         archive.db.write_now(desks.update, desk.id, sentiment_head=head.to_bytes())
         archive.db.write_now(watchlist.rescan, desk.id)
         log.info("Desk %d has a new sentiment head, from %d corrections.", desk.id, len(examples))

@@ -67,7 +67,9 @@ def coverage(archive: Archive, desk: Desk, since: datetime, now: datetime) -> li
     mutes = Mutes(db.read_now(steering.mutes_of, desk.id))
     found = archive.stories(db.read_now(stories.with_ids, desk.id, sorted({row.story_id for row in rows})))
     by_id = {story.id: story for story in found if not mutes.hiding(story)}
-    corrected = {(company.casefold(), headline): label for headline, company, label in corrections(archive, desk)}
+    corrected = {
+        (company.casefold(), headline): label for headline, company, label in shown_labels(archive, desk) if label
+    }
 
     covered = []
     for company in companies:
@@ -82,12 +84,14 @@ def coverage(archive: Archive, desk: Desk, since: datetime, now: datetime) -> li
     return covered
 
 
-def corrections(archive: Archive, desk: Desk) -> list[tuple[str, str, str]]:
-    """(headline, company, label) as members corrected them, oldest first."""
+def shown_labels(
+    archive: Archive, desk: Desk, uncorrected_since: datetime | None = None
+) -> list[tuple[str, str, str | None]]:
+    """(headline, company, members' correction if any) for labelled stories that were posted, oldest first."""
     return [
-        (each.sighted.row.headline, each.company, label)
-        for each in archive.db.read_now(reactions.history, desk.id)
-        if each.company and (label := correction_of(each.emoji.values(), desk.preferences.meanings))
+        (each.sighted.row.headline, each.company, correction_of(each.emoji.values(), desk.preferences.meanings))
+        for each in archive.db.read_now(reactions.history, desk.id, uncorrected_since)
+        if each.company
     ]
 
 

@@ -1,9 +1,9 @@
-import importlib
 import io
 import sys
 
 import typer
 
+from bot.cli import backup, classifier, desks, frontpage, ranking, sentiment, serve, setup, titles, versions
 from models.errors import UserError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -16,27 +16,10 @@ def newsdesk() -> None:
     """A team's own front page, in Slack and Discord."""
 
 
-for name in (
-    "serve",
-    "setup",
-    "ranking",
-    "frontpage",
-    "sentiment",
-    "titles",
-    "classifier",
-    "versions",
-    "desks",
-    "backup",
-):
-    try:
-        module = importlib.import_module(f"bot.cli.{name}")
-    except ModuleNotFoundError as error:
-        if error.name != f"bot.cli.{name}":
-            raise
-        continue
+for module in (serve, setup, ranking, frontpage, sentiment, titles, classifier, versions, desks, backup):
     app.add_typer(module.commands)
-    if hasattr(module, "training"):
-        train.add_typer(module.training)
+for module in (frontpage, sentiment, titles, classifier):
+    train.add_typer(module.training)
 
 
 def main() -> None:
