@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from models.vocabulary import PADDING, Vocabulary
 
+SAMPLED_TOKENS = 1024  # At least; the total is rounded up to a size that matrix units like.
 State = list[tuple[Tensor, Tensor]]  # For each layer its output and its cells, both (1, batch, hidden).
 
 
@@ -58,10 +59,7 @@ class Lstm(nn.Module):
 
     def pad(self, texts: Sequence[np.ndarray]) -> Tensor:
         """(batch, tokens) on this model's device, padded on the right."""
-        ids = np.full((len(texts), max(map(len, texts))), PADDING)
-        for row, text in zip(ids, texts, strict=True):
-            row[: len(text)] = text
-        return torch.from_numpy(ids).to(self.token_bias.device, non_blocking=True)
+        return self._here(_padded(texts))
 
     def forward(self, ids: Tensor, state: State | None = None) -> tuple[Tensor, State]:
         """(batch, tokens) -> (batch, tokens, hidden)"""
@@ -98,16 +96,25 @@ class Lstm(nn.Module):
 
     def predict(self, sequences: Sequence[np.ndarray], second_half: bool = False) -> tuple[Tensor, Tensor]:
         """Log-probabilities (places, vocabulary) for each token after a sequence's first, and the true tokens."""
-        ids = self.pad(sequences)
-        # Found from the lengths: a mask on the GPU would have to be waited for.
-        steps = np.arange(ids.shape[1] - 1)
-        lengths = np.array([len(sequence) - 1 for sequence in sequences])[:, None]
-        counted = np.flatnonzero((steps < lengths) & (steps >= lengths // 2 * second_half))
-        places = torch.from_numpy(counted).to(ids.device, non_blocking=True)
-        logits = self._logits_at(ids[:, :-1], places)
-        # Autocast would copy the logits to float32, which costs more than the whole LSTM.
-        with torch.autocast(ids.device.type, enabled=False):
-            return (logits if self.training else logits.float()).log_softmax(1), ids[:, 1:].flatten()[places]
+        ids, places, targets = _shifted(sequences, second_half)
+        logits = self._logits_at(self._here(ids), self._here(places))
+        return self._normalised(logits), self._here(targets)
+
+    def sampled_loss(self, sequences: Sequence[np.ndarray], second_half: bool = False) -> Tensor:
+        """Estimates the mean loss of `predict` from the batch's own tokens and a sample of the others.
+
+        The whole vocabulary's softmax would cost several times as much as the LSTM.
+        """
+        ids, places, targets = _shifted(sequences, second_half)
+        own, truth = np.unique(targets, return_inverse=True)
+        others = np.delete(np.arange(len(self.vocabulary)), own)
+        sample = others[torch.randperm(len(others))[: SAMPLED_TOKENS + -len(own) % 64].numpy()]
+        stands_for = np.repeat([1, len(others) / max(1, len(sample))], [len(own), len(sample)]).astype(np.float32)
+        candidates = self._here(np.concatenate([own, sample]))
+        bias = self.token_bias.index_select(0, candidates) + self._here(np.log(stands_for))
+        outputs = self(self._here(ids))[0].flatten(0, 1).index_select(0, self._here(places))
+        logits = functional.linear(self.to_embedding(outputs), self.embeddings(candidates), bias)
+        return functional.nll_loss(self._normalised(logits), self._here(truth))
 
     def next_token_logits(self, outputs: Tensor) -> Tensor:
         """(…, hidden) -> (…, vocabulary), through the same embeddings that read the text."""
@@ -115,6 +122,14 @@ class Lstm(nn.Module):
 
     def _logits_at(self, ids: Tensor, places: Tensor) -> Tensor:
         return self.next_token_logits(self(ids)[0].flatten(0, 1).index_select(0, places))
+
+    def _normalised(self, logits: Tensor) -> Tensor:
+        # Autocast would copy the logits to float32, which only a measurement is worth.
+        with torch.autocast(logits.device.type, enabled=False):
+            return (logits if self.training else logits.float()).log_softmax(1)
+
+    def _here(self, values: np.ndarray) -> Tensor:
+        return torch.from_numpy(values).to(self.token_bias.device, non_blocking=True)
 
     def _drop(self, values: Tensor, share: float, shared: int) -> Tensor:
         """Dropout with one mask along the dimension `shared`."""
@@ -133,6 +148,25 @@ def similar_length_batches(
     order = np.argsort(lengths * (1 + 0.5 * torch.rand(len(texts)).numpy()) if shuffle else lengths, kind="stable")
     batches = list(_filled(order.tolist(), lengths.tolist(), rows, tokens))
     return [batches[number] for number in torch.randperm(len(batches)).tolist()] if shuffle else batches
+
+
+def _padded(texts: Sequence[np.ndarray]) -> np.ndarray:
+    ids = np.full((len(texts), max(map(len, texts))), PADDING)
+    for row, text in zip(ids, texts, strict=True):
+        row[: len(text)] = text
+    return ids
+
+
+def _shifted(sequences: Sequence[np.ndarray], second_half: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """What is read, the flat places at which a prediction counts, and the tokens that follow there.
+
+    Worked out in numpy: a mask on the GPU would have to be waited for.
+    """
+    ids = _padded(sequences)
+    steps = np.arange(ids.shape[1] - 1)
+    lengths = np.array([len(sequence) - 1 for sequence in sequences])[:, None]
+    counted = (steps < lengths) & (steps >= lengths // 2 * second_half)
+    return ids[:, :-1], np.flatnonzero(counted), ids[:, 1:][counted]
 
 
 def _filled(order: list[int], lengths: list[int], rows: int, tokens: int) -> Iterator[list[int]]:

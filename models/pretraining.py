@@ -68,7 +68,7 @@ def pretrain(lstm: Lstm, texts: Sequence[Sequence[str]], method: Method, plan: P
     return fit(
         lstm,
         lambda epoch: similar_length_batches(training, tokens, tokens, shuffle=True),
-        lambda rows: functional.nll_loss(*lstm.predict([training[row] for row in rows], reproducing)),
+        lambda rows: lstm.sampled_loss([training[row] for row in rows], reproducing),
         lambda: {"loss": mean_token_loss(lstm, held_out, reproducing)},
         plan,
         name="Autoencoder" if reproducing else "Language model",

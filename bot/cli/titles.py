@@ -73,7 +73,7 @@ def titles(
 
     from models.titles.cleaning import clean_titles
     from models.titles.fitting import sized_recipe
-    from models.titles.training import train_generator
+    from models.titles.training import build_generator, train_language_model
 
     with resumable(TASK) as checkpoints:
         pretraining = read_pretraining(pretrain, unlabelled, pretrain_epochs, checkpoints, seed)
@@ -85,7 +85,8 @@ def titles(
         )
         recipe = sized_recipe(embedding, hidden)
         plan = replace(recipe.plan, epochs=epochs, seconds=minutes and 60 * minutes, seed=seed, checkpoints=checkpoints)
-        generator, history = train_generator(cleaned, replace(recipe, plan=plan), pretraining)
+        lstm, history = train_language_model(cleaned, replace(recipe, plan=plan), pretraining)
+        generator = build_generator(lstm, cleaned, pretraining.unlabelled if pretraining else ())
         samples = generator.generate(5, seed=seed)
         print_note(f"Validation perplexity {history.best['perplexity']:.1f}. It writes:\n  " + "\n  ".join(samples))
         figures = {"validation perplexity": history.best["perplexity"]}

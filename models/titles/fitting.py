@@ -66,7 +66,7 @@ def fit_language_model(
     held = {rated[at] for at in torch.randperm(len(rated))[: min(MOST_HELD_OUT, 1 + len(rated) // 20)].tolist()}
     held_out = [titles[row].words for row in sorted(held)]
     sequences = [lstm.number_title(*title) for row, title in enumerate(titles) if row not in held]
-    shares = tier_shares(titles)
+    shares = {tier: count / len(rated) for tier, count in Counter(titles[row].tier for row in rated).items()}
     size = min(max(len(sequences) // 100, 8), 1024 if training_device().type == "cuda" else BATCH)
 
     def loss(rows: Tensor) -> Tensor:
@@ -97,11 +97,6 @@ def fit_language_model(
             data=titles,
         )
     return lstm.cpu(), history
-
-
-def tier_shares(titles: Sequence[Worded]) -> dict[str, float]:
-    counts = Counter(title.tier for title in titles if title.tier != UNRATED)
-    return {tier: count / counts.total() for tier, count in counts.items()}
 
 
 @torch.no_grad()

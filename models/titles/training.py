@@ -16,7 +16,7 @@ from models.titles.generator import Generator
 from models.titles.habits import learn_habits
 from models.titles.language_model import SUBJECT, TITLE_MARKS, TitleLstm
 from models.titles.novelty import fingerprints
-from models.titles.words import CONNECTORS, WORD, is_offensive
+from models.titles.words import CONNECTORS, is_offensive
 from models.training import History
 from models.vocabulary import END, Vocabulary
 
@@ -24,23 +24,17 @@ FEWEST_TITLES = 20
 _AFTER_A_SUBJECT = {"dataset", "data", "classification", "prediction", "analysis", "eda"}
 
 
-def train_generator(
-    cleaned: Cleaned, recipe: Recipe, pretraining: Pretraining | None = None
-) -> tuple[Generator, History]:
-    lstm, history = train_language_model(cleaned, recipe, pretraining)
-    return build_generator(lstm, cleaned, pretraining.unlabelled if pretraining else ()), history
-
-
 def train_language_model(
-    cleaned: Cleaned, recipe: Recipe, pretraining: Pretraining | None
+    cleaned: Cleaned, recipe: Recipe, pretraining: Pretraining | None, words: Sequence[str] = ()
 ) -> tuple[TitleLstm, History]:
+    """The vocabulary is `words`, or else the titles' own."""
     if len(cleaned.words) < FEWEST_TITLES:
         raise UserError(f"Only {len(cleaned.words)} usable titles were found. Give at least {FEWEST_TITLES}.")
     tiers = tiers_by_votes([title.votes for title in cleaned.titles])
-    titles = [Worded(words, tier) for words, tier in zip(cleaned.words, tiers, strict=True)]
+    titles = list(map(Worded, cleaned.words, tiers))
     # A small corpus cannot spare its rare words.
     min_count = 1 if len(titles) < 5000 else 2 if len(titles) < 30_000 else 3
-    vocabulary = Vocabulary.count(cleaned.words, min_count=min_count, extra=TITLE_MARKS)
+    vocabulary = Vocabulary([*(words or Vocabulary.count(cleaned.words, min_count=min_count).tokens), *TITLE_MARKS])
     return fit_language_model(vocabulary, titles, recipe, pretraining)
 
 
@@ -92,6 +86,6 @@ def _unsayable(vocabulary: Vocabulary, counts: Counter[str], readable: set[str])
     def sayable(token: str) -> bool:
         stem = token.rstrip("0123456789")  # resnet50
         known = token in readable or stem in readable or token.removesuffix("s") in readable or counts[token] >= least
-        return bool(WORD.fullmatch(token)) and known and not is_offensive(token)
+        return counts[token] > 0 and known and not is_offensive(token)
 
     return torch.tensor([not sayable(token) and number != END for number, token in enumerate(vocabulary.tokens)])

@@ -46,6 +46,16 @@ def test_prediction_counts_real_tokens_only():
     assert lstm.predict(twice, second_half=True)[1].tolist() == [3, 4, END, 5, END]
 
 
+@pytest.mark.parametrize(("size", "tolerance"), [(5, 1e-6), (5000, 0.01)])
+def test_the_sampled_loss_estimates_the_whole_one(size, tolerance):
+    torch.manual_seed(0)
+    lstm = Lstm(Vocabulary(map(str, range(size))), LstmShape(4, 6)).eval()
+    lstm.token_bias.data.normal_()
+    texts = [np.array([END, 3, 4, 7, END]), np.array([END, 5, END])]
+    whole = torch.nn.functional.nll_loss(*lstm.predict(texts))
+    assert lstm.sampled_loss(texts).item() == pytest.approx(whole.item(), rel=tolerance)
+
+
 def test_settings_and_packed_weights_rebuild_it():
     lstm, ids = tiny(layers=2), torch.tensor([[3, 4, 5]])
     packed = pack(lstm.state_dict())
