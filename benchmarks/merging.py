@@ -15,8 +15,10 @@ from scipy.stats import binomtest
 from benchmarks.merging_data import (
     REPORTED_PERIOD,
     TUNING_PERIOD,
-    business_headlines,
+    Pair,
+    business_rows,
     digest,
+    label_key,
     period_rows,
     read_labels,
     stories_from,
@@ -26,12 +28,10 @@ from core.merging import merge
 from core.stories import Story
 from models.wording import wording_key
 
-Pair = tuple[Story, Story]
-
 
 def merged_without_links(stories: Sequence[Story]) -> list[list[Story]]:
     """Each event's tellings, lead first, with their links back in place."""
-    events = merge([replace(story, url="", link_key="") for story in stories])
+    events = merge([replace(story, url="", link_key="", domain="") for story in stories])
     return [[stories[telling.id] for telling in (lead, *lead.merged)] for lead in events]
 
 
@@ -41,7 +41,9 @@ def same_link_pairs(stories: Sequence[Story]) -> list[Pair]:
         if story.link_key:
             by_link[story.link_key].append(story)
     pairs = (pair for tellings in by_link.values() for pair in combinations(tellings, 2))
-    return [(a, b) for a, b in pairs if a.shares != b.shares and abs(a.dated_at - b.dated_at) <= WINDOW]
+    return [
+        (a, b) for a, b in pairs if a.shares[0].source != b.shares[0].source and abs(a.dated_at - b.dated_at) <= WINDOW
+    ]
 
 
 def report(name: str, outcomes: Sequence[bool]) -> None:
@@ -61,11 +63,10 @@ def report_recall(stories: Sequence[Story], events: Sequence[Sequence[Story]]) -
 
 
 def report_precision(name: str, merges: Sequence[Pair], count: int) -> None:
-    """Sampled by hash, so that a change to the rules keeps most of the sample and its labels."""
     labels = read_labels("merging-reported")
     outcomes = []
     for a, b in sorted(merges, key=lambda pair: digest(f"{pair[0].headline} {pair[1].headline}"))[:count]:
-        key = tuple(sorted((digest(a.headline), digest(b.headline))))
+        key = label_key(a, b)
         if a.link_key == b.link_key != "":
             outcomes.append(True)
         elif key in labels:
@@ -77,6 +78,15 @@ def report_precision(name: str, merges: Sequence[Pair], count: int) -> None:
 
 def merges_in(events: Sequence[Sequence[Story]]) -> list[Pair]:
     return [(lead, other) for lead, *others in events for other in others]
+
+
+def merges_across_links(stories: Sequence[Story]) -> list[Pair]:
+    """As a desk merges, with the links in view: each page that is hidden behind another, under its first headline."""
+    merges = []
+    for lead in merge(stories):
+        pages = {other.link_key or other.id: other for other in reversed(lead.merged)}
+        merges += [(lead, other) for page, other in pages.items() if page != lead.link_key]
+    return merges
 
 
 def report_speed(stories: Sequence[Story]) -> None:
@@ -97,11 +107,10 @@ def main() -> None:
     report_speed(stories)
     if tuning:
         return
-    merges = merges_in(events)
-    report_precision("all", merges, 300)
-    report_precision("different links only", [(a, b) for a, b in merges if a.link_key != b.link_key], 300)
-    business = stories_from([{"headline": text} for text in business_headlines("sentiment/finance-tweets/train")])
-    report_precision("business headlines", merges_in(merged_without_links(business)), 150)
+    report_precision("all", merges_in(events), 300)
+    report_precision("different links", merges_across_links(stories), 300)
+    business = merges_in(merged_without_links(stories_from(business_rows())))
+    report_precision("business headlines", [(a, b) for a, b in business if a.link_key != b.link_key], 150)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import html
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -9,14 +10,21 @@ from functools import cache
 from pathlib import Path
 
 from benchmarks.corpus import corpus_rows
-from core.links import link_key
+from core.links import domain_of, link_key
 from core.stories import Share, Story
 from models.encoder import base_encoder
 from models.language import is_english
+from models.wording import wording_key
 
 LABELS = Path(__file__).parent / "labels"
-TUNING_PERIOD = ("2020-06", "2021")
-REPORTED_PERIOD = ("2021", "2022")
+TUNING_PERIOD = ("2020-06", "2022")
+REPORTED_PERIOD = ("2020-01", "2020-06")
+
+_TICKERS_AROUND = re.compile(r"^(?:\$[A-Z.]+[\s:,-]*)+|(?:\s+[$#][A-Za-z.]+,?)+$")
+_NO_HEADLINE = re.compile(r"\$[A-Za-z]|@|\.\.\.|…")
+
+Pair = tuple[Story, Story]
+Labels = dict[tuple[str, ...], bool]
 
 
 @cache
@@ -34,10 +42,24 @@ def period_rows(period: tuple[str, str]) -> list[dict[str, str]]:
     return [row for row in aggregator_rows() if period[0] <= row["posted_at"] < period[1]]
 
 
-def business_headlines(name: str) -> list[str]:
-    """A set of tweets without their links, where what is left is as short as a headline."""
-    texts = (" ".join(re.sub(r"https?://\S+", "", row["text"]).split()) for row in corpus_rows(name))
-    return [text for text in dict.fromkeys(texts) if 20 < len(text) <= 130]
+def tweet_rows(name: str) -> list[dict[str, str]]:
+    """Undated tweets, where what is left without links is as short as a headline."""
+    texts = dict.fromkeys(_without_links(row["text"]) for row in corpus_rows(name))
+    return [{"headline": text} for text in texts if 20 < len(text) <= 130]
+
+
+def business_rows() -> list[dict[str, str]]:
+    """The whole headlines that were shared about stocks in 2015, each wording once."""
+    rows: dict[str, dict[str, str]] = {}
+    for row in corpus_rows("frontpage/stock-shares"):
+        text = _TICKERS_AROUND.sub("", html.unescape(_without_links(row["text"])))
+        if row["posted_at"].startswith("2015") and 20 < len(text) <= 130 and not _NO_HEADLINE.search(text):
+            rows.setdefault(wording_key(text), row | {"headline": text})
+    return list(rows.values())
+
+
+def _without_links(text: str) -> str:
+    return " ".join(re.sub(r"https?://\S+", "", text).split())
 
 
 def stories_from(rows: Sequence[dict[str, str]]) -> list[Story]:
@@ -49,12 +71,12 @@ def stories_from(rows: Sequence[dict[str, str]]) -> list[Story]:
             headline=row["headline"],
             url=row.get("url", ""),
             link_key=link_key(row["url"]) if row.get("url") else "",
-            domain="",
+            domain=domain_of(row.get("url", "")),
             dated_at=datetime.fromisoformat(row["posted_at"]) if "posted_at" in row else datetime.fromtimestamp(0, UTC),
             vector=vector,
             chance=0.0,
             english=is_english(row["headline"]),
-            shares=(Share(row.get("site", "")),),
+            shares=(Share(row.get("site", ""), account=row.get("sharer", "")),),
         )
         for number, (row, vector) in enumerate(zip(rows, vectors, strict=True))
     ]
@@ -64,7 +86,11 @@ def digest(headline: str) -> str:
     return hashlib.sha256(headline.encode()).hexdigest()[:12]
 
 
-def read_labels(name: str) -> dict[tuple[str, ...], bool]:
+def label_key(a: Story, b: Story) -> tuple[str, ...]:
+    return tuple(sorted((digest(a.headline), digest(b.headline))))
+
+
+def read_labels(name: str) -> Labels:
     """Whether two headlines report one event, by their sorted digests."""
     with (LABELS / f"{name}.csv").open(encoding="ascii") as file:
         return {tuple(sorted((row["one"], row["other"]))): row["same"] == "1" for row in csv.DictReader(file)}

@@ -1,22 +1,34 @@
-"""Trains the shipped merging model: `python -m benchmarks.merging_training`, about three minutes on one core."""
+"""Trains the shipped merging model: `python -m benchmarks.merging_training`, about a minute on one core."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from benchmarks.corpus import corpus_rows
-from benchmarks.merging_data import TUNING_PERIOD, business_headlines, digest, period_rows, read_labels, stories_from
-from core.stories import Story
-from models.conflicts import Lexicon, conflict
-from models.events import SHIPPED, EventModel, pair_features
+from benchmarks.merging_data import (
+    REPORTED_PERIOD,
+    TUNING_PERIOD,
+    Labels,
+    Pair,
+    digest,
+    label_key,
+    period_rows,
+    read_labels,
+    stories_from,
+    tweet_rows,
+)
+from core.headlines import MIN_COSINE, WINDOW, Judge
+from models.conflicts import Lexicon
+from models.events import SHIPPED, EventModel
 from models.wording import read_wording
+
+_SUBJECT_SCALE = 1.75  # of the vectors against the standardised features, which sets how much each is regularised
 
 
 def count_lexicon(headlines: Sequence[str]) -> Lexicon:
@@ -37,52 +49,60 @@ def count_lexicon(headlines: Sequence[str]) -> Lexicon:
     }
 
 
-def fit_eventfulness(stories: Sequence[Story]) -> NDArray[np.float32]:
-    """Predicts how much more often a story's look-alikes come within three days of it than at other times."""
-    vectors = np.stack([story.vector for story in stories])
-    days = np.array([story.dated_at.timestamp() / 86_400 for story in stories])
-    links = np.unique([story.link_key for story in stories], return_inverse=True)[1]
-    near, far = np.zeros(len(stories)), np.zeros(len(stories))
-    for start in range(0, len(stories), 500):
-        cosines = vectors[start : start + 500] @ vectors.T
-        rows, columns = np.nonzero((cosines > 0.68) & (cosines < 0.97))
-        rows += start
-        gaps, other_link = np.abs(days[rows] - days[columns]), links[rows] != links[columns]
-        np.add.at(near, rows, other_link & (gaps < 3))
-        np.add.at(far, rows, other_link & (gaps > 10))
-    known = near + far > 0
-    far *= 6 / (np.ptp(days) - 20)
-    ridge = Ridge(alpha=3).fit(vectors[known], np.log((near + 0.1) / (far + 0.1))[known])
-    return np.append(ridge.coef_, ridge.intercept_).astype(np.float32)
-
-
-def fit_pairs(model: EventModel, headlines: Sequence[str], newswire: set[str]) -> EventModel:
-    labels = read_labels("merging-training")
+def labelled_pairs(rows: Sequence[dict[str, str]], labels: Labels, judge: Judge) -> list[Pair]:
+    """Those that the rules leave to the model. Of a headline's sightings, the nearest in time counts."""
     wanted = {key for pair in labels for key in pair}
-    stories = stories_from([{"headline": headline} for headline in set(headlines) if digest(headline) in wanted])
-    tellings = {digest(story.headline): model.read(story.headline, story.vector) for story in stories}
-    pairs = [(tellings[a], tellings[b], same) for (a, b), same in labels.items()]
-    pairs = [(a, b, same) for a, b, same in pairs if not conflict(a.claims, b.claims)]
-    # The newswire has no dates, so its pairs may be years apart. They get an offset of their own, which is not served.
-    features = np.array([(*pair_features(a, b), a.headline in newswire) for a, b, _ in pairs])
-    same = [pair[2] for pair in pairs]
-    scale = features.std(axis=0)
-    regression = LogisticRegression(C=0.3, max_iter=2000)
-    folds = StratifiedKFold(10, shuffle=True, random_state=0)
-    held_out = cross_val_predict(regression, features / scale, same, cv=folds, method="decision_function")
-    cosine_auc, auc = roc_auc_score(same, features[:, 0]), roc_auc_score(same, held_out)
-    print(f"{len(pairs)} pairs. ROC AUC: cosine alone {cosine_auc:.3f}, model {auc:.3f} (10-fold)")
-    regression.fit(features / scale, same)
-    return replace(model, weights=(*(regression.coef_[0] / scale)[:-1].tolist(), float(regression.intercept_[0])))
+    stories = stories_from([row for row in rows if digest(row["headline"]) in wanted])
+    sightings = defaultdict(list)
+    for story in stories:
+        sightings[digest(story.headline)].append(story)
+    pairs = []
+    for one, other in labels:
+        found = [(a, b) for a, b in product(sightings[one], sightings[other]) if not a.link_key == b.link_key != ""]
+        pairs += sorted(found, key=lambda pair: abs(pair[0].dated_at - pair[1].dated_at))[:1]
+    close = [(a, b) for a, b in pairs if abs(a.dated_at - b.dated_at) <= WINDOW and a.vector @ b.vector >= MIN_COSINE]
+    return [(a, b) for a, b in close if 0 < judge.chance(a, b) < 1]
+
+
+def fit_pairs(lexicon: Lexicon, sets: dict[str, list[dict[str, str]]]) -> EventModel:
+    undecided = EventModel(lexicon, np.zeros(0, np.float32), (), 0.0)
+    judge, labels = Judge(lambda: undecided), read_labels("merging-training")
+    pairs = [(name, a, b) for name, rows in sets.items() for a, b in labelled_pairs(rows, labels, judge)]
+    names = np.array([name for name, _, _ in pairs])
+    same = np.array([labels[label_key(a, b)] for _, a, b in pairs])
+    features = np.array([judge.features(a, b) for _, a, b in pairs])
+    # Undated pairs may be years apart. They get the usual days apart, and offsets of their own that are not served.
+    undated, newswire = names != "aggregators", names == "newswire"
+    features[undated, 0] = features[~undated, 0].mean()
+    scale, count = features.std(axis=0), features.shape[1]
+    offsets = [column / column.std() for column in (undated, newswire)]
+    subjects = np.array([a.vector + b.vector for _, a, b in pairs]) * _SUBJECT_SCALE
+    inputs = np.column_stack([features / scale, *offsets, subjects])
+
+    regression = LogisticRegression(C=0.1, max_iter=2000)
+    months = [f"{name} {a.dated_at:%Y-%m}" for name, a, _ in pairs]  # One event's pairs stay in one fold.
+    held_out = cross_val_predict(regression, inputs, same, groups=months, cv=GroupKFold(8), method="decision_function")
+    cosines = np.array([a.vector @ b.vector for _, a, b in pairs])
+    cosine_auc, auc = (roc_auc_score(same[~undated], scores[~undated]) for scores in (cosines, held_out))
+    print(f"{len(pairs)} pairs. ROC AUC on held-out months: cosine alone {cosine_auc:.3f}, model {auc:.3f}")
+
+    [weights] = regression.fit(inputs, same).coef_
+    subject = (weights[count + len(offsets) :] * _SUBJECT_SCALE).astype(np.float32)
+    return EventModel(lexicon, subject, tuple((weights[:count] / scale).tolist()), float(regression.intercept_[0]))
 
 
 def main() -> None:
-    newswire = [row["text"] for row in corpus_rows("unlabelled/newswire")]
-    hacker_news = [row["headline"] for row in period_rows(("2010", TUNING_PERIOD[1])) if row["site"] == "hn"]
-    stories = stories_from(period_rows(TUNING_PERIOD))
-    model = EventModel(count_lexicon(newswire[::3] + hacker_news[::2]), fit_eventfulness(stories), weights=())
-    headlines = [story.headline for story in stories] + newswire + business_headlines("sentiment/finance-topics")
-    fit_pairs(model, headlines, set(newswire)).save(SHIPPED)
+    sets = {
+        "aggregators": period_rows(TUNING_PERIOD),
+        "topics": tweet_rows("sentiment/finance-topics"),
+        "tweets": tweet_rows("sentiment/finance-tweets/train"),
+        "newswire": [{"headline": row["text"]} for row in corpus_rows("unlabelled/newswire")],
+    }
+    hacker_news = [
+        row for row in period_rows(("2010", REPORTED_PERIOD[0])) + sets["aggregators"] if row["site"] == "hn"
+    ]
+    lexicon = count_lexicon([row["headline"] for row in sets["newswire"][::3] + hacker_news[::2]])
+    fit_pairs(lexicon, sets).save(SHIPPED)
 
 
 if __name__ == "__main__":

@@ -1,19 +1,18 @@
 """What two stories' headlines say about whether they are one story."""
 
 import re
+from collections.abc import Callable
 from datetime import timedelta
 
 from core.stories import Story
 from models.conflicts import CALENDAR, Claims, conflict
-from models.events import MARKET_WRAP, Telling, event_model
+from models.events import EventModel, Telling, event_model, pair_features
 from models.wording import stems_of, wording_key
 
 WINDOW = timedelta(days=3)
 MIN_COSINE = 0.55  # The model was fitted on pairs at least this close.
-SAME = 0.85  # the chance from which two headlines merge
+SAME = 0.96  # the chance from which two headlines merge unaided
 
-_NEARLY_SURE = 0.95
-_SEGMENT_END = re.compile(r" [-–—|·] |: |[()\[\]]")
 _OUTLET = re.compile(r" [-–—|·] (?:The )?([^-–—|·]{2,40})$")
 _UNIT = re.compile(r"(?=([\u0e00-\ud7af]{2})).|([^\s\u0e00-\ud7af]+)")
 _EDITION = timedelta(hours=16)  # A recurring headline that is further from its twin belongs to another day.
@@ -34,7 +33,8 @@ _GENERIC = (
 class Judge:
     """Remembers the headlines that it has read, so it should last no longer than one merge."""
 
-    def __init__(self) -> None:
+    def __init__(self, model: Callable[[], EventModel] = event_model) -> None:
+        self._model = model  # Loaded only once two headlines must be compared.
         self._tellings: dict[Story, Telling] = {}
         self._keys: dict[Story, str] = {}
 
@@ -56,13 +56,12 @@ class Judge:
             return 0.0
         if abs(a.dated_at - b.dated_at) > _EDITION and _recurs(one) and _recurs(other):
             return 0.0
-        if same_words:
-            return 1.0
-        if _is_part(one, other) or _is_part(other, one) or _one_release(one.claims, other.claims):
-            return _NEARLY_SURE
-        chance = event_model().chance(one, other)
-        # Look-alikes from one source on one site are mostly parts of a series.
-        return chance**3 if a.domain and a.domain == b.domain and share_source(a, b) else chance
+        return 1.0 if same_words else self._model().chance(self.features(a, b), a.vector + b.vector)
+
+    def features(self, a: Story, b: Story) -> tuple[float, ...]:
+        days_apart = abs(a.dated_at - b.dated_at) / timedelta(days=1)
+        one_publisher = a.domain == b.domain != "" and share_source(a, b)
+        return pair_features(self._read(a), self._read(b), days_apart, one_publisher)
 
     def conflict(self, a: Story, b: Story) -> str | None:
         return conflict(self._read(a).claims, self._read(b).claims) if a.headline != b.headline else None
@@ -83,7 +82,7 @@ class Judge:
 
     def _read(self, story: Story) -> Telling:
         if story not in self._tellings:
-            self._tellings[story] = event_model().read(_without_outlet(story), story.vector)
+            self._tellings[story] = self._model().read(_without_outlet(story), story.vector)
         return self._tellings[story]
 
 
@@ -104,18 +103,6 @@ def _without_outlet(story: Story) -> str:
     return story.headline
 
 
-def _is_part(short: Telling, long: Telling) -> bool:
-    """The whole of a telling headline, with a subtitle or a site's name added."""
-    if len(short.claims.rarities) < 3 or short.claims.information < 1.8 or len(short.headline) >= len(long.headline):
-        return False
-    return wording_key(short.headline) in map(wording_key, _SEGMENT_END.split(long.headline))
-
-
-def _one_release(a: Claims, b: Claims) -> bool:
-    """Nothing but one name and one version on both sides, as in "Widget 2.0" and "Announcing Widget 2"."""
-    return bool(a.wording.figures) and a.wording.figures == b.wording.figures and not a.beyond(b) and not b.beyond(a)
-
-
 def _is_generic(claims: Claims) -> bool:
     """Unrelated sources call their posts "Links", "Release 2.0" or "On writing"."""
     specific = claims.rarities.keys() - _GENERIC
@@ -127,7 +114,7 @@ def _recurs(telling: Telling) -> bool:
     recurring = (
         not _RECURRING.isdisjoint(telling.claims.rarities) and len(telling.claims.rarities.keys() - _GENERIC) < 4
     )
-    wrap = MARKET_WRAP.search(telling.headline) and len(telling.claims.rarities) < 6
+    wrap = telling.market_wrap and len(telling.claims.rarities) < 6
     return bool(recurring or wrap) and not telling.claims.wording.figures
 
 

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cache
+from statistics import fmean
 
 import numpy as np
 
 from core.headlines import MIN_COSINE, SAME, WINDOW, Judge, share_source
 from core.stories import Story
 
-_LIKELY = 0.78  # This chance is enough where an event's other tellings bear it out,
-_AGREEMENT = 0.5  # with this chance on average.
+# The chance needed with no other pair of tellings to bear it out, with one, and with more.
+_NEEDED = (SAME, 0.88, 0.8)
+_AGREEMENT = 0.6  # the mean chance of those others
+_LEADS_AGREEMENT = 0.7  # and that of the two leads, of which the reader sees only one
 _BLOCK = 256  # rows of cosines held at once
 _CANDIDATES = 8  # A flood of look-alikes costs no more checks than this for each story.
 
@@ -21,6 +25,9 @@ Pair = tuple[Story, Story]
 class _Event:
     stories: list[Story]
     shown: bool = False
+
+    def lead(self) -> Story:
+        return min(self.sample(), key=_precedence)
 
     def sample(self) -> list[Story]:
         """Bounds the cost of checking a newcomer against a huge event."""
@@ -67,12 +74,16 @@ class _Grouping:
     def join_by_headline(self, pairs: Sequence[Pair]) -> None:
         """The surest pairs go first, so that a doubtful story cannot take a sure one's place."""
         scored = [(self._chance(a, b), a, b) for a, b in pairs if self._open(a, b) and not _share_link(a, b)]
-        for chance, a, b in sorted((item for item in scored if item[0] >= _LIKELY), key=lambda item: -item[0]):
+        for chance, a, b in sorted((item for item in scored if item[0] >= _NEEDED[-1]), key=lambda item: -item[0]):
             if self._open(a, b) and self._agree(a, b, chance):
                 self._join(a, b)
 
     def _agree(self, a: Story, b: Story, chance: float) -> bool:
         """Every telling on one side must fit every one on the other, so that no middle story chains two events."""
+        leads = self.event_of[a].lead(), self.event_of[b].lead()
+        # A member's own words for a source's page must not tie that page to other news.
+        if any(_from_members(story) and not _from_members(lead) for story, lead in zip((a, b), leads, strict=True)):
+            return False
         # Other titles of the same two pages are no evidence either way.
         others = [(x, y) for x, y in self._across(a, b) if not (_one_page(x, a) and _one_page(y, b))]
         if any(self._judge.conflict(x, y) for x, y in others):
@@ -81,11 +92,13 @@ class _Grouping:
             return True
         if any(abs(x.dated_at - y.dated_at) > WINDOW for x, y in others):
             return False
-        # Nor are copies of the same two headlines.
+        if self._chance(*leads) < _LEADS_AGREEMENT:
+            return False
+        # Copies of the same two headlines bear nothing out.
         key = self._judge.key
         copies = {key(a), key(b)}
         chances = [self._chance(x, y) for x, y in others if {key(x), key(y)} != copies]
-        return sum(chances) / len(chances) >= _AGREEMENT if chances else chance >= SAME
+        return chance >= _NEEDED[min(len(chances), 2)] and (not chances or fmean(chances) >= _AGREEMENT)
 
     def _open(self, a: Story, b: Story) -> bool:
         one, other = self.event_of[a], self.event_of[b]
@@ -107,9 +120,13 @@ def _headline_chance(a: Story, b: Story, judge: Judge) -> float:
 
 
 def _link_reused(a: Story, b: Story, judge: Judge) -> bool:
-    if a.link_key.startswith("arxiv.org/abs/") or a.dated_at == b.dated_at:
+    if a.link_key.startswith("arxiv.org/abs/") or a.dated_at == b.dated_at or _from_members(a) or _from_members(b):
         return False
     return (share_source(a, b) or abs(a.dated_at - b.dated_at) > WINDOW) and judge.really_differ(a, b)
+
+
+def _from_members(story: Story) -> bool:
+    return bool(story.shares) and all(share.by_member for share in story.shares)
 
 
 def _share_link(a: Story, b: Story) -> bool:
@@ -168,11 +185,13 @@ def _tellings(story: Story) -> list[Story]:
     return [replace(story, merged=(), shares=own or story.shares), *story.merged]
 
 
+def _precedence(story: Story) -> tuple[bool, bool, int, datetime]:
+    """The most shared telling leads, and of those the first. Members cannot swap a source's link for their own."""
+    return _from_members(story), not story.url, -len(story.shares), story.dated_at
+
+
 def _joined(event: _Event) -> Story:
-    """The most shared telling leads, and of those the first."""
-    lead, *others = sorted(
-        dict.fromkeys(event.stories), key=lambda story: (not story.url, -len(story.shares), story.dated_at)
-    )
+    lead, *others = sorted(dict.fromkeys(event.stories), key=_precedence)
     if not others:
         return lead
     shares = dict.fromkeys(share for story in (lead, *others) for share in story.shares)

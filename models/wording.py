@@ -30,6 +30,7 @@ _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"(?i)\bhalf(?: a)?(?: percentage)?[- ]point\b", "0.5%"),
     (r"(?i)\b(\d{1,3})[- ]?(?:basis[- ]points?|bps?)\b", lambda points: f"{int(points[1]) / 100}%"),
     (r"(?:['‘][\w ]+['’]|\b[A-Z]\w+)[- ](?:parent|owner|maker) (?=[A-Z])", ""),  # "Facebook parent Meta"
+    (r"(?i)\b(one|two|three|four|five|six|seven|eight|nine|ten)(?= (?:m|b|tr)illion)", lambda word: _count(word[0])),
     (r"&\w+;", " "),
     (r"['’](?:s|re|ve|ll|m|d)\b", ""),
     (r"(?i)\b(first|second|third|fourth|[1-4](?:st|nd|rd|th))[- ](?:quarter|qtr)\b", lambda q: f"q{_count(q[1])}"),

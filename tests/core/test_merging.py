@@ -79,6 +79,14 @@ EVENTS = [
         "Apple fined 1.8 billion euros by European Commission after Spotify complaint",
         "Brussels fines Apple €1.8bn for breaking music streaming rules",
     ],
+    [
+        "Tesla recalls 2 million cars over Autopilot safety",
+        "Tesla recalls more than 2 million vehicles to fix Autopilot",
+        "Tesla to recall 2m cars over Autopilot concerns",
+        "Two million Teslas recalled over Autopilot defect",
+        "Tesla recalls nearly all US vehicles over Autopilot",
+        "Tesla issues Autopilot recall for 2 million vehicles",
+    ],
     ["Python 3.13 released", "Python 3.13.0 is now available", "Python 3.13", "Announcing Python 3.13"],
 ]
 
@@ -176,9 +184,26 @@ def test_an_outlets_own_name_is_no_part_of_its_headline():
 
 
 def test_one_sites_series_needs_more_likeness_than_two_outlets_do():
-    one, other = "Meta lays off 11,000 employees", "Meta is laying off 13% of its staff"
+    one, other = EVENTS[0][:2]
     assert same_story(story(one), story(other))
     assert not same_story(*(replace(story(text, source="Blog"), domain="blog.example") for text in (one, other)))
+
+
+def test_a_rewording_needs_more_likeness_days_later():
+    one, other = EVENTS[0][:2]
+    assert same_story(story(one), story(other, days=0.1))
+    assert not same_story(story(one), story(other, days=2.9))
+
+
+def test_a_likely_pair_merges_only_when_other_outlets_bear_it_out():
+    first, second, third = (story(headline) for headline in EVENTS[0][:3])
+    assert len(merge([first, third])) == 2
+    assert len(merge([first, second, third])) == 1
+
+
+def test_a_borrowed_title_does_not_hide_a_page_behind_another():
+    page = [story(CHIPS, PAGE, "Paper"), story(BRIDGE, PAGE, "Forum", days=0.2)]
+    assert groups([*page, story(BRIDGE, days=0.1)]) == [{CHIPS, BRIDGE}, {BRIDGE}]
 
 
 def test_other_languages_never_merge_by_meaning():
@@ -217,6 +242,27 @@ def test_one_link_is_one_story_unless_it_was_reused(first, later, source, days, 
     assert same_story(old, new) is same_story(new, old) is same
     assert merge([new], shown=[old]) == ([] if same else [new])
     assert len(merge([new, old])) == (1 if same else 2)
+
+
+def shared_by_members(headline, url, days):
+    shares = tuple(Share("Colleagues", account=name, by_member=True) for name in ("ann", "bob"))
+    return replace(story(headline, url, days=days), shares=shares)
+
+
+def test_members_never_lead_an_event_that_a_source_tells():
+    [event] = merge([shared_by_members(BRIDGE, "https://decoy.example/", 0), story(BRIDGE, PAGE, days=0.1)])
+    assert (event.url, len(event.shares)) == (PAGE, 3)
+
+
+def test_a_members_own_headline_does_not_make_a_known_link_news():
+    known, shared = story(BRIDGE, PAGE, "Paper"), shared_by_members(CHIPS, PAGE, 10)
+    assert same_story(known, shared)
+    assert merge([shared], shown=[known]) == []
+
+
+def test_a_members_own_headline_does_not_make_a_sources_page_a_repeat():
+    fresh = [story(CHIPS, PAGE, "Paper"), shared_by_members(BRIDGE, PAGE, 0.1)]
+    assert [event.headline for event in merge(fresh, shown=[story(BRIDGE)])] == [CHIPS]
 
 
 def test_an_arxiv_paper_is_one_story_whatever_its_version_and_title():
