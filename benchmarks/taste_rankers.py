@@ -6,14 +6,16 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
 from benchmarks.taste_teams import DIGEST, Day, Digest, Ranker, Team
-from core.pool import BACKGROUND_COVERS
+from core.pool import BACKGROUND_COVERS, SILENCE_COVERS, TIME_TO_VOTE
 from core.ranking import fit_taste, rank
 from core.selection import select_digest
 
 
 def newsdesk(day: Day) -> Digest:
+    """Given only what the bot keeps."""
     background = [story for story in day.seen if day.now - story.dated_at < BACKGROUND_COVERS]
-    taste = fit_taste(day.votes, day.interests, background, day.now, shown=day.shown)
+    shown = [story for story in day.shown if TIME_TO_VOTE <= day.now - story.dated_at <= SILENCE_COVERS]
+    taste = fit_taste(day.votes, day.interests, background, day.now, shown=shown)
     slots = select_digest(taste, rank(taste, day.candidates, day.now), DIGEST, day.candidates[0].headline)
     return Digest([s.story for s in slots if not s.exploring], [s.story for s in slots if s.exploring])
 

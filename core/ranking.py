@@ -17,13 +17,14 @@ from models.language import is_english
 from models.taste.model import Example, TasteModel
 from models.taste.traits import Item
 
-BACKGROUND_SIZE = 3000
+BACKGROUND_SIZE = 2500
 
 # A like is an example with target 1 and weight 1. An unvoted story has target 0.
-DISLIKE_TARGET, DISLIKE_WEIGHT = -0.18, 0.5
+DISLIKE_TARGET, DISLIKE_WEIGHT = -0.18, 0.65
 INTEREST_WEIGHT = 1.5
-BACKGROUND_EXAMPLES, BACKGROUND_WEIGHT = 300, 0.13
-SILENCES, SILENCE_WEIGHT = 200, 0.07
+BACKGROUND_EXAMPLES, BACKGROUND_WEIGHT = 300, 0.09
+SILENCES, SILENCE_WEIGHT = 200, 0.12
+DISLIKING = 0.2  # On a desk where this share of the votes are dislikes, silence adds nothing to them.
 
 # On the same scale, where a story that fits a desk well scores about 0.5.
 PER_DOUBLING_OF_SHARERS = 0.08
@@ -81,9 +82,10 @@ def fit_taste(
         return Taste(None, [], 0, unvoted, now, tuning)
 
     items = [item_of(story) for story in unvoted]
-    ignored = [story for story in shown if identity(story) not in voted][:SILENCES] if votes else []
     unjudged = [Example(item, 0.0, BACKGROUND_WEIGHT) for item in spread(items, BACKGROUND_EXAMPLES)]
-    unjudged += [Example(item_of(story), 0.0, SILENCE_WEIGHT) for story in ignored]
+    if votes and (silence := 1 - sum(vote.value < 0 for vote in votes) / len(votes) / DISLIKING) > 0:
+        ignored = [story for story in shown if identity(story) not in voted][:SILENCES]
+        unjudged += [Example(item_of(story), 0.0, silence * SILENCE_WEIGHT) for story in ignored]
     examples = [_example(lesson, tuning.trust) for lesson in lessons]
     model = TasteModel(examples, unjudged, items, {"words": tuning.words, "origin": tuning.origin})
     return Taste(model, lessons, len(judged), unvoted, now, tuning)

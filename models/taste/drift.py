@@ -7,9 +7,8 @@ from torch import Tensor
 
 RECENT_STORIES = 300
 MOMENTS = 20  # at which a change is looked for
-CHANGES_A_DAY = 0.005
+CHANGES_A_DAY = 0.001
 LIKED_AFTERWARDS = 0.12  # the share of likes on a topic that a desk no longer cares for
-PRIOR_LIKES, PRIOR_DISLIKES = 2.0, 1.5
 SAME_TOPIC_FROM, SAME_TOPIC_FULL = 0.2, 0.6  # cosines
 LEFT = 0.1  # of a like that is surely out of date
 
@@ -28,17 +27,19 @@ def still_true(topics: Tensor, liked: Tensor, weights: Tensor, days: Tensor) -> 
     counted = torch.cat([near, torch.ones(1, len(recent))]) * weights[recent].clamp(max=1)  # (topics + desk, recent)
     likes, dislikes = counted * liked[recent], counted * (1 - liked[recent])
     after = (days[recent, None] >= moments).float()  # (recent, moments)
-    changed = (
-        _log_evidence(likes @ (1 - after), dislikes @ (1 - after))
-        + likes @ after * math.log(LIKED_AFTERWARDS)
-        + dislikes @ after * math.log(1 - LIKED_AFTERWARDS)
-    )
-    odds = priors * (changed - _log_evidence(likes.sum(1), dislikes.sum(1))[:, None]).clamp(max=30).exp()
+    changed = _log_evidence(likes @ (1 - after), dislikes @ (1 - after)) + _log_unloved(likes @ after, dislikes @ after)
+    totals = likes.sum(1, keepdim=True), dislikes.sum(1, keepdim=True)
+    steady = torch.logaddexp(_log_evidence(*totals), _log_unloved(*totals))
+    odds = priors * (changed - steady).clamp(max=20).exp()
     against = ((odds[:-1] + odds[-1]) * (days[:, None] < moments)).sum(1)
-    return LEFT + (1 - LEFT) / (1 + against)
+    # Squared, because most desks do not change, and a faint doubt would cost them a little every day.
+    return LEFT + (1 - LEFT) / (1 + against.square())
+
+
+def _log_unloved(likes: Tensor, dislikes: Tensor) -> Tensor:
+    return likes * math.log(LIKED_AFTERWARDS) + dislikes * math.log(1 - LIKED_AFTERWARDS)
 
 
 def _log_evidence(likes: Tensor, dislikes: Tensor) -> Tensor:
-    """Of one steady share of likes, up to a constant."""
-    likes, dislikes = likes + PRIOR_LIKES, dislikes + PRIOR_DISLIKES
-    return likes.lgamma() + dislikes.lgamma() - (likes + dislikes).lgamma()
+    """Of one steady share of likes, which may be any."""
+    return (likes + 1).lgamma() + (dislikes + 1).lgamma() - (likes + dislikes + 2).lgamma()

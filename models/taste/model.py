@@ -11,12 +11,12 @@ from models.taste.drift import still_true
 from models.taste.space import Places, Space
 from models.taste.traits import KINDS, Item, Sparse, Traits
 
-TOPIC_VARIANCE, TOPIC_SHARPNESS = 1.2, 2.4
-OWN_VARIANCE, OWN_SHARPNESS = 0.15, 6.0
+TOPIC_VARIANCE, TOPIC_SHARPNESS = 0.8, 2.4
+OWN_VARIANCE, OWN_SHARPNESS = 0.1, 4.0
 UNRELATED = TOPIC_VARIANCE * math.exp(-TOPIC_SHARPNESS) + OWN_VARIANCE * math.exp(-OWN_SHARPNESS)
 OFFSET_VARIANCE = 0.03
 LANDMARKS = 512  # Up to this many judged stories the process is exact; beyond, it is Nyström's approximation.
-NEIGHBOURS = 3328
+NEIGHBOURS = 3072
 JITTER = 1e-3
 
 

@@ -15,7 +15,7 @@ CENTRE_PRIOR = 50  # stories
 DOMAIN_PULL, DOMAIN_PRIOR = 0.8, 1.5
 NEIGHBOURS_FROM, NEIGHBOURS_FULL = 0.21, 0.45  # cosines between which a neighbour's pull grows
 NEIGHBOUR_PRIOR = 0.5  # so that one chance neighbour does not stand for a topic
-OWN_PULL = 0.5
+OWN_PULL = 0.4
 BLOCK = 128  # rows whose cosines stay in the processor's cache
 NEIGHBOUR_STEP = 256
 

@@ -50,14 +50,14 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "word": Kind(0.03, 0.37, "words"),
-    "characters": Kind(1.0, 1.0, "words"),
-    "domain": Kind(0.04, 0.15, "origin"),
-    "section": Kind(0.0, 0.25, "origin"),
-    "host": Kind(0.0, 0.15, "origin"),
-    "form": Kind(0.0, 0.25, "origin"),
-    "source": Kind(0.1, 0.15, "origin"),
-    "account": Kind(0.05, 0.2, "origin"),
+    "word": Kind(0.02, 0.16, "words"),
+    "characters": Kind(0.5, 0.5, "words"),
+    "domain": Kind(0.02, 0.1, "origin"),
+    "section": Kind(0.0, 0.17, "origin"),
+    "host": Kind(0.0, 0.1, "origin"),
+    "form": Kind(0.0, 0.16, "origin"),
+    "source": Kind(0.06, 0.1, "origin"),
+    "account": Kind(0.03, 0.15, "origin"),
 }
 RARE = 0.003  # the share of stories below which a trait is rare
 
