@@ -5,15 +5,16 @@ python -m benchmarks.faults [--postgres URL] [kills network stops disk model twi
 
 import argparse
 import asyncio
+import math
 import resource
 import shutil
 import sys
-import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 
+import psutil
 import psycopg
 
 from benchmarks.faults_trial import COLUMNS, Trial, open_trial
@@ -23,7 +24,7 @@ from models.versions import SHIPPED, Versions
 from tests.support.slack_server import Fault
 from tests.support.web import Reply
 
-KILLS_A_DAY = 8
+KILLS_A_PHASE = 3  # in polling, posting and voting; and one a day in retraining
 NETWORK_FAULTS = (
     {"drop": True},
     {"drop": True, "done": True},
@@ -34,14 +35,14 @@ NETWORK_FAULTS = (
 )
 
 
-async def kills(trial: Trial, days: int = 25) -> str:
+async def kills(trial: Trial, days: int = 20) -> str:
     world = trial.world
     world.db.write_now(write_submissions, 3000, trial.clock.now())
     await trial.quiet_day()
     retraining_takes = await _retrain(trial)
     for _ in range(days):
         trial.next_morning()
-        for _ in range(2):
+        for _ in range(KILLS_A_PHASE):
             await trial.kill(after=0.25)
             trial.publish()
             trial.clock.skip(minutes=31)
@@ -49,22 +50,22 @@ async def kills(trial: Trial, days: int = 25) -> str:
             await _more(lambda: len(world.news.site.requests))
         await trial.finish_polling()
         trial.strike_eight()
-        for _ in range(3):
+        for _ in range(KILLS_A_PHASE):
             await trial.kill(after=0.3)
             await trial.start()
             await _more(trial.messages, seconds=1.5)
         await trial.finish_posting()
-        for _ in range(2):
+        for _ in range(KILLS_A_PHASE):
             await asyncio.gather(trial.vote(), trial.kill(after=0.4))
             await trial.start()
         await trial.finish_voting()
-        await _start_retraining(trial)
-        await trial.kill(after=retraining_takes)
+        await _retrain(trial, trial.chance.uniform(0, retraining_takes))
+        await trial.kill()
         await trial.start()
     await _retrain(trial)
     await trial.quiet_day()
     assert "ERROR" not in trial.world.log(), trial.world.log()
-    return f"SIGKILL {days * KILLS_A_DAY} times"
+    return f"SIGKILL {days * (3 * KILLS_A_PHASE + 1)} times"
 
 
 async def network(trial: Trial, days: int = 12) -> str:
@@ -173,19 +174,17 @@ async def twins(trial: Trial, days: int = 12) -> str:
     return "Two processes on PostgreSQL"
 
 
-async def _start_retraining(trial: Trial) -> None:
+async def _retrain(trial: Trial, seconds: float = math.inf) -> float:
+    """Lets a retraining run for so much processor time, or to its end. Returns how much it has had."""
     # Against a champion that has seen these stories there would be no trial, and nothing to interrupt.
     Versions(trial.world.folder / "home").promote("frontpage", SHIPPED)
     trial.set_retraining(trial.clock.now())
-    assert await within(30, trial.bot.retraining)
-
-
-async def _retrain(trial: Trial) -> float:
-    """Lets one retraining run to its end, and returns how long it took."""
-    await _start_retraining(trial)
-    started = time.monotonic()
-    assert await within(600, lambda: not trial.bot.retraining(), every=0.1)
-    return time.monotonic() - started
+    assert await within(60, trial.bot.retraining)
+    child, used = trial.bot.retraining()[0], 0.0
+    with suppress(psutil.NoSuchProcess):
+        while (used := sum(child.cpu_times()[:2])) < seconds:  # noqa: ASYNC110 (another process gives no signal)
+            await asyncio.sleep(0.05)
+    return used
 
 
 async def _more(counted: Callable[[], int], seconds: float = 10) -> None:

@@ -4,7 +4,9 @@ import asyncio
 import logging
 import os
 import sys
+from contextlib import suppress
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from bot.home import open_database
 from bot.logs import configure_logging
@@ -50,10 +52,12 @@ async def retrain_if_due(services: Services) -> None:
 
 
 def _child() -> None:
-    from core.learning import retrain_everything
-
     if sys.platform != "win32":
         os.nice(19)
+    with suppress(OSError):  # When memory runs out, Linux is to end this process and not the bot.
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    from core.learning import retrain_everything
+
     settings = load_settings()
     configure_logging(settings)
     retrain_everything(open_database(settings), Models(settings.home), datetime.fromisoformat(sys.argv[1]))

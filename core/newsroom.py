@@ -8,6 +8,8 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import partial
 
+from sqlalchemy.exc import OperationalError
+
 from core import voting
 from core.chat import CommandSpec, Place, Reaction, Reply, Request, say
 from core.commands.dispatch import Dispatcher
@@ -84,14 +86,12 @@ class Newsroom:
     async def tick(self) -> None:
         """Starts whatever is due. It works from the store's records alone, which is how downtime is caught up."""
         now = self.services.now()
-        await self._poller.poll_due(self.platforms)
-        active = await self.services.db.read(desks.active, self.platforms)
-        due = {(desk.id, day): desk for desk in active if not desk.paused and (day := desk.calendar.due(now))}
-        self._due_since = {key: self._due_since.get(key, now) for key in due}
-        for key, desk in due.items():
-            if desk.id not in self._failed_at or now - self._failed_at[desk.id] >= RETRY_COMPOSING:
-                self._composing.start(desk.id, partial(self._publish, desk, self._due_since[key]))
-        await self.courier.deliver_all(self.platforms)
+        try:
+            await self._poller.poll_due(self.platforms)
+        except OperationalError:
+            await self._start_digests(now)  # When the disk is full, a digest must still fail aloud.
+            raise
+        await self._start_digests(now)
         self.ticked_at = now
 
     async def read_back(self, covers: timedelta = voting.READ_BACK_COVERS) -> None:
@@ -123,6 +123,15 @@ class Newsroom:
         await self.stop_jobs()
         for services in (self.services, self._bulk):
             services.lane.shutdown(cancel_futures=True)
+
+    async def _start_digests(self, now: datetime) -> None:
+        active = await self.services.db.read(desks.active, self.platforms)
+        due = {(desk.id, day): desk for desk in active if not desk.paused and (day := desk.calendar.due(now))}
+        self._due_since = {key: self._due_since.get(key, now) for key in due}
+        for key, desk in due.items():
+            if desk.id not in self._failed_at or now - self._failed_at[desk.id] >= RETRY_COMPOSING:
+                self._composing.start(desk.id, partial(self._publish, desk, self._due_since[key]))
+        await self.courier.deliver_all(self.platforms)
 
     async def _catching_up(self, desk: Desk, now: datetime) -> bool:
         platform = desk.place.platform

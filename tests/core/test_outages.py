@@ -146,3 +146,15 @@ async def test_commands_past_the_limit_are_turned_away_at_once(desk):
     replies = await asyncio.gather(*(desk.say("help", f"member{n}") for n in range(COMMANDS_IN_HAND + 2)))
     assert ["Try again in a minute" in reply for reply in replies] == [False] * COMMANDS_IN_HAND + [True] * 2
     assert "Try again in a minute" not in await desk.say("help")
+
+
+async def test_an_editor_hears_when_a_full_disk_stops_the_digest(desk, disk):
+    await desk.wait(hours=1, minutes=59)
+    desk.now += timedelta(minutes=1)
+    disk.full = True
+    with pytest.raises(OperationalError):
+        await desk.newsroom.tick()
+    await desk.newsroom.finish()
+    assert "could not be put together" in desk.chat.told[0][1]
+    disk.full = False
+    assert len(await desk.wait(minutes=1)) == 3
