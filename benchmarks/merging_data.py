@@ -49,11 +49,11 @@ def tweet_rows(name: str) -> list[dict[str, str]]:
 
 
 def business_rows() -> list[dict[str, str]]:
-    """The whole headlines that were shared about stocks in 2015, each wording once."""
+    """The whole headlines that were shared about stocks from 2014 to 2016, each wording once."""
     rows: dict[str, dict[str, str]] = {}
     for row in corpus_rows("frontpage/stock-shares"):
         text = _TICKERS_AROUND.sub("", html.unescape(_without_links(row["text"])))
-        if row["posted_at"].startswith("2015") and 20 < len(text) <= 130 and not _NO_HEADLINE.search(text):
+        if 20 < len(text) <= 130 and not _NO_HEADLINE.search(text):
             rows.setdefault(wording_key(text), row | {"headline": text})
     return list(rows.values())
 
