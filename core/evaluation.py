@@ -51,7 +51,7 @@ class Outcome:
 
 @dataclass(frozen=True, slots=True)
 class Period:
-    """Outcomes, and what was known before the first of them."""
+    """Outcomes, and the votes cast before the first of them."""
 
     outcomes: Sequence[Outcome]
     votes: Sequence[Vote]
@@ -125,7 +125,8 @@ def split_by_time(
         yield Period(
             ordered[start:end],
             [vote for vote in votes if vote.at < cut and identity(vote.story) not in tested],
-            [story for story in background if story.dated_at < cut and identity(story) not in tested],
+            # Today's background stands for that day's, which is no longer kept. It tells nothing of any vote.
+            [story for story in background if identity(story) not in tested],
         )
 
 

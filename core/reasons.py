@@ -16,6 +16,13 @@ NOTABLE = 0.015  # A smaller part of a score is no reason.
 CLOSE, RELATED = 0.4, 0.15  # cosines
 COMPARED_STORIES, FEWEST_COMPARED = 400, 10
 QUOTE_LENGTH = 70
+# Within a part, the kind that a reader would most easily recognise comes first.
+TRAIT_PARTS = {
+    "its words": ("word", "characters"),
+    "its link": ("domain", "section", "host", "form"),
+    "its source": ("source",),
+    "who shared it": ("account",),
+}
 
 Cause = tuple[float, str]
 
@@ -54,8 +61,10 @@ def fit_of(taste: Taste, story: Story) -> Fit | None:
     chances = taste.tuning.chances(scores[:1])
     [causes] = _own_causes(taste, [story])
     lift, text = max(causes, default=(0.0, ""))
-    if lift < NOTABLE or scores[0] < 0:
+    if lift < NOTABLE:
         text = _lowered(causes) or "unlike anything that this desk has liked"
+    elif scores[0] < 0:
+        text = _lowered(causes) or text
     return Fit(
         float(np.mean(scores[1:] < scores[0])) if len(others) >= FEWEST_COMPARED else None,
         text,
@@ -99,20 +108,27 @@ def _named(lesson: Interest | Verdict) -> str:
 
 
 def _trait_causes(story: Story, lifts: Mapping[str, float], strongest: Mapping[str, str]) -> Iterator[Cause]:
-    if stem := strongest.get("word"):
-        told = [word for word in words_of(item_of(story).text) if word[:STEM] == stem]
-        where = f"mentions {_quoted(told[0])}" if told else f"has {_quoted(stem)} in its link"
-        yield lifts["word"], f"{where}, which this desk has liked"
-    if "characters" in strongest:
-        yield lifts["characters"], "worded like what this desk has liked"
-    link = sum(lifts[kind] for kind in ("domain", "section", "host", "form"))
-    if "domain" in strongest:
-        yield link, f"from {story.domain}, which this desk has liked"
-    elif strongest.keys() & {"section", "host", "form"}:
-        yield link, "its link is like those that this desk has liked"
-    for kind in ("source", "account"):
-        if kind in strongest:
-            yield lifts[kind], f"shared by {_short(strongest[kind])}, whose stories this desk has liked"
+    for part, kinds in TRAIT_PARTS.items():
+        lift = sum(lifts[kind] for kind in kinds)
+        if lift < 0:
+            yield lift, f"held back by {part}"
+        elif named := next((kind for kind in kinds if kind in strongest), None):
+            yield lift, _trait_text(story, named, strongest[named])
+
+
+def _trait_text(story: Story, kind: str, trait: str) -> str:
+    match kind:
+        case "word":
+            told = [word for word in words_of(item_of(story).text) if word[:STEM] == trait]
+            where = f"mentions {_quoted(told[0])}" if told else f"has {_quoted(trait)} in its link"
+            return f"{where}, which this desk has liked"
+        case "characters":
+            return "worded like what this desk has liked"
+        case "domain":
+            return f"from {_short(trait)}, which this desk has liked"
+        case "source" | "account":
+            return f"shared by {_short(trait)}, whose stories this desk has liked"
+    return "its link is like those that this desk has liked"
 
 
 def _sharers_text(story: Story) -> str:

@@ -19,7 +19,7 @@ def still_true(topics: Tensor, liked: Tensor, weights: Tensor, days: Tensor) -> 
     The fall may be on the story's own topic, or on the whole desk, where it shows sooner.
     """
     recent = days.argsort(stable=True)[-RECENT_STORIES:]
-    known = days[recent].unique()
+    known = days[recent].unique()[:-1]  # One bad day is no change of taste.
     bounds = known[torch.linspace(0, len(known) - 1, min(len(known), MOMENTS + 1)).round().long()]
     moments, priors = bounds[1:], CHANGES_A_DAY * bounds.diff().clamp(max=7).float()
 

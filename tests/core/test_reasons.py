@@ -84,3 +84,11 @@ def test_a_fit_is_a_place_among_recent_stories_and_a_chance_once_calibrated():
     assert fit_of(tuned, liked).chance > 0.7 > 0.3 > fit_of(tuned, disliked).chance
     assert fit_of(fit_taste(votes, [], [], NOW), liked).percentile is None
     assert fit_of(fit_taste([], [], background, NOW), liked) is None
+
+
+def test_a_story_that_only_sank_says_what_held_it_back():
+    topics = Topics()
+    votes = voted(topics.stories(range(15))) + voted(topics.stories(range(15), domain="spam.example"), -1)
+    taste = fit_taste(votes, [], [], NOW)
+
+    assert fit_of(taste, topics.story(30, domain="spam.example")).reason == "held back by its link"
