@@ -36,7 +36,8 @@ def preview(
     for fault in faults:
         print_note(f"newsdesk: {fault}")
     if any(entries for _, entries in read):
-        from core.cards import origin
+        from bot.console.rendering import render
+        from core.cards import story_card
         from core.inference import Models
         from core.unstored import rank_feeds
 
@@ -48,9 +49,7 @@ def preview(
             )
         else:
             for position, (ranked, reason) in enumerate(found, 1):
-                print_line(f"{position:>2}. {ranked.story.headline}")
-                print_line(f"    {origin(ranked.story)} · {reason}")
-                print_line(f"    {ranked.story.url}")
+                print(render(story_card(ranked.story, position, reason)).plain)
     elif read:
         print_note("There are no entries to rank.")
     if faults:
