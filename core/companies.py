@@ -1,9 +1,10 @@
 """A watched company, and whether a headline names it. Whether it is about the company is for the model to say."""
 
-import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+
+import regex
 
 from core.phrases import phrase_pattern
 from models.errors import UserError
@@ -12,9 +13,9 @@ LONGEST_NAME = 60
 MOST_PHRASES = 20
 EXAMPLE = "Write it like: Intel ticker: INTC also: Intel Foundry, Mobileye ignore: senate intel"
 
-_OPTION = re.compile(r"(?:^|[\s,;]+)(?:--|—)?(ticker|also|aka|ignore)(?:\s*[:=]\s*|\s+|$)", re.IGNORECASE)
-_LEGAL_FORM = re.compile(r"inc\.?|ltd\.?|llc|corp\.?", re.IGNORECASE)
-_TRAILING_TICKER = re.compile(r"\s+(?:\$([A-Za-z][\w.]{0,7})|\(\$?([A-Z][A-Z.]{0,7})\))$")
+_OPTION = regex.compile(r"(?:^|[\s,;]+)(?:--|—)?(ticker|also|aka|ignore)(?:\s*[:=]\s*|\s+|$)", regex.IGNORECASE)
+_LEGAL_FORM = regex.compile(r"inc\.?|ltd\.?|llc|corp\.?", regex.IGNORECASE)
+_TRAILING_TICKER = regex.compile(r"\s+(?:\$([A-Za-z][\w.]{0,7})|\(\$?([A-Z][A-Z.]{0,7})\))$")
 
 
 @dataclass(frozen=True)
@@ -36,17 +37,17 @@ class Company:
         return text.casefold().lstrip("$") in {name.casefold().lstrip("$") for name in names}
 
     @cached_property
-    def _names(self) -> re.Pattern[str]:
+    def _names(self) -> regex.Pattern[str]:
         patterns = [phrase_pattern(name) for name in sorted((self.name, *self.other_names), key=len, reverse=True)]
         if self.ticker:
             patterns.insert(0, phrase_pattern(f"${self.ticker}"))
             if len(self.ticker) > 2:  # Without the dollar sign, F or ON would match everywhere.
                 patterns.append(f"(?-i:{phrase_pattern(self.ticker)})")
-        return re.compile("|".join(patterns), re.IGNORECASE)
+        return regex.compile("|".join(patterns), regex.IGNORECASE)
 
     @cached_property
-    def _ignored(self) -> re.Pattern[str]:
-        return re.compile("|".join(phrase_pattern(phrase) for phrase in self.ignored), re.IGNORECASE)
+    def _ignored(self) -> regex.Pattern[str]:
+        return regex.compile("|".join(phrase_pattern(phrase) for phrase in self.ignored), regex.IGNORECASE)
 
 
 def parse_company(text: str, watched: list[Company]) -> Company:
@@ -56,7 +57,7 @@ def parse_company(text: str, watched: list[Company]) -> Company:
     if match := _TRAILING_TICKER.search(name):
         name, options["ticker"] = name[: match.start()], match[1] or match[2]
     names = [part for part in _phrases(name) if not _LEGAL_FORM.fullmatch(part)]
-    if not names or not re.search(r"\w", names[0]):
+    if not names or not regex.search(r"\w", names[0]):
         raise UserError(f"Name the company first. {EXAMPLE}")
     if len(names) > 1:
         raise UserError(f"Watch one company at a time. {EXAMPLE}")

@@ -67,7 +67,8 @@ async def mute(call: Call) -> Message:
     mutes = Mutes(keys)
     await db.write(outbox.withdraw, desk.id, lambda story: bool(mutes.hiding(story)))
     recent = await db.read(stories.texts_since, desk.id, call.now - timedelta(weeks=1))
-    hidden = counted(sum(bool(mutes.hiding(row)) for row in recent), "story", "stories")
+    count = await call.services.compute(lambda: sum(bool(mutes.hiding(row)) for row in recent))
+    hidden = counted(count, "story", "stories")
     return say(f"Muted {listed([quoted(key) for key in keys], 20)}. That would have hidden {hidden} in the last week.")
 
 
