@@ -25,7 +25,8 @@ DISGUISES: dict[str, Callable[[str], str]] = {
     "upper case": str.upper,
     "a link": lambda text: f"{text} https://t.co/a1B2c3",
     "a cashtag": lambda text: f"{text} $SPY",
-    "emoji": lambda text: f"📰 {text} 👇",
+    "decorative emoji": lambda text: f"📰 {text} 👇",
+    "a face": lambda text: f"{text} 🤔",
 }
 
 app = typer.Typer()

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from math import nan
 from random import Random
+from string import ascii_uppercase
 from typing import NamedTuple
 
 from benchmarks.sentiment_data import (
@@ -23,6 +24,8 @@ from models.sentiment.reading import mention_pattern, plain
 
 WORD = re.compile(r"\w[\w&-]*")
 CASHTAG = re.compile(r"\$[A-Za-z]{1,5}\b")
+STRAY = "$SPY $QQQ $AAPL $TSLA $BTC #stocks #news #breaking #investing 🤔 😮 😳 😅 😂 🚀 📈 📉 💰".split()  # noqa: SIM905
+LABELLED = (*THREE_LABEL_SETS, "company-mentions", "written")
 OFF = target_of(OFF_TOPIC)
 
 
@@ -75,19 +78,26 @@ def renamed(text: str, entity: str, name: str) -> str:
     return mention_pattern(entity).sub(lambda old: name.lower() if old[0].islower() else name, text)
 
 
-def labelled_rows() -> Iterator[Row]:
+def labelled_rows(random: Random, sets: Sequence[str] = LABELLED) -> Iterator[Row]:
     """The sets' own labels, each saying no more than its annotators were asked."""
-    for name in THREE_LABEL_SETS:
-        for text, entity, label in training_examples(name):
+    for name in sets:
+        for text, entity, label in written_examples() if name == "written" else training_examples(name):
             general = name == "finance-tweets" and label == "neutral"
-            yield Row(text, entity, (0, 0, 1, nan) if general else target_of(label))
-    for text, entity, label in training_examples("company-mentions") + written_examples():
-        yield Row(text, entity, target_of(label))
+            yield Row(decorated(random, text, entity), entity, (0, 0, 1, nan) if general else target_of(label))
+
+
+def decorated(random: Random, text: str, entity: str) -> str:
+    """Now and then with a stray cashtag, hashtag or emoji, which should leave the answer for a company as it is."""
+    if not entity or random.random() > 0.15:
+        return text
+    cashtag = "$" + "".join(random.choices(ascii_uppercase, k=random.randint(2, 4)))
+    extra = random.choice([cashtag, cashtag, *random.choices(STRAY, k=3)])
+    return f"{extra} {text}" if random.random() < 0.3 else f"{text} {extra}"
 
 
 def supporting_rows(random: Random, share: float = 1.0) -> list[Row]:
     """A fresh draw for each epoch, so that every style has both classes and no name gives its class away."""
-    parts = [_noisy_sets(random), _unnamed(random), _namesakes(random), _swaps(random)]
+    parts = [_noisy_sets(random), _unnamed(random), _namesakes(random), _swaps(random), _rivals(random)]
     rows = [row for part in parts for row in part if random.random() < share]
     return [row for row in rows if row.entity.lower() not in LEFT_OUT and may_train_on(row.text)]
 
@@ -155,6 +165,19 @@ def _swaps(random: Random) -> Iterator[Row]:
     for example in some(random, training_examples("company-mentions"), 400):
         if (name := any_name(random)).lower() not in example.text.lower():
             yield Row(example.text, name, OFF, 0.5)
+
+
+def _rivals(random: Random) -> Iterator[Row]:
+    """Written texts about two companies, under new names for both, so that only the grammar tells who gains."""
+    by_text: dict[str, list[Example]] = {}
+    for example in filter(is_named, written_examples()):
+        by_text.setdefault(example.text, []).append(example)
+    for text, sides in [(text, sides) for text, sides in by_text.items() if len(sides) == 2] * 30:
+        first, second = any_name(random), any_name(random)
+        if first != second and not any(name.lower() in text.lower() for name in (first, second)):
+            recast = renamed(renamed(text, sides[0].entity, first), sides[1].entity, second)
+            yield Row(recast, first, target_of(sides[0].label))
+            yield Row(recast, second, target_of(sides[1].label))
 
 
 def is_named(example: Example) -> bool:

@@ -14,7 +14,7 @@ import typer
 from torch import Tensor
 
 from benchmarks.sentiment_data import validation_sets
-from benchmarks.sentiment_mining import labelled_rows, supporting_rows
+from benchmarks.sentiment_mining import LABELLED, labelled_rows, supporting_rows
 from benchmarks.sentiment_teacher import keys_of, print_validation
 from benchmarks.sentiment_transfer import PARTS, transfer_readings
 from models.encoder import Encoder, base_encoder
@@ -42,8 +42,10 @@ def taught_targets(readings: Sequence[str], files: Sequence[Path]) -> Tensor:
     return sums / counts
 
 
-def lessons_for(network: Network, labels: Sequence[Path], draws: int, share: float) -> Lessons:
-    rows = [row for draw in range(draws) for row in (*labelled_rows(), *supporting_rows(Random(draw), share))]
+def lessons_for(network: Network, labels: Sequence[Path], seed: int, share: float) -> Lessons:
+    random = Random(seed)
+    # Twice over: finance-tweets' idea of neutral is the hardest to pick up, and the written kinds are rare.
+    rows = [*labelled_rows(random, [*LABELLED, "finance-tweets", "written"]), *supporting_rows(random, share)]
     readings = [reading(row.text, row.entity) for row in rows]
     targets, weights = torch.tensor([row.target for row in rows]), torch.tensor([row.weight for row in rows])
     if labels:
@@ -69,7 +71,7 @@ def main(
     donor: str = typer.Option("sentence-transformers/all-MiniLM-L12-v2", help="Whose layers to start from."),
     start: Path | None = None,
     epochs: int = 12,
-    draws: int = typer.Option(1, help="Passes over the labelled rows in one epoch, each with new supporting rows."),
+    seed: int = 0,
     checkpoints: Path | None = None,
     rate: float = 3e-4,
     batch_size: int = 768,
@@ -78,7 +80,7 @@ def main(
     deadline: float | None = typer.Option(None, help="When training must end, in Unix time."),
 ) -> None:
     started = time.monotonic()
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     torch.backends.cuda.enable_cudnn_sdp(False)  # It plans anew for every batch shape.
     if start:
         student = load_network(start)
@@ -86,12 +88,14 @@ def main(
         student = EncoderNetwork.starting_from(base_encoder(), Encoder.from_pretrained(donor), ADJUSTMENT_RANK)
     for layer in student.layers:
         layer.dropout = 0.0  # With this much text, it only slows learning.
-    lessons = lessons_for(student, labels or [], draws, share)
+    lessons = lessons_for(student, labels or [], seed, share)
     print(f"Prepared after {time.monotonic() - started:.0f} s", flush=True)
     others = [parameter for name, parameter in student.named_parameters() if name != "adjustments"]
     groups = [{"params": others}, {"params": [student.adjustments], "lr": 3 * rate}]
     left = deadline and max(1.0, deadline - time.time())
-    plan = Plan(epochs, rate, warmup=0.04, seconds=left or seconds, checkpoints=checkpoints, bfloat16_on_cpu=True)
+    plan = Plan(
+        epochs, rate, warmup=0.04, seed=seed, seconds=left or seconds, checkpoints=checkpoints, bfloat16_on_cpu=True
+    )
     fit_network(student, lessons, plan, batch_size, groups=groups)
     choose_threshold(student)
     save_network(student, output, compact=True)

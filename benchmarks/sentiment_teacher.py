@@ -74,7 +74,7 @@ def print_validation(network: Network) -> None:
 def draw_epoch(seed: int, share: float) -> list[Row]:
     """The rows' texts are readings, a third of them with their case lost."""
     random = Random(seed)
-    rows = [row for row in labelled_rows() if random.random() < share] + supporting_rows(random, share)
+    rows = [row for row in labelled_rows(random) if random.random() < share] + supporting_rows(random, share)
     cases = random.choices([str, str.lower, str.title], [14, 5, 1], k=len(rows))
     return [row._replace(text=reading(case(row.text), row.entity)) for row, case in zip(rows, cases, strict=True)]
 

@@ -5,8 +5,18 @@ from collections import Counter
 from collections.abc import Iterator
 from random import Random
 
-from benchmarks.sentiment_data import LEFT_OUT, THREE_LABEL_SETS, may_train_on, training_examples, written_examples
-from benchmarks.sentiment_mining import CASHTAG, any_name, is_named, names_in, ordinary_words, renamed, some, texts_of
+from benchmarks.sentiment_data import LEFT_OUT, may_train_on, training_examples, written_examples
+from benchmarks.sentiment_mining import (
+    CASHTAG,
+    LABELLED,
+    any_name,
+    is_named,
+    names_in,
+    ordinary_words,
+    renamed,
+    some,
+    texts_of,
+)
 from models.sentiment.labels import Example
 from models.sentiment.reading import plain, reading
 
@@ -33,8 +43,7 @@ SOURCES = {
     "sentiment/finance-topics": (21_000, 1.0),
     "sentiment/stockemotions": (10_000, 1.0),
 }
-LABELLED = (*THREE_LABEL_SETS, "company-mentions")
-PARTS = (*SOURCES, *LABELLED, "written", "entity-tweets", "apple-tweets")
+PARTS = (*SOURCES, *LABELLED, "entity-tweets", "apple-tweets")
 
 
 def transfer_readings(part: str, share: float = 1.0) -> list[str]:

@@ -13,9 +13,10 @@ from models.sentiment.loss import as_targets, row_losses, target_of
 FEWEST_CORRECTIONS = 6
 MOST_CORRECTIONS = 600
 MOST_UNCORRECTED = 400
-UNCORRECTED_WEIGHT = 0.3  # Silence is weaker evidence than a reaction.
+UNCORRECTED_WEIGHT = 0.6  # Silence is weaker evidence than a reaction.
 HELD_OUT_SHARE = 0.3
 PENALTY = 0.1
+SAME_TEXT = 0.98
 
 
 def fit_corrections(
@@ -43,14 +44,16 @@ def fit_corrections(
     targets = as_targets(logits)
     targets[is_correction] = torch.tensor([target_of(latest[pair]) for pair in corrected])
     weights = torch.where(is_correction, 1.0, UNCORRECTED_WEIGHT)
-
-    champion = logits
-    if current and current.model == judge.identity:
-        champion = logits + current.shifts(pairs, features)
-    held_out = _newest(is_correction) | _newest(~is_correction)
-    challenger = logits + kernel @ _fitted_pulls(kernel, logits, targets, weights * ~held_out)
     truth = logits.argmax(1)
     truth[is_correction] = torch.tensor([LABELS.index(latest[pair]) for pair in corrected])
+
+    champion, held_out = logits, _newest(is_correction) | _newest(~is_correction)
+    if current and current.model == judge.identity:
+        champion = logits + current.shifts(pairs, features)
+        # On what it has learnt by heart, a champion could never be beaten.
+        seen = likeness(companies, places, current.companies, current.places).amax(1) > SAME_TEXT
+        held_out &= ~seen | (champion.argmax(1) != truth)
+    challenger = logits + kernel @ _fitted_pulls(kernel, logits, targets, weights * ~held_out)
 
     def record(of: Tensor) -> tuple[float, float]:
         mistakes, losses = of.argmax(1) != truth, row_losses(of, targets)

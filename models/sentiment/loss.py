@@ -31,7 +31,9 @@ def as_targets(logits: Tensor) -> Tensor:  # (rows, 4) -> (rows, 4)
 def row_losses(logits: Tensor, targets: Tensor) -> Tensor:  # (rows, 4), (rows, 4) -> (rows,)
     logits = logits.float()
     shares, off_topic = targets[:, :3], targets[:, 3:]
-    outputs = torch.cat([torch.where(off_topic == 1, 0.0, shares * (1 - off_topic)), off_topic], 1)
+    # Where the topic is left open the network's own view stands in, or such rows would count for less than others.
+    on_topic = 1 - torch.where(off_topic.isnan(), logits[:, 3:].detach().sigmoid(), off_topic)
+    outputs = torch.cat([torch.where(off_topic == 1, 0.0, shares * on_topic), off_topic], 1)
     each = functional.binary_cross_entropy_with_logits(logits, outputs.nan_to_num(), reduction="none")
     independent = (each * ~outputs.isnan()).sum(1)
     # Keeps the polarities in order where all three are low, as for general news that a set calls neutral.

@@ -12,10 +12,13 @@ MAX_SEARCHED = 50_000
 MAX_NAME = 100
 LEAD_CHARACTERS = 160
 
-_LINK = re.compile(r"https?:/\S*|\b(?:www\.|pic\.twitter\.com/)\S+", re.IGNORECASE)
+_LINK_OR_COLOUR = re.compile(r"https?:/\S*|\b(?:www\.|pic\.twitter\.com/)\S+|\x1b\[[\d;]*m", re.IGNORECASE)
 _RETWEET = re.compile(r"^\s*RT @\w+:?", re.IGNORECASE)
+_LEGAL_FORM = re.compile(r",? (?:inc|corp|corporation|co|ltd|plc|llc|ag|sa|nv)$", re.IGNORECASE)
 _HASH = re.compile(r"#(?=[^\W\d])")
 _EMOJI_RUN = regex.compile(r"(\p{Extended_Pictographic})\1*")
+# Faces, hands and traders' signs carry an opinion. The names of the rest ("red apple") would only mislead.
+_EXPRESSIVE = re.compile("[😀-🙄🤑🤔🤡🤢🤣🤦🤩🤬🤮🥰🥳👍👎👏💪🙌❤💔💩💀🚀📈📉🐂🐻💎💰💸🩸🟢🔻🎉]")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Cs}\p{Variation_Selector}\p{Emoji_Modifier}\p{Regional_Indicator}©®™]")
 _TYPOGRAPHY = str.maketrans("‘’“”«»–—", '\'\'""""--')
 
@@ -33,15 +36,20 @@ def reading(text: str, entity: str) -> str:
 
 
 def plain(text: str) -> str:
-    """Without links and markup, and with each emoji as its name, since the vocabulary has none."""
-    text = _HASH.sub("", _RETWEET.sub("", _LINK.sub(" ", html.unescape(text[:MAX_SEARCHED]))))
+    """Without links and markup, and with expressive emoji as their names, since the vocabulary has none."""
+    text = _HASH.sub("", _RETWEET.sub("", _LINK_OR_COLOUR.sub(" ", html.unescape(text[:MAX_SEARCHED]))))
     if not text.isascii():
         text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).translate(_TYPOGRAPHY)
-        text = _EMOJI_RUN.sub(lambda run: f" [{unicodedata.name(run[1], 'emoji').lower()}] ", text)
+        text = _EMOJI_RUN.sub(_spelled, text)
     return " ".join(text.split())
+
+
+def _spelled(run: regex.Match[str]) -> str:
+    return f" [{unicodedata.name(run[1]).lower()}] " if _EXPRESSIVE.match(run[1]) else " "
 
 
 @lru_cache(maxsize=4096)
 def mention_pattern(entity: str) -> re.Pattern[str]:
-    name = re.escape(entity.lstrip("$@") or entity)
-    return re.compile(rf"(?<!\w)[$@]?{name}(?!\w)", re.IGNORECASE)
+    full = entity.lstrip("$@") or entity
+    short = _LEGAL_FORM.sub("", full.rstrip(".,:")) or full
+    return re.compile(rf"(?<!\w)[$@]?(?:{re.escape(full)}|{re.escape(short)})(?!\w)", re.IGNORECASE)
