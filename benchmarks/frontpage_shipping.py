@@ -21,13 +21,13 @@ from models.frontpage.training import calibrated, held_out_chances, latest
 from models.frontpage.workshop import Materials, Workshop
 
 TEACHER = os.environ.get("NEWSDESK_TEACHER", "intfloat/e5-base-v2")
-RECIPE = recipe_for("encoder", teachers=2)
+RECIPE = recipe_for("encoder", teachers=3, half_life=1.5)
 HELD_OUT_FROM = 2019  # Unfiltered rows from this year on only calibrate.
 
 
 def winning_workshop(site: str, rows: Sequence[Example]) -> Workshop:
     related = other_sites(site, until=posted(rows[-1]))
-    return Workshop(rows, Materials(related=related, teachers=[teacher_encoder(TEACHER), base_encoder()]))
+    return Workshop(rows, Materials(related=related, teachers=[teacher_encoder(TEACHER), base_encoder(), None]))
 
 
 def main(path: Path) -> None:

@@ -1,4 +1,4 @@
-"""Large, slow teachers are fine-tuned on the labels, and a small student learns their mean opinion."""
+"""Slow teachers are trained on the labels, and a small student learns their mean opinion."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,13 +11,16 @@ from models.frontpage.calibration import sigmoid
 from models.frontpage.encoded import EncoderNetwork
 from models.frontpage.features import HEADLINE_FIGURES
 from models.frontpage.fitting import Lesson
-from models.frontpage.items import Item, plain_item
+from models.frontpage.items import Item
 from models.frontpage.network import Inputs
 from models.frontpage.outcomes import Floats
 from models.frontpage.recipe import Recipe, recipe_for
 
 
-def teacher_encoder(name_or_folder: str) -> Encoder:
+def teacher_encoder(name_or_folder: str) -> Encoder | None:
+    """None stands for a head on the frozen base encoder, which is a teacher that a CPU can afford."""
+    if name_or_folder == "frozen":
+        return None
     encoder = Encoder.from_pretrained(name_or_folder)
     if encoder.tokenizer.get_vocab() != base_encoder().tokenizer.get_vocab():
         raise UserError(
@@ -26,22 +29,20 @@ def teacher_encoder(name_or_folder: str) -> Encoder:
     return encoder
 
 
-def teacher_recipe(student: Recipe, number: int, encoder: Encoder) -> Recipe:
-    """A wider encoder needs a lower rate, and fewer passes."""
-    wider = encoder.shape.hidden_size / base_encoder().shape.hidden_size
-    recipe = recipe_for(
-        "encoder", layers=len(encoder.layers), epochs=1 if wider > 1 else 2, half_life=student.half_life
-    )
-    rate = recipe.learning_rate / wider
-    return replace(recipe, learning_rate=rate, keep_negatives=student.keep_negatives, seed=100 * student.seed + number)
+def teacher_recipe(student: Recipe, number: int, encoder: Encoder | None) -> Recipe:
+    recipe = recipe_for("encoder", layers=len(encoder.layers) if encoder else 0, epochs=2, half_life=student.half_life)
+    if not encoder:
+        recipe = replace(recipe, learning_rate=1e-3, dropout=0.2)
+    elif (wider := encoder.shape.hidden_size / base_encoder().shape.hidden_size) > 1:
+        recipe = replace(recipe, epochs=1, learning_rate=recipe.learning_rate / wider)
+    return replace(recipe, keep_negatives=student.keep_negatives, seed=100 * student.seed + number)
 
 
-def questions(student: EncoderNetwork, studied: Inputs, unlabelled: Sequence[str]) -> Inputs:
-    """What the teachers are asked: each row as if it were submitted today, and the unlabelled headlines."""
+def as_of_today(student: EncoderNetwork, studied: Inputs) -> Inputs:
+    """Teachers are asked how each row would do now, in the sample that is served."""
     setting = studied["setting"].clone()
     setting[:, HEADLINE_FIGURES:] = student.read([Item("")])["setting"][:, HEADLINE_FIGURES:]
-    asked = studied.replace(setting=setting)
-    return asked + student.read([plain_item(Item(text)) for text in unlabelled]) if unlabelled else asked
+    return studied.replace(setting=setting)
 
 
 def student_lesson(asked: Inputs, opinions: Sequence[Floats], labelled: Lesson) -> Lesson:

@@ -173,7 +173,9 @@ class EncoderNetwork(Network):
             sharer=sharers[:, 0],
             pairing=np.column_stack([sharers[:, 1:].reshape(len(items), -1), features.self_promotion(items)]),
         )
-        return inputs if self.reader else inputs.replace(vectors=base.embed(headlines) if vectors is None else vectors)
+        if vectors is None and not self.reader:
+            vectors = base.embed(headlines)
+        return inputs if vectors is None else inputs.replace(vectors=vectors)
 
 
 def _domain_buckets(domain: str) -> list[int]:

@@ -18,8 +18,8 @@ from models.training import History, Plan, fit, training_device
 
 # Each step trains on whole rows and, in turn, on one of these.
 PARTIAL_VIEWS = (ALONE, LINK_ONLY, ALONE, ALONE, LINK_ONLY, ALONE, SHARERS_ONLY)
-POINT_QUANTILES = (0.35, 0.6, 0.72, 0.82, 0.9, 0.97)
-POINTS_WEIGHT = 2.0  # against 1 for the label
+POINT_QUANTILES = (0.7, 0.76, 0.82, 0.88, 0.93, 0.97)  # Lower bars measure another kind of appeal, and did harm.
+POINTS_WEIGHT = 0.7  # against 1 for the label
 LAST_EPOCH_JITTER = 2.0  # years
 CURVE_ROWS = 3000
 
@@ -137,7 +137,7 @@ def _steps(lesson: Lesson, recipe: Recipe, epoch: int) -> list[tuple[Rows, Seque
         rows = rows[(lesson.labels[rows] == 1) | (random.random(len(rows)) < recipe.keep_negatives)]
         if epoch == recipe.epochs - 1:  # Ends on the recent rows, which are most like those to come.
             rows = rows[np.argsort(random.normal(-lesson.ages[rows], LAST_EPOCH_JITTER))]
-    size = int(np.clip(len(rows) // 300, 32, 1024 if lesson.distilled else 512))
+    size = int(np.clip(len(rows) // 300, 32, 512 if training_device().type == "cuda" else 256))
     batches = []
     for start in range(0, len(rows), 8 * size):  # Sorted within a few batches, so that little is padding.
         near = rows[start : start + 8 * size]

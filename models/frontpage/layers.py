@@ -1,9 +1,11 @@
 """Transformer layers of the scorer's own, over an encoder's frozen word embeddings."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from models.encoder import Encoder, EncoderShape, Layer
 from models.errors import UserError
@@ -36,8 +38,10 @@ class OwnLayers(nn.Module):
 
     def forward(self, ids: Tensor, mask: Tensor | None) -> Tensor:
         states = self.norm(functional.embedding(ids, self.words) + self.positions[: ids.shape[1]])
-        for layer in self.layers:
-            states = layer(states, mask)
+        # On a processor, the fused attention kernel's backward pass is far slower than the plain one.
+        with sdpa_kernel(SDPBackend.MATH) if self.training and ids.device.type == "cpu" else nullcontext():
+            for layer in self.layers:
+                states = layer(states, mask)
         return states
 
 

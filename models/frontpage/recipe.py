@@ -33,10 +33,10 @@ class Recipe:
     dropout: float
     l1: float = 0.0
     keep_negatives: float = 1.0  # the share that each epoch trains on
-    half_life: float = 4.0  # years, of a row's weight
+    half_life: float = 1.0  # years, of a row's weight
     embeddings: Embeddings = "trained"
     layers: int = 0  # of its own; with none, the encoder architecture reads the base encoder's vector
-    teachers: int = 0  # fine-tuned copies of the whole encoder, whose mean opinion the model then learns
+    teachers: int = 0  # slower models, whose mean opinion the model then learns
     patience: int | None = 3
     seconds: float | None = None
     seed: int = 0
@@ -114,7 +114,7 @@ def _defaults(architecture: Architecture, layers: int, teachers: int) -> Recipe:
         return Recipe(architecture, epochs=8, learning_rate=4e-4, hidden=256, dropout=0.0)
     if layers:
         return Recipe(architecture, epochs=3, learning_rate=1e-4, hidden=256, dropout=0.1)
-    return Recipe(architecture, epochs=4, learning_rate=1e-3, hidden=256, dropout=0.5)
+    return Recipe(architecture, epochs=3, learning_rate=7e-4, hidden=256, dropout=0.3)
 
 
 def _check(architecture: Architecture, name: str, value: Any) -> None:

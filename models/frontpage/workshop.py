@@ -15,10 +15,10 @@ from torch import Tensor
 
 from models.encoder import Encoder, base_encoder
 from models.frontpage.average import AverageNetwork
-from models.frontpage.distilling import questions, student_lesson, teacher_recipe
+from models.frontpage.distilling import as_of_today, student_lesson, teacher_recipe
 from models.frontpage.encoded import EncoderNetwork
 from models.frontpage.fitting import Exam, Lesson, fit_network, labelled_lesson
-from models.frontpage.items import Example
+from models.frontpage.items import Example, Item, plain_item
 from models.frontpage.layers import OwnLayers
 from models.frontpage.network import VIEWS, Inputs, Network
 from models.frontpage.onehots import Origins
@@ -43,7 +43,7 @@ class Materials:
     pretraining: Pretraining | None = None
     unlabelled: Sequence[str] = ()  # for word2vec, or for teachers to label
     related: Sequence[Sequence[Example]] = ()  # other sites' rows, oldest first: extra tasks for the encoder
-    teachers: Sequence[Encoder] = ()  # what they start from, in turn; by default the base encoder
+    teachers: Sequence[Encoder | None] = ()  # what they start from, in turn; by default the base encoder
     start: Path | None = None  # a model to go on from
     checkpoints: Path | None = None
     quiet: bool = False
@@ -99,19 +99,21 @@ class Workshop:
         return lesson
 
     def _taught(self, student: EncoderNetwork, lesson: Lesson, recipe: Recipe, name: str) -> Lesson:
-        asked = questions(student, lesson.inputs, self.materials.unlabelled)
+        asked = as_of_today(student, lesson.inputs)
+        if self.materials.unlabelled:
+            asked += self.read(student, [Example(plain_item(Item(text)), False) for text in self.materials.unlabelled])
         self.faculty = []
         for number, encoder in zip(range(1, recipe.teachers + 1), cycle(self.materials.teachers or [base_encoder()])):
             taught = teacher_recipe(recipe, number, encoder)
             torch.manual_seed(taught.seed)
-            teacher = self.encoder_network(OwnLayers(encoder, taught.layers, taught.dropout), taught)
+            teacher = self.encoder_network(encoder and OwnLayers(encoder, taught.layers, taught.dropout), taught)
             title = f"{name}, teacher {number} of {recipe.teachers}"
             fit_network(teacher, lesson, None, taught, title, self.materials.checkpoints, self.materials.quiet)
             self.faculty.append(teacher)
         return student_lesson(asked, [teacher.logits(asked, VIEWS) for teacher in self.faculty], lesson)
 
     def _base_vectors(self, network: Network, rows: Sequence[Example]) -> Tensor | None:
-        if not isinstance(network, EncoderNetwork) or network.reader:
+        if not isinstance(network, EncoderNetwork) or (network.reader and None not in self.materials.teachers):
             return None
         if missing := list(dict.fromkeys(row.item.headline for row in rows if row.item.headline not in self._vectors)):
             encoder = base_encoder()

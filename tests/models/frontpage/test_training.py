@@ -113,10 +113,11 @@ def test_embedding_modes(workshop, mode, changes):
     assert [not torch.equal(*pair) for pair in (states[:2], states[-2:])] == changes
 
 
-def test_a_student_learns_from_its_teacher_and_serves_without_it(tmp_path, monkeypatch):
+def test_a_student_learns_from_its_teachers_and_serves_without_it(tmp_path, monkeypatch):
     monkeypatch.setitem(base_encoder()._modules, "layers", base_encoder().layers[:1])
-    workshop = Workshop(SPLIT.train, Materials(unlabelled=["rust in a much longer unlabelled headline"], quiet=True))
-    result = train_scorer(workshop, SPLIT, [recipe_for("encoder", teachers=1, layers=1, epochs=2)], "Testers")
+    materials = Materials(unlabelled=["rust in a much longer headline"], teachers=[base_encoder(), None], quiet=True)
+    workshop = Workshop(SPLIT.train, materials)
+    result = train_scorer(workshop, SPLIT, [recipe_for("encoder", teachers=2, layers=1, epochs=2)], "Testers")
     result.scorer.save(tmp_path / "model")
     liked, other = load_scorer(tmp_path / "model").chances([Item("garden rust library"), Item("garden cheese library")])
     assert liked > other
