@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import psutil
+from sqlalchemy import func, select
 
 from benchmarks.rig import seeding
 from benchmarks.rig.discord import OVERALL
@@ -26,6 +27,7 @@ from benchmarks.rig.platforms import Seen
 from benchmarks.rig.process import Bot, peak_megabytes
 from benchmarks.rig.world import World, open_world, table, within
 from bot.retraining import JOB
+from core.crowds import AHEAD
 from core.following import POLL_EVERY
 from core.schedule import Schedule
 from core.store import schema, upkeep
@@ -36,7 +38,8 @@ SOURCES_A_DESK = 10
 DAYS_OF_HISTORY = 7
 DISTINCT_HEADLINES = 30_000
 COMMANDS_A_SECOND, VOTES_A_SECOND = 20, 10
-SHORTEST_RUN, LONGEST_RUN = 30, 420
+SHORTEST_RUN, LONGEST_RUN = 30, 300  # seconds after the digests are due
+TURNED_AWAY = "more commands than I can answer"
 # Of every hundred commands.
 MIX = {
     "score {headline}": 35,
@@ -64,7 +67,7 @@ def write_past(world: World, scale: float) -> None:
 
 
 class Rush:
-    """From the minute at which every digest is due until the last one is out."""
+    """From a few minutes before every digest is due until the last one is out."""
 
     def __init__(self, world: World, bot: Bot, scale: float) -> None:
         self.world, self.bot, self.scale = world, bot, scale
@@ -74,19 +77,24 @@ class Rush:
 
     async def run(self) -> None:
         world = self.world
-        world.clock.skip_to(Schedule(seeding.SLOT).slot(world.clock.now().date()))
-        self.started, cpu = time.monotonic(), sum(self.bot.process.cpu_times()[:2])
+        world.clock.skip_to(Schedule(seeding.SLOT).slot(world.clock.now().date()) - AHEAD)
+        started, cpu = time.monotonic(), sum(self.bot.process.cpu_times()[:2])
         rates = {self._command: COMMANDS_A_SECOND, self._vote: VOTES_A_SECOND, self._note_retraining: 1}
         rates[self._publish] = self.scale * STORIES_A_DAY / 86400
         crowd = [asyncio.create_task(_steadily(act, rate)) for act, rate in rates.items()]
+        await asyncio.sleep(AHEAD.total_seconds())
+        self.due_at, requests = time.monotonic(), world.discord.requests.total()
+        with world.db.engine.connect() as connection:
+            today = schema.desks.c.last_date == world.clock.now().date()
+            self.composed_ahead = connection.scalar(select(func.count()).where(today))
         await asyncio.sleep(SHORTEST_RUN)
         await within(LONGEST_RUN - SHORTEST_RUN, self._all_posted, every=1)
         for task in crowd:
             assert task.cancel(), task.exception()
-        self.seconds = time.monotonic() - self.started
+        self.seconds = time.monotonic() - started
         self.cores = (sum(self.bot.process.cpu_times()[:2]) - cpu) / self.seconds
-        self.discord_requests = world.discord.requests.copy()
-        await within(60, lambda: all(e.answered_at for each in self.exchanges.values() for e in each), every=0.5)
+        self.discord_rate = (world.discord.requests.total() - requests) / (time.monotonic() - self.due_at)
+        await within(30, lambda: all(e.answered_at for each in self.exchanges.values() for e in each), every=0.5)
         await within(20, lambda: not any(world.wrong_votes(p)[0] for p in world.platforms), every=2)
 
     def _all_posted(self) -> bool:
@@ -140,8 +148,9 @@ def report(rush: Rush) -> str:
     rows = [
         ("Commands acknowledged late", f"{sum(ack > ACK_DEADLINE for ack in acks)} of {len(acks):,}", "0"),
         ("Acknowledgement: median, 99th percentile, longest", _spread(acks), f"{ACK_DEADLINE} s"),
-        ("Commands turned away as too many", sum("more commands than" in e.text for e in exchanges), "0"),
+        ("Commands turned away as too many", sum(TURNED_AWAY in e.text for e in exchanges), "0"),
         ("Reply: median, 99th percentile, longest", _spread(_reply_times(exchanges)), ""),
+        ("Digests composed by their time", f"{rush.composed_ahead} of {len(world.places)}", ""),
     ]
     for platform in world.platforms:
         name, seen, (lost, unconfirmed) = platform.name.title(), platform.seen(), world.wrong_votes(platform)
@@ -152,17 +161,16 @@ def report(rush: Rush) -> str:
             (f"{name}: digests out", f"{len({each.channel for each in seen})} of {desks}", "all"),
             (
                 f"{name}: last of {len(seen):,} messages",
-                f"{seen[-1].at - rush.started:.0f} s",
+                f"{seen[-1].at - rush.due_at:.0f} s",
                 f"{least:.0f} s at its limit",
             ),
             (f"{name}: duplicates", world.duplicates(platform), "0"),
             (f"{name}: votes lost", f"{lost + unconfirmed} of {len(platform.votes()):,}", "0"),
         ]
-    requests = rush.discord_requests
     rows += [
         (
             "Discord: requests a second, emoji and read-back included",
-            f"{requests.total() / rush.seconds:.1f}",
+            f"{rush.discord_rate:.1f}",
             OVERALL[0],
         ),
         ("Discord: answers of 429", world.discord.rate_limited, "under 10,000 in 10 min"),
@@ -182,7 +190,11 @@ def report(rush: Rush) -> str:
 
 
 def _reply_times(exchanges: list[Exchange]) -> list[float]:
-    return [(exchange.answered_at or np.inf) - exchange.sent_at for exchange in exchanges]
+    return [
+        (exchange.answered_at or np.inf) - exchange.sent_at
+        for exchange in exchanges
+        if TURNED_AWAY not in exchange.text
+    ]
 
 
 def _spread(seconds: list[float]) -> str:

@@ -38,9 +38,10 @@ class Courier:
         self._stopping = asyncio.Event()
 
     async def deliver_all(self, platforms: Collection[str]) -> None:
-        for desk_id in await self._services.db.read(outbox.desks_with, outbox.UNPOSTED, platforms):
+        db, now = self._services.db, self._services.now()
+        for desk_id in await db.read(outbox.desks_with, outbox.UNPOSTED, platforms, now):
             self.deliver(desk_id)
-        for desk_id in await self._services.db.read(outbox.desks_with, ["reacting"], platforms):
+        for desk_id in await db.read(outbox.desks_with, ["reacting"], platforms, now):
             self._start_emoji(desk_id)
 
     def deliver(self, desk_id: int) -> asyncio.Task[None]:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date, datetime, timedelta
@@ -15,9 +15,11 @@ from core.chat import CommandSpec, Place, Reaction, Reply, Request, say
 from core.commands.dispatch import Dispatcher
 from core.commands.specs import COMMANDS
 from core.courier import Courier
+from core.crowds import crowd, publish_ahead
 from core.desk import Desk
 from core.digest import publish
 from core.polling import Poller
+from core.pool import Archive
 from core.services import Services
 from core.store import desks, sources, upkeep
 from core.tasks import Tasks
@@ -27,6 +29,8 @@ ERASE_AFTER = timedelta(days=7)
 CATCH_UP_WAIT = timedelta(minutes=3)  # After downtime, a digest waits this long for fresh stories and votes.
 RETRY_COMPOSING = timedelta(minutes=1)
 COMMANDS_IN_HAND = 100  # Past this, a queue would only grow, until every answer came too late to be read.
+
+Publish = Callable[[Archive, int, datetime], object]
 
 
 class Newsroom:
@@ -129,9 +133,14 @@ class Newsroom:
         due = {(desk.id, day): desk for desk in active if not desk.paused and (day := desk.calendar.due(now))}
         self._due_since = {key: self._due_since.get(key, now) for key in due}
         for key, desk in due.items():
-            if desk.id not in self._failed_at or now - self._failed_at[desk.id] >= RETRY_COMPOSING:
-                self._composing.start(desk.id, partial(self._publish, desk, self._due_since[key]))
+            self._start_composing(desk, partial(publish, scheduled=True), self._due_since[key], now)
+        for desk in crowd(active, now):
+            self._start_composing(desk, publish_ahead, now, now)
         await self.courier.deliver_all(self.platforms)
+
+    def _start_composing(self, desk: Desk, work: Publish, due_since: datetime, now: datetime) -> None:
+        if desk.id not in self._failed_at or now - self._failed_at[desk.id] >= RETRY_COMPOSING:
+            self._composing.start(desk.id, partial(self._publish, desk, work, due_since))
 
     async def _catching_up(self, desk: Desk, now: datetime) -> bool:
         platform = desk.place.platform
@@ -139,13 +148,13 @@ class Newsroom:
             return True
         return any(each.overdue(now) for each in await self.services.db.read(sources.followed, desk.id))
 
-    async def _publish(self, desk: Desk, due_since: datetime) -> None:
+    async def _publish(self, desk: Desk, work: Publish, due_since: datetime) -> None:
         now = self.services.now
         try:
             async with self._composing_turns[desk.place.platform]:
                 if now() - due_since < CATCH_UP_WAIT and await self._catching_up(desk, now()):
                     return
-                await self._bulk.compute(lambda: publish(self._bulk.archive, desk.id, now(), scheduled=True))
+                await self._bulk.compute(lambda: work(self._bulk.archive, desk.id, now()))
         except Exception as error:
             told = desk.id in self._failed_at
             self._failed_at[desk.id] = now()

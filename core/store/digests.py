@@ -22,7 +22,9 @@ def latest_id(connection: Connection, desk_id: int) -> int | None:
     return connection.scalar(select(func.max(digests.c.id)).filter_by(desk_id=desk_id))
 
 
-def record(connection: Connection, desk: Desk, edition: Edition, after: int | None) -> bool:
+def record(
+    connection: Connection, desk: Desk, edition: Edition, after: int | None, post_at: datetime | None = None
+) -> bool:
     """False, and nothing written, if the desk has had a digest since `after`: the two might have stories in common."""
     locked = connection.execute(select(desks.c.last_date).filter_by(id=desk.id).with_for_update()).one()
     if latest_id(connection, desk.id) != after:
@@ -41,7 +43,8 @@ def record(connection: Connection, desk: Desk, edition: Edition, after: int | No
         considered=edition.considered,
         mutes=list(edition.mutes),
     )
-    common = {"desk_id": desk.id, "digest_id": connection.scalar(digest.returning(digests.c.id)), "not_before": now}
+    digest_id = connection.scalar(digest.returning(digests.c.id))
+    common = {"desk_id": desk.id, "digest_id": digest_id, "not_before": post_at or now}
     messages = [
         common | _message(post) | {"in_thread": desk.preferences.threaded and place > 0}
         for place, post in enumerate(edition.posts)

@@ -46,8 +46,8 @@ class EmojiClaim:
     emoji: list[str]
 
 
-def desks_with(connection: Connection, states: Collection[str], platforms: Collection[str]) -> list[int]:
-    having = select(outbox.c.desk_id).where(outbox.c.state.in_(states))
+def desks_with(connection: Connection, states: Collection[str], platforms: Collection[str], now: datetime) -> list[int]:
+    having = select(outbox.c.desk_id).where(outbox.c.state.in_(states), outbox.c.not_before <= now)
     query = select(desks.c.id).where(desks.c.id.in_(having), desk_store.is_active(platforms)).order_by(desks.c.id)
     return list(connection.scalars(query))
 

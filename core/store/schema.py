@@ -1,5 +1,6 @@
 """The tables as they stand today. A change here needs a migration; a test compares the two."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -34,8 +35,11 @@ class Moment(TypeDecorator[datetime]):
     def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.astimezone(UTC).replace(tzinfo=None)
 
-    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.replace(tzinfo=UTC)
+    def result_processor(self, dialect: Dialect, coltype: Any) -> Callable[[Any], datetime | None]:
+        # In one step, since each digest reads thousands of these.
+        if dialect.name == "sqlite":
+            return lambda text: text and datetime.fromisoformat(f"{text}Z")
+        return lambda moment: moment and moment.replace(tzinfo=UTC)
 
 
 # SQLite numbers rows only in a column called INTEGER, which there has 64 bits anyway.
