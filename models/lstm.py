@@ -63,19 +63,20 @@ class Lstm(nn.Module):
 
     def forward(self, ids: Tensor, state: State | None = None) -> tuple[Tensor, State]:
         """(batch, tokens) -> (batch, tokens, hidden)"""
-        inputs = self._drop(self.embeddings(ids), self.dropouts.inputs, shared=1)
+        return self._run(self.embeddings(ids), state)
+
+    def _run(self, inputs: Tensor, state: State | None = None) -> tuple[Tensor, State]:
+        inputs = self._drop(inputs, self.dropouts.inputs, shared=1)
         inputs = self._drop(inputs, self.dropouts.words, shared=2)
         if state is None:
-            zeros = inputs.new_zeros(1, len(ids), self.shape.hidden)
+            zeros = inputs.new_zeros(1, len(inputs), self.shape.hidden)
             state = [(zeros, zeros)] * len(self.layers)
         outputs = []
         for span in inputs.split(self.shape.backpropagation, dim=1):
             before, state = state, []
             for layer, carried in zip(self.layers, before, strict=True):
                 weights: dict[str, Tensor] = dict(layer.named_parameters())
-                weights["weight_hh_l0"] = functional.dropout(
-                    weights["weight_hh_l0"], self.dropouts.recurrent, self.training
-                )
+                weights["weight_hh_l0"] = self._drop(weights["weight_hh_l0"], self.dropouts.recurrent)
                 # The function behind nn.LSTM, since the module cannot be given dropped weights.
                 span, last, cells = torch.lstm(
                     span, carried, list(weights.values()), True, 1, 0.0, self.training, False, True
@@ -96,8 +97,8 @@ class Lstm(nn.Module):
 
     def predict(self, sequences: Sequence[np.ndarray], second_half: bool = False) -> tuple[Tensor, Tensor]:
         """Log-probabilities (places, vocabulary) for each token after a sequence's first, and the true tokens."""
-        ids, places, targets = _shifted(sequences, second_half)
-        logits = self._logits_at(self._here(ids), self._here(places))
+        ids, counted, targets = _shifted(sequences, second_half)
+        logits = self._logits_at(ids, counted, np.arange(len(self.vocabulary)), self.embeddings.weight, self.token_bias)
         return self._normalised(logits), self._here(targets)
 
     def sampled_loss(self, sequences: Sequence[np.ndarray], second_half: bool = False) -> Tensor:
@@ -105,23 +106,32 @@ class Lstm(nn.Module):
 
         The whole vocabulary's softmax would cost several times as much as the LSTM.
         """
-        ids, places, targets = _shifted(sequences, second_half)
-        own, truth = np.unique(targets, return_inverse=True)
+        ids, counted, targets = _shifted(sequences, second_half)
+        own = np.union1d(ids, targets)
         others = np.delete(np.arange(len(self.vocabulary)), own)
         sample = others[torch.randperm(len(others))[: SAMPLED_TOKENS + -len(own) % 64].numpy()]
         stands_for = np.repeat([1, len(others) / max(1, len(sample))], [len(own), len(sample)]).astype(np.float32)
-        candidates = self._here(np.concatenate([own, sample]))
-        bias = self.token_bias.index_select(0, candidates) + self._here(np.log(stands_for))
-        outputs = self(self._here(ids))[0].flatten(0, 1).index_select(0, self._here(places))
-        logits = functional.linear(self.to_embedding(outputs), self.embeddings(candidates), bias)
-        return functional.nll_loss(self._normalised(logits), self._here(truth))
+        candidates = np.concatenate([own, sample])
+        vectors = self.embeddings(self._here(candidates))
+        bias = self.token_bias.index_select(0, self._here(candidates)) + self._here(np.log(stands_for))
+        logits = self._logits_at(own.searchsorted(ids), counted, candidates, vectors, bias)
+        return functional.nll_loss(self._normalised(logits), self._here(own.searchsorted(targets)))
 
-    def next_token_logits(self, outputs: Tensor) -> Tensor:
-        """(…, hidden) -> (…, vocabulary), through the same embeddings that read the text."""
-        return functional.linear(self.to_embedding(outputs), self.embeddings.weight, self.token_bias)
+    def _logits_at(
+        self, ids: np.ndarray, counted: np.ndarray, candidates: np.ndarray, vectors: Tensor, bias: Tensor
+    ) -> Tensor:
+        """(places, candidates), through the same vectors that read the text. `ids` are positions in `candidates`."""
+        return functional.linear(self.to_embedding(self._outputs_at(ids, counted, vectors)), vectors, bias)
 
-    def _logits_at(self, ids: Tensor, places: Tensor) -> Tensor:
-        return self.next_token_logits(self(ids)[0].flatten(0, 1).index_select(0, places))
+    def _outputs_at(self, ids: np.ndarray, counted: np.ndarray, vectors: Tensor) -> Tensor:
+        """Where neighbouring rows are of like length, a CPU saves time by reading them in groups, each trimmed."""
+        groups = 1 if vectors.is_cuda else max(1, min(4, len(ids) // 128))
+        outputs = []
+        for group, wanted in zip(np.array_split(ids, groups), np.array_split(counted, groups), strict=True):
+            width = np.flatnonzero(wanted.any(0))[-1] + 1
+            read = self._run(functional.embedding(self._here(group[:, :width]), vectors))[0]
+            outputs.append(read.flatten(0, 1).index_select(0, self._here(np.flatnonzero(wanted[:, :width]))))
+        return torch.cat(outputs)
 
     def _normalised(self, logits: Tensor) -> Tensor:
         # Autocast would copy the logits to float32, which only a measurement is worth.
@@ -131,12 +141,13 @@ class Lstm(nn.Module):
     def _here(self, values: np.ndarray) -> Tensor:
         return torch.from_numpy(values).to(self.token_bias.device, non_blocking=True)
 
-    def _drop(self, values: Tensor, share: float, shared: int) -> Tensor:
+    def _drop(self, values: Tensor, share: float, shared: int | None = None) -> Tensor:
         """Dropout with one mask along the dimension `shared`."""
         if not self.training or not share:
             return values
         size = [1 if dimension == shared else length for dimension, length in enumerate(values.shape)]
-        return values * functional.dropout(values.new_ones(size), share)
+        kept = torch.rand(size, device=values.device) >= share  # On a CPU, far faster than torch's own dropout.
+        return values * (kept.to(values.dtype) / max(1 - share, 1e-3))
 
 
 def similar_length_batches(
@@ -158,7 +169,7 @@ def _padded(texts: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def _shifted(sequences: Sequence[np.ndarray], second_half: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """What is read, the flat places at which a prediction counts, and the tokens that follow there.
+    """What is read, where a prediction counts, and the tokens that follow there.
 
     Worked out in numpy: a mask on the GPU would have to be waited for.
     """
@@ -166,7 +177,7 @@ def _shifted(sequences: Sequence[np.ndarray], second_half: bool) -> tuple[np.nda
     steps = np.arange(ids.shape[1] - 1)
     lengths = np.array([len(sequence) - 1 for sequence in sequences])[:, None]
     counted = (steps < lengths) & (steps >= lengths // 2 * second_half)
-    return ids[:, :-1], np.flatnonzero(counted), ids[:, 1:][counted]
+    return ids[:, :-1], counted, ids[:, 1:][counted]
 
 
 def _filled(order: list[int], lengths: list[int], rows: int, tokens: int) -> Iterator[list[int]]:

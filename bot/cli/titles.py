@@ -33,7 +33,7 @@ def title(
     topic: Annotated[list[str] | None, typer.Argument(help="Words that every title will have.")] = None,
     count: Annotated[int, typer.Option("-n", "--count", min=1, max=100_000, help="How many.")] = 3,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same titles.")] = None,
-    temperature: Annotated[float, typer.Option(help="From 0.1 to 2. Higher is wilder.")] = 0.9,
+    temperature: Annotated[float, typer.Option(help="From 0.1 to 2. Higher is wilder.")] = 0.8,
     nucleus: Annotated[float, typer.Option("--nucleus", "--top-p", help="Draw from this likeliest share.")] = 0.95,
     as_json: JsonFlag = False,
 ) -> None:

@@ -4,47 +4,53 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils import parametrize
+from torch.nn.utils.rnn import pad_sequence
 
 from models.encoder import base_encoder
 from models.lstm import Lstm
-from models.vocabulary import Vocabulary
+from models.vocabulary import PADDING, Vocabulary
+
+MOST_PIECES = 24
 
 
 @contextmanager
 def shared_embeddings(lstm: Lstm) -> Iterator[None]:
     """Inside, a word's vector is its own plus parts for its meaning and spelling. On leaving, the sum is kept."""
-    parametrize.register_parametrization(
-        lstm.embeddings, "weight", _SharedParts(lstm.vocabulary.tokens, lstm.shape.embedding)
-    )
+    own = lstm.embeddings
+    lstm.embeddings = shared = _Shared(own, lstm.vocabulary.tokens)  # type: ignore[assignment]
     yield
-    parametrize.remove_parametrizations(lstm.embeddings, "weight")
+    own.weight.data = shared.eval().weight.detach()
+    lstm.embeddings = own
 
 
-class _SharedParts(nn.Module):
+class _Shared(nn.Module):
+    """Composes only the vectors that it is asked for."""
+
     meanings: Tensor
     pieces: Tensor
-    starts: Tensor
 
-    def __init__(self, words: Sequence[str], width: int) -> None:
+    def __init__(self, own: nn.Embedding, words: Sequence[str]) -> None:
         super().__init__()
+        self.own = own
+        width = own.embedding_dim
         meanings = base_encoder().embed(words).clone()
         self.register_buffer("meanings", (meanings - meanings.mean(0)) / meanings.std(0), persistent=False)
-        self.from_meaning = nn.Sequential(
-            nn.Dropout(0.1), nn.Linear(meanings.shape[1], 3 * width), nn.GELU(), nn.Linear(3 * width, width)
-        )
-        spelled = [_pieces(word) for word in words]
-        pieces = Vocabulary.count(spelled, min_count=3)
-        self.register_buffer("pieces", torch.from_numpy(np.concatenate([*map(pieces.number, spelled)])), False)
-        self.register_buffer("starts", torch.tensor([0, *map(len, spelled[:-1])]).cumsum(0).int(), False)
-        self.from_spelling = nn.EmbeddingBag(len(pieces), width)
+        self.from_meaning = nn.Sequential(nn.Linear(meanings.shape[1], 512), nn.GELU(), nn.Linear(512, width))
+        spelled = [_pieces(word)[:MOST_PIECES] for word in words]
+        pieces = Vocabulary.count(spelled, min_count=4)
+        numbered = [torch.from_numpy(pieces.number(word)).long() for word in spelled]
+        self.register_buffer("pieces", pad_sequence(numbered, batch_first=True), persistent=False)
+        self.from_spelling = nn.EmbeddingBag(len(pieces), width, padding_idx=PADDING)
         nn.init.normal_(self.from_spelling.weight, std=0.02)
 
-    def forward(self, own: Tensor) -> Tensor:  # (vocabulary, width)
-        return own + 0.15 * self.from_meaning(self.meanings) + self.from_spelling(self.pieces, self.starts)
+    @property
+    def weight(self) -> Tensor:
+        return self(torch.arange(len(self.meanings), device=self.meanings.device))
+
+    def forward(self, ids: Tensor) -> Tensor:  # (words,) -> (words, width)
+        return self.own(ids) + 0.15 * self.from_meaning(self.meanings[ids]) + self.from_spelling(self.pieces[ids])
 
 
 def _pieces(word: str) -> list[str]:

@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
-from torch.nn.utils import parametrize
 
 from models.lstm import Dropouts, LstmShape
 from models.pretraining import Pretraining, pretrain, start_token_bias
@@ -40,7 +39,7 @@ def sized_recipe(embedding: int, hidden: int) -> Recipe:
     """A wider model needs more dropout, and a lower rate."""
     share = min(0.3, 0.1 * hidden / 256)
     dropouts = Dropouts(words=share / 6, inputs=share, recurrent=share, outputs=share + 0.1)
-    rate = 6e-3 if hidden <= 512 else 4e-3
+    rate = min(8e-3, 3 / hidden)
     plan = Plan(8, rate, weight_decay=0.15, patience=None, bfloat16_on_cpu=True)
     return Recipe(LstmShape(embedding, hidden), dropouts, plan)
 
@@ -67,15 +66,13 @@ def fit_language_model(
     held_out = [titles[row].words for row in sorted(held)]
     sequences = [lstm.number_title(*title) for row, title in enumerate(titles) if row not in held]
     shares = {tier: count / len(rated) for tier, count in Counter(titles[row].tier for row in rated).items()}
-    size = min(max(len(sequences) // 100, 8), 1024 if training_device().type == "cuda" else BATCH)
+    size = min(max(len(sequences) // 100, 8), 1024 if training_device().type == "cuda" else 512)
 
     def loss(rows: Tensor) -> Tensor:
-        with parametrize.cached():
-            return functional.nll_loss(*lstm.predict([sequences[row] for row in rows.tolist()]))
+        return lstm.sampled_loss(sorted((sequences[row] for row in rows.tolist()), key=len))
 
     def validate() -> dict[str, float]:
-        with parametrize.cached():
-            measured = perplexity(lstm, held_out, shares)
+        measured = perplexity(lstm, held_out, shares)
         return {"loss": math.log(measured), "perplexity": measured}
 
     if pretraining:

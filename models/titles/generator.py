@@ -20,7 +20,7 @@ from models.titles.typist import Habits
 from models.titles.words import CONNECTORS, MAX_WORDS, MIN_WORDS, is_offensive, stutters, title_words
 
 TASK = "titles"
-TEMPERATURE, NUCLEUS = 0.9, 0.95
+TEMPERATURE, NUCLEUS = 0.8, 0.95
 TOPIC_WORDS, TOPIC_CHARACTERS = 8, 80
 FAMILIAR = 20  # The model knows where a word belongs once it has seen it this often.
 FIRST_BATCH, LARGEST_BATCH = 16, 256

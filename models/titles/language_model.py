@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from models.lstm import Dropouts, Lstm, LstmShape
-from models.vocabulary import END, MARKS, Vocabulary
+from models.vocabulary import END, MARKS, PADDING, Vocabulary
 
 POPULAR, MODEST, UNRATED = "<many votes>", "<few votes>", "<no votes known>"
 SUBJECT = "<any subject>"  # Stands in for a topic that the model never saw.
@@ -30,10 +31,8 @@ class TitleLstm(Lstm):
 
     def next_word_logits(self, outputs: Tensor, read: Tensor) -> Tensor:
         """(rows, hidden) and each row's tokens so far, (rows, tokens) -> (rows, vocabulary)"""
-        logits = self.next_token_logits(outputs)
-        # The factor lets these few weights move as far as they need to, at the rate that suits the rest.
-        repeats = (self.repeat_here(outputs) + 5 * self.repeat_of[read]) * (read > END)
-        return logits.scatter_add_(1, read, repeats.to(logits.dtype))
+        logits = functional.linear(self.to_embedding(outputs), self.embeddings.weight, self.token_bias)
+        return logits.scatter_add_(1, read, self._repeats(outputs, read))
 
     @torch.inference_mode()
     def seams(self, titles: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -52,7 +51,16 @@ class TitleLstm(Lstm):
                 seams.append(torch.stack(signs, dim=1).numpy())
         return seams
 
-    def _logits_at(self, ids: Tensor, places: Tensor) -> Tensor:
-        so_far = ids[:, None].expand(-1, ids.shape[1], -1).tril()  # (titles, place, tokens)
-        outputs, read = (values.flatten(0, 1).index_select(0, places) for values in (self(ids)[0], so_far))
-        return self.next_word_logits(outputs, read)
+    def _logits_at(
+        self, ids: np.ndarray, counted: np.ndarray, candidates: np.ndarray, vectors: Tensor, bias: Tensor
+    ) -> Tensor:
+        outputs = self._outputs_at(ids, counted, vectors)
+        rows, places = counted.nonzero()
+        read = ids[rows]  # (places, tokens)
+        so_far = np.where(np.arange(ids.shape[1]) <= places[:, None], candidates[read], PADDING)
+        logits = functional.linear(self.to_embedding(outputs), vectors, bias)
+        return logits.scatter_add_(1, self._here(read), self._repeats(outputs, self._here(so_far)).to(logits.dtype))
+
+    def _repeats(self, outputs: Tensor, read: Tensor) -> Tensor:
+        # The factor lets these few weights move as far as they need to, at the rate that suits the rest.
+        return (self.repeat_here(outputs) + 5 * self.repeat_of.take(read)) * (read > END)

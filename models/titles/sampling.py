@@ -17,7 +17,7 @@ OPENINGS_PER_TITLE = 2
 @dataclass(frozen=True)
 class Topic:
     numbers: list[int]  # What the model reads in its place.
-    heralds: list[int]  # It fits wherever one of these is likely to come next.
+    heralds: list[int]  # It fits wherever any of these could come next.
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,8 @@ class Sampler:
             outputs, state = self.lstm(read[:, -1:], state)
             logits = self.lstm.next_word_logits(outputs[:, 0], read)
             if heralds:
-                fit[rows, place] = logits.softmax(1)[:, heralds].sum(1).numpy()
+                # The geometric mean: a sum would favour "cassava", after which one subject, "leaf", is certain.
+                fit[rows, place] = logits.log_softmax(1)[:, heralds].mean(1).exp().numpy()
             logits.masked_fill_(self.unsayable, -torch.inf)
             if place < MIN_WORDS:
                 logits[:, END] = -torch.inf

@@ -1,8 +1,8 @@
 """From titles to a generator."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import chain
 
 import torch
 from spellchecker import SpellChecker
@@ -21,7 +21,7 @@ from models.training import History
 from models.vocabulary import END, Vocabulary
 
 FEWEST_TITLES = 20
-_AFTER_A_SUBJECT = {"dataset", "data", "classification", "prediction", "analysis", "eda"}
+_AFTER_A_SUBJECT = {"dataset", "data", "classification", "prediction", "analysis", "eda", "visualization", ""}
 
 
 def train_language_model(
@@ -60,19 +60,18 @@ def build_generator(lstm: TitleLstm, cleaned: Cleaned, other_texts: Sequence[str
 def _subjects(
     titles: Sequence[Sequence[str]], counts: Counter[str], dictionary: SpellChecker, vocabulary: Vocabulary
 ) -> list[str]:
-    """Words that name what a notebook is about, found by what follows them: "mushroom classification"."""
-    followers: dict[str, set[str]] = {}
-    framed: Counter[str] = Counter()
-    for word, following in chain.from_iterable(map(pairwise, titles)):
-        if following in _AFTER_A_SUBJECT:
-            followers.setdefault(word, set()).add(following)
-            framed[word] += 1
-    commonest = {word for word, _ in counts.most_common(len(counts) // 100)}
+    """Words that alone name what a notebook is about, found by their frame: "eda on [mushroom] dataset"."""
+    frames: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for words in titles:
+        for before, word, after in zip(["of", *words], words, [*words[1:], ""], strict=False):
+            if before in CONNECTORS and after in _AFTER_A_SUBJECT:
+                frames[word][after] += 1
     subjects = [
         word
-        for word, frames in followers.items()
-        if "dataset" in frames and len(frames) >= 3 and framed[word] >= counts[word] / 5
-        if word in dictionary and word not in commonest and word not in CONNECTORS
+        for word, followers in frames.items()
+        if followers["dataset"] and len(followers) >= 3 and followers.total() >= counts[word] / 6
+        if word in dictionary and word not in CONNECTORS and not word.endswith(("ed", "ing"))
+        if counts[word] < len(titles) / 300  # A famous subject would bring its own story: survival, on the Titanic.
     ]
     # Titles of another genre have no such frames; their rarer words are the nearest thing.
     kept = [word for word in vocabulary.tokens if counts[word]]

@@ -19,6 +19,7 @@ _QUESTION = re.compile(
     r"(?:(?:what|who|why|where|which|when)|how(?: many| much| good| well)?)(?! to| you| i | we )"
     r"(?<!how) |how (?:do|does|did|is|are|can) |(?:is|are|can|do|does|did|will|should|would) (?!t )"
 )
+_ARTICLE = re.compile(r"(^A|(?<= )a)n? ((?!One|Eu|U|H)[A-Z][a-z]{2})")  # Only where the first letter tells the sound.
 _NUMBER_FORMS = [
     (re.compile(r"\b((?:19|20)\d\d) ((?:19|20)\d\d)\b"), r"\1-\2"),
     (re.compile(r"(?<![\w.-])((?:v|LB|TF)?\d|[6-9]\d) (?!(?:19|20)\d\d\b)(\d+)\b"), r"\1.\2"),
@@ -56,7 +57,7 @@ class Habits:
         terms += self._terms(words[topic.stop :], topic.stop)
         if any(len(term) == 1 and term not in "aIR0123456789" for at, term in terms if at not in topic):
             return None
-        cut = self._break_at(words, seams, [at for at, _ in terms], chance)
+        cut = self._break_at(words, seams, [at for at, _ in terms[1:] if at not in topic], chance)
         sides = [[term for at, term in terms if (at >= cut) == later] for later in (False, True)]
         ampersand = chance.random() < 0.3
         parts = [_clause(side, ampersand, topic_text) for side in sides if side]
@@ -105,7 +106,7 @@ class Habits:
         """The place of the word that opens the second part, or 0 for a title in one piece."""
         places = [
             at
-            for at in starts[1:]
+            for at in starts
             if not {words[at - 1], words[at]} & CONNECTORS and not (words[at].isdigit() and words[at - 1].isdigit())
         ]
         if not places or not self.break_weights:
@@ -118,6 +119,7 @@ class Habits:
 def _clause(terms: list[str], ampersand: bool, topic_text: str) -> str:
     first = _capital(terms[0]) if terms[0] in CONNECTORS else terms[0]
     clause = " ".join([first, *("&" if ampersand and term == "and" else term for term in terms[1:])])
+    clause = _ARTICLE.sub(lambda found: f"{found[1]}{'n' if found[2][0] in 'AEIO' else ''} {found[2]}", clause)
     if not any(map(str.isdigit, topic_text)):  # The caller's own numbers stay as they are.
         for pattern, form in _NUMBER_FORMS:
             clause = pattern.sub(form, clause)

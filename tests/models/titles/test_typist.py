@@ -28,6 +28,7 @@ def typed(text, habits=PLAIN, seam=None, topic=range(0), topic_text=""):
         ("1st place solution v2", "1st Place Solution v2"),
         ("what makes wine good", "What Makes Wine Good?"),
         ("how to tune models", "How to Tune Models"),
+        ("a easy look at an dataset", "An Easy Look at a Dataset"),
         ("an lise de q dados", None),
     ],
 )

@@ -1,0 +1,52 @@
+"""The pretrained encoder, fine-tuned whole on two labels: the row beside the LSTMs in `benchmarks.pretraining`."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+
+from models.classifier_training import Labelled
+from models.encoder import Encoder
+from models.hub import DEFAULT_ENCODER
+from models.lstm import similar_length_batches
+from models.training import History, Plan, fit, training_device
+
+
+def tune_encoder(
+    training: Sequence[Labelled], validation: Sequence[Labelled], test: Sequence[Labelled], seed: int
+) -> tuple[float, History]:
+    """The test error, and how training went."""
+    encoder = Encoder.from_pretrained(os.environ.get("NEWSDESK_ENCODER") or DEFAULT_ENCODER)
+    head = nn.Linear(encoder.shape.hidden_size, 1)
+    device = training_device()
+
+    def encoded(rows: Sequence[Labelled]) -> tuple[list[np.ndarray], Tensor]:
+        ids = encoder.tokenize([row.text for row in rows], encoder.shape.max_position_embeddings)
+        return [np.array(text) for text in ids], torch.tensor([float(row.label == "positive") for row in rows])
+
+    def judge(part: tuple[list[np.ndarray], Tensor], rows: list[int]) -> tuple[Tensor, Tensor]:
+        texts, truth = part
+        ids = pad_sequence([torch.from_numpy(texts[row]) for row in rows], batch_first=True).to(device)
+        mask = ids != 0
+        mean = (encoder(ids, mask) * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+        return head(mean)[:, 0].float(), truth[rows].to(device)
+
+    @torch.no_grad()
+    def error(part: tuple[list[np.ndarray], Tensor]) -> float:
+        judged = (judge(part, rows) for rows in similar_length_batches(part[0], tokens=65_536))
+        return torch.cat([(logits > 0) != truth for logits, truth in judged]).float().mean().item()
+
+    learned, held_out = encoded(training), encoded(validation)
+    history = fit(
+        nn.ModuleList([encoder, head]),
+        lambda epoch: similar_length_batches(learned[0], 64, 64 * 512, shuffle=True),
+        lambda rows: functional.binary_cross_entropy_with_logits(*judge(learned, rows)),
+        lambda: {"error": error(held_out)},
+        Plan(epochs=3, learning_rate=1e-4, warmup=0.1, monitor="error", seed=seed),
+        name="Encoder",
+    )
+    return error(encoded(test)), history
