@@ -95,7 +95,7 @@ def _labelled(name: str) -> list[Labelled]:
 
 def _started(folder: Path, begin: Begin) -> Lstm:
     """Without pretraining, the LSTM has the same shape and vocabulary as the others, and random weights."""
-    weights, settings = load_model(folder / f"{'word2vec' if begin == 'none' else begin}.safetensors")
+    weights, settings = load_model(min(folder.glob(f"{'*' if begin == 'none' else begin}.safetensors")))
     lstm = Lstm.from_settings(settings["lstm"])
     if begin != "none":
         lstm.load_state_dict(unpack(weights), strict=begin != "word2vec")

@@ -124,7 +124,7 @@ def _checked(topic: str) -> str:
         raise too_long
     # Of the invisible characters, only the joiner inside an emoji has a place in a title.
     shown = (c for c in " ".join(topic.split()) if unicodedata.category(c) not in ("Cc", "Cf", "Cs") or c == "\u200d")
-    topic = " ".join("".join(shown).split())
+    topic = " ".join("".join(shown).split()).strip("\u200d ")
     if len(topic) > TOPIC_CHARACTERS or len(topic.split()) > TOPIC_WORDS:
         raise too_long
     if is_offensive(topic):

@@ -64,7 +64,7 @@ class Habits:
         mark = str(chance.choice(list(self.break_marks), p=list(self.break_marks.values()))) if parts[1:] else ""
         title = (" " if parts[0].endswith("?") else mark).join(parts)
         theme = next(filter(None, map(_emoji_for, chain(title_words(topic_text), words))), None)
-        if theme and chance.random() < 3 * self.emoji_share:  # About a third of titles have a theme.
+        if theme and chance.random() < 6 * self.emoji_share:  # Only some titles have a theme, and emoji are the fun.
             return f"{theme} {title}" if chance.random() < 0.5 else f"{title} {theme}"
         return title
 
@@ -113,11 +113,11 @@ class Habits:
             return 0
         evidence = seams[places] @ self.break_weights[:-1] + self.break_weights[-1]
         # Only the likeliest seam: a break in the wrong place shows more than a missing one.
-        return places[evidence.argmax()] if evidence.max() + chance.normal(0, 0.5) > -1.2 else 0
+        return places[evidence.argmax()] if evidence.max() + chance.normal(0, 0.3) > -1.8 else 0
 
 
 def _clause(terms: list[str], ampersand: bool, topic_text: str) -> str:
-    first = _capital(terms[0]) if terms[0] in CONNECTORS else terms[0]
+    first = _capital(terms[0]) if terms[0].split()[0] in CONNECTORS else terms[0]
     clause = " ".join([first, *("&" if ampersand and term == "and" else term for term in terms[1:])])
     clause = _ARTICLE.sub(lambda found: f"{found[1]}{'n' if found[2][0] in 'AEIO' else ''} {found[2]}", clause)
     if not any(map(str.isdigit, topic_text)):  # The caller's own numbers stay as they are.

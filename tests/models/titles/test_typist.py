@@ -46,7 +46,7 @@ def test_a_break_goes_at_the_seam_but_never_beside_a_connector_or_inside_a_term(
 def test_an_emoji_suits_the_title():
     habits = replace(PLAIN, emoji_share=1)
     assert "🐧" in typed("x eda", habits, topic=range(1), topic_text="penguins")
-    assert typed("ram usage report", habits) == "Ram Usage Report"
+    assert typed("ram usage report", habits) == "RAM Usage Report"
 
 
 @pytest.mark.parametrize(
