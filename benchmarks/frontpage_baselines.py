@@ -44,8 +44,9 @@ def _fasttext(texts: Sequence[str], rows: Sequence[Example]) -> Iterator[Predict
     import fasttext
 
     def chances(model: "fasttext.FastText._FastText", lines: Sequence[str]) -> Floats:
-        pairs = zip(*model.predict(list(lines), k=2), strict=True)
-        return np.array([dict(zip(*pair, strict=True))["__label__1"] for pair in pairs])
+        # Under NumPy 2 its Python wrapper repeats the first label's chance for the second.
+        answers = (model.f.predict(f"{line}\n", 2, 0.0, "strict") for line in lines)
+        return np.array([chance for answer in answers for chance, label in answer if label == "__label__1"])
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "train.txt"

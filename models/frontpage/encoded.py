@@ -22,6 +22,7 @@ DOMAIN_TOKENS = 9
 DOMAIN_BUCKETS, DOMAIN_WIDTH = 2**15, 16
 WORD_BUCKETS = 2**18
 HEAD_RATE = 1e-3
+SPARSE_RATE = 30  # times the head's
 PATHLESS_EVERY = 8  # One training row in so many loses its path, since a caller may know only the domain.
 
 
@@ -33,12 +34,7 @@ class EncoderNetwork(Network):
     words: Tensor
 
     def __init__(
-        self,
-        reader: OwnLayers | None,
-        samples: Sequence[str] = ("",),
-        hidden: int = 256,
-        dropout: float = 0.0,
-        sparse: bool = True,
+        self, reader: OwnLayers | None, samples: Sequence[str] = ("",), hidden: int = 256, dropout: float = 0.0
     ) -> None:
         """The first of `samples` is the one that it serves."""
         super().__init__()
@@ -57,7 +53,7 @@ class EncoderNetwork(Network):
         self.mixer = nn.Sequential(nn.GELU(), nn.Dropout(dropout), nn.Linear(hidden, hidden // 2), nn.GELU())
         self.output = nn.Linear(hidden // 2, self.targets)
         self.sample_output = nn.Linear(hidden // 2, len(samples))
-        self.sparse = nn.Parameter(torch.zeros(WORD_BUCKETS)) if sparse else None
+        self.sparse = nn.Parameter(torch.zeros(WORD_BUCKETS))
         for weight in (self.domain_parts.weight, self.sample_output.weight):
             nn.init.zeros_(weight)
 
@@ -70,7 +66,7 @@ class EncoderNetwork(Network):
                 "Unset NEWSDESK_ENCODER, or train a model with `newsdesk train frontpage`."
             )
         reader = OwnLayers(base, settings["layers"], slim=settings["slim"]) if settings["layers"] else None
-        network = cls(reader, settings["samples"], settings["hidden"], sparse="sparse" in tensors)
+        network = cls(reader, settings["samples"], settings["hidden"])
         network.load_state_dict(unpack({name: t for name, t in tensors.items() if not name.startswith("records.")}))
         network.records = Records.restore(tensors)
         if reader:
@@ -131,14 +127,18 @@ class EncoderNetwork(Network):
         return self.output(mixed) + shared[..., None]
 
     def penalized(self) -> Iterator[Tensor]:
-        return iter(() if self.sparse is None else [self.sparse])
+        yield self.sparse
 
-    def parameter_groups(self, learning_rate: float) -> list[dict[str, Any]]:
+    def parameter_groups(self, learning_rate: float, row_gradient: float) -> list[dict[str, Any]]:
         """Pretrained layers take the given rate, and the head that starts from nothing a higher one."""
-        if not self.reader:
-            return super().parameter_groups(learning_rate)
-        head = [parameter for name, parameter in self.named_parameters() if not name.startswith("reader.")]
-        return [{"params": list(self.reader.parameters())}, {"params": head, "lr": min(HEAD_RATE, 10 * learning_rate)}]
+        head_rate = min(HEAD_RATE, 10 * learning_rate) if self.reader else learning_rate
+        head = [weight for name, weight in self.named_parameters() if not name.startswith(("reader.", "sparse"))]
+        groups: list[dict[str, Any]] = [
+            {"params": head, "lr": head_rate},
+            # Adam would move a word seen once as far as a common one, and so memorise. This epsilon prevents that.
+            {"params": [self.sparse], "lr": SPARSE_RATE * head_rate, "eps": row_gradient},
+        ]
+        return [*groups, {"params": list(self.reader.parameters())}] if self.reader else groups
 
     def _link(self, batch: Inputs) -> Tensor:
         ids = batch["domain_tokens"]
@@ -147,10 +147,8 @@ class EncoderNetwork(Network):
         parts = self.domain_parts(batch["domain_parts"]).sum(1)
         return self.link(torch.cat([spelling, parts, batch["link"]], 1)) * present[:, 0]
 
-    def _word_term(self, ids: Tensor, present: Tensor) -> Tensor | float:
+    def _word_term(self, ids: Tensor, present: Tensor) -> Tensor:
         """A weight for each token and each pair of neighbours, found by hashing."""
-        if self.sparse is None:
-            return 0.0
         pairs = (ids[:, 1:].long() * 30_529 + ids[:, :-1].long() * 7_919_001) % WORD_BUCKETS
         weights = self.sparse[:, None]
         singles = functional.embedding(ids % WORD_BUCKETS, weights)[..., 0] * present

@@ -22,6 +22,7 @@ POINT_QUANTILES = (0.7, 0.76, 0.82, 0.88, 0.93, 0.97)  # Lower bars measure anot
 POINTS_WEIGHT = 0.7  # against 1 for the label
 LAST_EPOCH_JITTER = 2.0  # years
 CURVE_ROWS = 3000
+USUAL_ERROR = 0.25  # between a chance and its label
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,8 @@ def fit_network(
 
     plan = Plan(
         recipe.epochs, recipe.learning_rate, patience=recipe.patience, monitor="AUC", maximize=True,
-        seconds=recipe.seconds, seed=recipe.seed, checkpoints=checkpoints, quiet=quiet, bfloat16_on_cpu=bool(recipe.layers),
+        seconds=recipe.seconds, seed=recipe.seed, checkpoints=checkpoints, quiet=quiet,
+        bfloat16_on_cpu=bool(recipe.layers),
     )  # fmt: skip
     return fit(
         network,
@@ -118,7 +120,7 @@ def fit_network(
         validate if exam else None,
         plan,
         name=name,
-        groups=network.parameter_groups(recipe.learning_rate),
+        groups=network.parameter_groups(recipe.learning_rate, USUAL_ERROR / _batch_size(lesson)),
         before_epoch=set_embeddings,
         data=(recipe, lesson.wanted.tobytes(), lesson.inputs.lengths.tobytes()) if checkpoints else (),
     )
@@ -130,6 +132,10 @@ def _revision(inputs: Inputs, lesson: Lesson) -> Exam:
     return Exam(inputs.take(rows), lesson.labels[rows], lesson.offsets[rows, 0])
 
 
+def _batch_size(lesson: Lesson) -> int:
+    return int(np.clip(len(lesson.inputs) // 300, 32, 512 if training_device().type == "cuda" else 256))
+
+
 def _steps(lesson: Lesson, recipe: Recipe, epoch: int) -> list[tuple[Rows, Sequence[View]]]:
     random = np.random.default_rng([recipe.seed, epoch])
     rows = random.permutation(len(lesson.inputs))
@@ -137,7 +143,7 @@ def _steps(lesson: Lesson, recipe: Recipe, epoch: int) -> list[tuple[Rows, Seque
         rows = rows[(lesson.labels[rows] == 1) | (random.random(len(rows)) < recipe.keep_negatives)]
         if epoch == recipe.epochs - 1:  # Ends on the recent rows, which are most like those to come.
             rows = rows[np.argsort(random.normal(-lesson.ages[rows], LAST_EPOCH_JITTER))]
-    size = int(np.clip(len(rows) // 300, 32, 512 if training_device().type == "cuda" else 256))
+    size = _batch_size(lesson)
     batches = []
     for start in range(0, len(rows), 8 * size):  # Sorted within a few batches, so that little is padding.
         near = rows[start : start + 8 * size]

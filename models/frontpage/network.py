@@ -112,7 +112,8 @@ class Network(nn.Module):
         """The weights under the L1 penalty."""
         return iter(())
 
-    def parameter_groups(self, learning_rate: float) -> list[dict[str, Any]]:
+    def parameter_groups(self, learning_rate: float, row_gradient: float) -> list[dict[str, Any]]:
+        """`row_gradient` is about what one row adds to the gradient of a batch's logits."""
         return [{"params": list(self.parameters())}]
 
     @torch.inference_mode()

@@ -114,7 +114,7 @@ def _defaults(architecture: Architecture, layers: int, teachers: int) -> Recipe:
         return Recipe(architecture, epochs=8, learning_rate=4e-4, hidden=256, dropout=0.0)
     if layers:
         return Recipe(architecture, epochs=3, learning_rate=1e-4, hidden=256, dropout=0.1)
-    return Recipe(architecture, epochs=3, learning_rate=7e-4, hidden=256, dropout=0.3)
+    return Recipe(architecture, epochs=3, learning_rate=7e-4, hidden=256, dropout=0.2)
 
 
 def _check(architecture: Architecture, name: str, value: Any) -> None:

@@ -13,8 +13,6 @@ from models.frontpage.splitting import Split
 from models.frontpage.training import Result
 from models.training import History
 
-OVERFITTING_GAP = 0.1  # of AUC
-
 
 def summary(result: Result) -> dict[str, float]:
     whole = result.whole
@@ -106,5 +104,6 @@ def _described(rows: Sequence[Example], by_time: bool) -> str:
 def _verdict(history: History) -> str:
     seen, unseen = history.best["training AUC"], history.best["AUC"]
     kept = f"Kept epoch {history.best_epoch + 1} of {len(history.validation)}"
-    advice = " It overfits: try more --dropout or --l1, or more rows." if seen - unseen > OVERFITTING_GAP else ""
+    fell = history.curve("training AUC")[-1] > seen and history.curve("AUC")[-1] < unseen
+    advice = " After that it overfitted: training went on rising while validation fell." if fell else ""
     return f"{kept}: AUC {seen:.3f} on training rows and {unseen:.3f} on validation.{advice}"

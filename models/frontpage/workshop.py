@@ -110,6 +110,7 @@ class Workshop:
             title = f"{name}, teacher {number} of {recipe.teachers}"
             fit_network(teacher, lesson, None, taught, title, self.materials.checkpoints, self.materials.quiet)
             self.faculty.append(teacher)
+        student.sparse.data = torch.stack([teacher.sparse.data.cpu() for teacher in self.faculty]).mean(0)
         return student_lesson(asked, [teacher.logits(asked, VIEWS) for teacher in self.faculty], lesson)
 
     def _base_vectors(self, network: Network, rows: Sequence[Example]) -> Tensor | None:
