@@ -1,20 +1,20 @@
 """The command line's half of `benchmarks.commands`: each command once, from its start to its exit."""
 
-import os
 import shlex
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from benchmarks.corpus import corpus_rows
-from benchmarks.rig.process import clean_environment
+from benchmarks.rig.process import clean_environment, peak_megabytes
 from benchmarks.rig.world import table
 from core.tables import write_table
 from tests.support.web import rss
 
 NEWSDESK = (str(Path(sys.executable).with_name("newsdesk")),)
-SMALL, LARGE = 300, 3000  # rows in each file
+SMALL, LARGE = 300, 2000  # rows in each file
 
 # Each with whether it also runs on the large files and the large desks' data folder.
 COMMANDS = {
@@ -35,7 +35,7 @@ COMMANDS = {
     "preview feed.xml": True,
     "rank --votes votes.csv --file stories.csv": True,
     "train frontpage stories.csv --epochs 1": False,
-    "train sentiment labels.csv --epochs 1": False,
+    "train sentiment labels.csv --minutes 0.05": False,
     "train titles titles.csv --epochs 1": False,
     "train classifier labels.csv --epochs 1 --serve": False,
     "classify --file labels.csv": False,
@@ -57,14 +57,18 @@ def time_command_line(small: Path, large: Path) -> str:
 
 def _run(line: str, folder: Path) -> tuple[str, str]:
     with (folder / "output").open("w") as output:
-        started = time.monotonic()
+        started, megabytes = time.monotonic(), 0.0
         streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
         child = subprocess.Popen([*NEWSDESK, *shlex.split(line)], cwd=folder, env=clean_environment(folder), **streams)
-        _, status, usage = os.wait4(child.pid, 0)
+        # The kernel's own figure for a finished child starts from its parent's size.
+        while child.poll() is None:
+            with suppress(OSError, IndexError):  # It has just ended.
+                megabytes = peak_megabytes(child.pid)
+            time.sleep(0.005)
         seconds = time.monotonic() - started
     # With no token set, these have that to report.
-    assert not status or line in ("doctor", "setup discord"), (line, (folder / "output").read_text()[-1000:])
-    return f"{seconds:.2f}", f"{usage.ru_maxrss / 1024:.0f}"
+    assert not child.returncode or line in ("doctor", "setup discord"), (line, (folder / "output").read_text()[-1000:])
+    return f"{seconds:.2f}", f"{megabytes:.0f}"
 
 
 def _write_inputs(folder: Path, rows: int) -> None:

@@ -11,7 +11,7 @@ import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -77,7 +77,7 @@ class Rush:
 
     async def run(self) -> None:
         world = self.world
-        world.clock.skip_to(Schedule(seeding.SLOT).slot(world.clock.now().date()) - AHEAD)
+        world.clock.skip_to(_rush_begins(world))
         started, cpu = time.monotonic(), sum(self.bot.process.cpu_times()[:2])
         rates = {self._command: COMMANDS_A_SECOND, self._vote: VOTES_A_SECOND, self._note_retraining: 1}
         rates[self._publish] = self.scale * STORIES_A_DAY / 86400
@@ -210,14 +210,21 @@ async def _steadily(act: Callable[[], Awaitable[None]], rate: float) -> None:
             acts.create_task(act())
 
 
+def _rush_begins(world: World) -> datetime:
+    return Schedule(seeding.SLOT).slot(world.clock.now().date()) - AHEAD
+
+
 def _prepare_polls(world: World) -> None:
     """Each feed lists a full page of old items and one new one, and the polls are spread over their half hour."""
     now, feeds = world.clock.now(), world.news.feeds
+    first = _rush_begins(world)
     for number, feed in enumerate(feeds):
         world.news.publish(feed, LISTED, now - timedelta(days=30))
         world.news.publish(feed, 1, now)
         due = (
-            schema.sources.update().filter_by(id=number + 1).values(next_poll_at=now + POLL_EVERY * number / len(feeds))
+            schema.sources.update()
+            .filter_by(id=number + 1)
+            .values(next_poll_at=first + POLL_EVERY * number / len(feeds))
         )
         world.db.write_now(lambda connection, due=due: connection.execute(due))
 

@@ -18,6 +18,7 @@ from benchmarks.rig.clock import Clock
 from bot.runtime import before_loading
 
 LOG = "log"
+_GIVEN_ENVIRONMENT = dict(os.environ)
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def peak_megabytes(pid: int) -> float:
 
 def clean_environment(folder: Path) -> dict[str, str]:
     """Without the developer's own tokens, database or data."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("SLACK_", "DISCORD_", "DATABASE_URL"))}
+    kept = {k: v for k, v in _GIVEN_ENVIRONMENT.items() if not k.startswith(("SLACK_", "DISCORD_", "DATABASE_URL"))}
     return kept | {"NEWSDESK_HOME": str(folder / "home"), "NO_PROXY": "127.0.0.1"}
 
 
