@@ -1,5 +1,7 @@
 import stat
 import zipfile
+from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -7,7 +9,7 @@ from bot.backup import back_up, restore
 from bot.settings import Settings
 from models.errors import UserError
 from models.versions import Versions
-from tests.support.office import FOOD, SPACE, cards, headlines, open_office
+from tests.support.office import FOOD, MONDAY, SPACE, cards, headlines, open_office
 
 
 async def desk_with_a_vote(office):
@@ -74,3 +76,21 @@ async def test_a_damaged_backup_changes_nothing_and_no_backup_is_overwritten(tmp
 def test_an_empty_data_folder_makes_no_backup(tmp_path):
     with pytest.raises(UserError, match="nothing to back up"):
         back_up(Settings(), tmp_path / "backup.zip")
+
+
+async def test_what_the_first_schema_stored_opens_whole(database_url):
+    restore(Settings(database_url=database_url), Path(__file__).parent / "stored" / "schema-0001.zip", MONDAY)
+    async with open_office(database_url, now=MONDAY + timedelta(days=8)) as office:
+        assert await office.votes() == [(FOOD[0], -1), (SPACE[0], 1)]
+        expected = {
+            "schedule": "07:30 weekdays (Europe/London)",
+            "set": "Editors: admins, @ann",
+            "sources": "Wire (127.0.0.1) · 1 of 4 shown were liked",
+            "like": "astronomy",
+            "mute": "crypto",
+            "watch INTC list": "neutral (corrected) · Intel profit jumps",
+            f"why {office.link(SPACE[1])}": "Shown on Monday 4 January",
+            "score A new telescope": "This desk",
+        }
+        for line, text in expected.items():
+            assert text in await office.say(line)
