@@ -10,20 +10,17 @@ import typer
 
 from benchmarks.frontpage_baselines import BASELINES, baseline_scores
 from benchmarks.frontpage_data import SITES, examples, site_split
-from benchmarks.frontpage_shipping import RECIPE, winning_workshop
+from benchmarks.frontpage_shipping import MATERIALS, RECIPE
 from models.frontpage.metrics import auc, interval, resampled_aucs
 from models.frontpage.network import ALONE, WHOLE
 from models.frontpage.outcomes import Floats, Outcomes
-from models.frontpage.recipe import recipe_for
-from models.frontpage.training import calibrated, held_out_chances
+from models.frontpage.recipe import candidates, usual_grid
+from models.frontpage.training import calibrated, held_out_chances, search
 from models.frontpage.workshop import Workshop
 
 RECIPES = {
-    "average": recipe_for("average"),
-    "lstm": recipe_for("lstm"),
-    "hybrid": recipe_for("hybrid"),
-    "encoder": recipe_for("encoder"),
-    "distilled": RECIPE,
+    **{name: candidates(name, usual_grid(name)) for name in ("average", "lstm", "hybrid", "encoder")},
+    "distilled": [RECIPE],
 }
 MODELS = (*BASELINES, *RECIPES)
 
@@ -47,8 +44,8 @@ def model_scores(site: str, name: str) -> dict[str, Floats]:
     split = site_split(site)
     if name in BASELINES:
         return baseline_scores(name, split)
-    workshop = winning_workshop(site, split.train) if name == "distilled" else Workshop(split.train)
-    network, history = workshop.fit(RECIPES[name], split.train, split.valid, f"{site}, {name}")
+    workshop = Workshop(split.train, MATERIALS) if name == "distilled" else Workshop(split.train)
+    network, best, _ = search(workshop, split, RECIPES[name])
     scorer = calibrated(workshop, network, split.valid, site)
     parts = {"valid": split.valid, "test": split.test}
     scores = {part: np.array(held_out_chances(workshop, scorer, rows)[::-1]) for part, rows in parts.items()}
@@ -56,7 +53,7 @@ def model_scores(site: str, name: str) -> dict[str, Floats]:
         inputs = workshop.read(network, rows)
         opinions = np.array([teacher.logits(inputs, (ALONE, WHOLE)) for teacher in workshop.faculty])
         scores[f"{part} teachers"] = opinions
-    return scores | {"curves": np.array([history.curve("training AUC"), history.curve("AUC")])}
+    return scores | {"curves": np.array([best.history.curve(figure) for figure in ("training AUC", "AUC")])}
 
 
 def _kept_scores(folder: Path, site: str, name: str) -> dict[str, Floats]:

@@ -35,11 +35,6 @@ def _text(example: Example, whole: bool) -> str:
     return " ".join([*re.findall(r"\w+|[^\w\s]", item.headline.lower()), *origin])
 
 
-def _sample_mark(example: Example) -> str:
-    """The offset of a sample that validation and test do not come from."""
-    return " sample=2-comments" if example.sample == "2-comments" else ""
-
-
 def _fasttext(texts: Sequence[str], rows: Sequence[Example]) -> Iterator[Predict]:
     import fasttext
 
@@ -50,7 +45,7 @@ def _fasttext(texts: Sequence[str], rows: Sequence[Example]) -> Iterator[Predict
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "train.txt"
-        lines = (f"__label__{row.label:d} {t}{_sample_mark(row)}\n" for t, row in zip(texts, rows, strict=True))
+        lines = (f"__label__{row.label:d} {t}\n" for t, row in zip(texts, rows, strict=True))
         path.write_text("".join(lines), encoding="utf-8")
         for epochs in (1, 2, 5):
             model = fasttext.train_supervised(str(path), wordNgrams=2, dim=16, epoch=epochs, thread=1, verbose=0)
@@ -59,7 +54,7 @@ def _fasttext(texts: Sequence[str], rows: Sequence[Example]) -> Iterator[Predict
 
 def _tf_idf(texts: Sequence[str], rows: Sequence[Example]) -> Iterator[Predict]:
     words = TfidfVectorizer(token_pattern=r"\S+", ngram_range=(1, 2), min_df=2, sublinear_tf=True)
-    features = words.fit_transform(text + _sample_mark(row) for text, row in zip(texts, rows, strict=True))
+    features = words.fit_transform(texts)
     for strength in (0.3, 1.0, 3.0):
         model = LogisticRegression(C=strength, solver="liblinear", dual=True).fit(features, [row.label for row in rows])
         yield lambda lines, model=model: model.decision_function(words.transform(lines))

@@ -14,6 +14,7 @@ PARTS = ("train", "valid", "test")
 
 @cache
 def examples(site: str, part: str) -> list[Example]:
+    """Without hn's `2-comments` rows: they end in 2020, so they weigh little, and would more than double the time."""
     sample = {"hn": "unfiltered" if part == "unfiltered" else "3-points"}.get(site, site)
     return plain_examples(
         Example(
@@ -21,9 +22,10 @@ def examples(site: str, part: str) -> list[Example]:
             row["frontpage"] == "1",
             datetime.fromisoformat(row["posted_at"]),
             float(row["final_points"]) if row["final_points"] else None,
-            row.get("sample", sample),
+            sample,
         )
         for row in corpus_rows(f"frontpage/{site}/{part}")
+        if row.get("sample") != "2-comments"
     )
 
 
@@ -38,9 +40,3 @@ def year_of(example: Example) -> int:
 def posted(example: Example) -> datetime:
     assert example.posted_at
     return example.posted_at
-
-
-def other_sites(site: str, until: datetime) -> list[list[Example]]:
-    """Their rows up to that time. A later one could be the very story that is to be predicted."""
-    rows = ([row for part in PARTS for row in examples(other, part)] for other in SITES if other != site)
-    return [[row for row in other if posted(row) <= until and row.sample != "2-comments"] for other in rows]

@@ -1,6 +1,5 @@
 """Makes the shipped scorer: python -m benchmarks.frontpage_shipping models/shipped/frontpage.safetensors"""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,8 +7,7 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from benchmarks.frontpage_data import PARTS, examples, other_sites, posted, year_of
-from models.encoder import base_encoder
+from benchmarks.frontpage_data import PARTS, examples, posted, year_of
 from models.frontpage.distilling import teacher_encoder
 from models.frontpage.items import HACKER_NEWS, Example
 from models.frontpage.metrics import auc, calibration_error
@@ -20,14 +18,9 @@ from models.frontpage.scorer import load_scorer
 from models.frontpage.training import calibrated, held_out_chances, latest
 from models.frontpage.workshop import Materials, Workshop
 
-TEACHER = os.environ.get("NEWSDESK_TEACHER", "intfloat/e5-base-v2")
-RECIPE = recipe_for("encoder", teachers=3, half_life=1.5)
+RECIPE = recipe_for("encoder", teachers=2, layers=1, epochs=3, learning_rate=1e-3)
+MATERIALS = Materials(teachers=[teacher_encoder("frozen")])
 HELD_OUT_FROM = 2019  # Unfiltered rows from this year on only calibrate.
-
-
-def winning_workshop(site: str, rows: Sequence[Example]) -> Workshop:
-    related = other_sites(site, until=posted(rows[-1]))
-    return Workshop(rows, Materials(related=related, teachers=[teacher_encoder(TEACHER), base_encoder(), None]))
 
 
 def main(path: Path) -> None:
@@ -35,7 +28,7 @@ def main(path: Path) -> None:
     held_out = [row for row in unfiltered if year_of(row) >= HELD_OUT_FROM]
     rows = [row for part in PARTS for row in examples("hn", part)] + unfiltered[: -len(held_out)]
     rows.sort(key=posted)
-    workshop = winning_workshop("hn", rows)
+    workshop = Workshop(rows, MATERIALS)
     network, _ = workshop.fit(RECIPE, rows)
     replace(calibrated(workshop, network, held_out, HACKER_NEWS), seen_until=latest(rows)).save(path)
     report_calibration(load_scorer(path).network, held_out)

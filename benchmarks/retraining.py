@@ -10,24 +10,24 @@ import numpy as np
 import typer
 
 from benchmarks.frontpage_data import PARTS, examples, year_of
+from benchmarks.frontpage_shipping import MATERIALS, RECIPE
 from models.frontpage.items import HACKER_NEWS, Example
 from models.frontpage.metrics import auc, interval, resampled_aucs
 from models.frontpage.outcomes import Floats, Outcomes
-from models.frontpage.recipe import CONTINUATION, recipe_for
 from models.frontpage.retraining import TASK, challenge, compare, split_for_trial, train_challenger
 from models.frontpage.scorer import load_scorer
 from models.frontpage.training import calibrated
-from models.frontpage.workshop import Materials, Workshop
+from models.frontpage.workshop import Workshop
 from models.versions import Versions
 
 
-def main(frozen_after: int = 2015, teachers: int = 1) -> None:
+def main(frozen_after: int = 2015) -> None:
     """The first model is made as the shipped one is, but from the early years alone."""
-    rows = [row for part in PARTS for row in examples("hn", part) if row.sample == "3-points"]
+    rows = [row for part in PARTS for row in examples("hn", part)]
     early = [row for row in rows if year_of(row) <= frozen_after]
     train, valid = early[:-2000], early[-2000:]
-    workshop = Workshop(train, Materials(quiet=True))
-    network, _ = workshop.fit(recipe_for("encoder", layers=CONTINUATION.layers, teachers=teachers), train, valid)
+    workshop = Workshop(train, MATERIALS)
+    network, _ = workshop.fit(RECIPE, train, valid)
     with tempfile.TemporaryDirectory() as home:
         versions = Versions(Path(home))
         frozen = versions.add(TASK, calibrated(workshop, network, valid, HACKER_NEWS).save, {})

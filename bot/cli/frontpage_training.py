@@ -21,7 +21,7 @@ from core.items import item_of, read_examples
 from core.tables import read_table
 from models.errors import UserError
 from models.frontpage.items import HACKER_NEWS, Example
-from models.frontpage.recipe import Architecture, Embeddings, Recipe, candidates, default_grid, parse_grid
+from models.frontpage.recipe import Architecture, Embeddings, Recipe, candidates, parse_grid, usual_grid, wide_grid
 from models.versions import SHIPPED
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def train_frontpage(
     arch: Annotated[Architecture, typer.Option(help="The architecture.")] = "encoder",
     audience: Annotated[str, typer.Option(help="Whose front page it is. The default is the file's name.")] = "",
     grid: Annotated[list[str] | None, typer.Option(help="Values to try, as hidden=32,128. May be repeated.")] = None,
-    search: Annotated[bool, typer.Option("--search", help="Try the architecture's usual grid.")] = False,
+    search: Annotated[bool, typer.Option("--search", help="Try a wide grid.")] = False,
     beta: Annotated[float, typer.Option(min=0.01, max=100, help="The threshold maximises F-beta.")] = 0.667,
     refit: Annotated[bool, typer.Option(help="Once it is measured, train it again on every row.")] = True,
     vectors: Annotated[Path | None, typer.Option(help="Word vectors to start from: word2vec or GloVe.")] = None,
@@ -59,6 +59,7 @@ def train_frontpage(
     keep_negatives: Annotated[float | None, _setting("Down-sample: each epoch sees this share of negatives.")] = None,
     half_life: Annotated[float | None, _setting("Years in which a row's weight halves.")] = None,
     embeddings: Annotated[Embeddings | None, _setting("Whether word vectors change in training.")] = None,
+    word_rate: Annotated[float | None, _setting("How fast the encoder's weights for single words learn.")] = None,
     layers: Annotated[int | None, _setting("Fine-tune this many of the encoder's layers.")] = None,
     teachers: Annotated[int | None, _setting("Distil this many teachers into --layers.")] = None,
     teacher: Annotated[list[str] | None, _setting("What teachers start from: frozen, a hub name or a folder.")] = None,
@@ -72,10 +73,11 @@ def train_frontpage(
     choices = {
         "epochs": epochs, "learning_rate": learning_rate, "hidden": hidden, "dropout": dropout, "l1": l1,
         "keep_negatives": keep_negatives, "half_life": half_life, "embeddings": embeddings, "layers": layers,
-        "teachers": teachers,
+        "teachers": teachers, "word_rate": word_rate,
     }  # fmt: skip
-    usual_grid = {name: values for name, values in default_grid(arch).items() if search and choices[name] is None}
-    varied = usual_grid | parse_grid(grid or ())
+    own_grid = parse_grid(grid or ())
+    preset = wide_grid(arch) if search else {} if source or own_grid else usual_grid(arch, **choices)
+    varied = {name: values for name, values in preset.items() if choices[name] is None} | own_grid
     # Some weeks of Hacker News are too few to start afresh from, unless another shape of model is asked for.
     reshaped = any(choices[name] is not None or name in varied for name in ("hidden", "dropout", "layers", "teachers"))
     continued = source is not None and arch == "encoder" and not reshaped

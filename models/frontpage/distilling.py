@@ -31,11 +31,11 @@ def teacher_encoder(name_or_folder: str) -> Encoder | None:
 
 def teacher_recipe(student: Recipe, number: int, encoder: Encoder | None) -> Recipe:
     recipe = recipe_for("encoder", layers=len(encoder.layers) if encoder else 0, epochs=2, half_life=student.half_life)
-    if not encoder:
-        recipe = replace(recipe, learning_rate=1e-3)
-    elif (wider := encoder.shape.hidden_size / base_encoder().shape.hidden_size) > 1:
+    if encoder and (wider := encoder.shape.hidden_size / base_encoder().shape.hidden_size) > 1:
         recipe = replace(recipe, epochs=1, learning_rate=recipe.learning_rate / wider)
-    return replace(recipe, keep_negatives=student.keep_negatives, seed=100 * student.seed + number)
+    return replace(
+        recipe, word_rate=student.word_rate, keep_negatives=student.keep_negatives, seed=100 * student.seed + number
+    )
 
 
 def as_of_today(student: EncoderNetwork, studied: Inputs) -> Inputs:

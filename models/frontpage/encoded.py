@@ -15,6 +15,7 @@ from models.frontpage.items import Example, Item
 from models.frontpage.layers import MAX_TOKENS, OwnLayers
 from models.frontpage.network import Inputs, Network, Vectors, View, combined, padded
 from models.frontpage.outcomes import Floats, Outcomes
+from models.frontpage.recipe import Recipe
 from models.frontpage.records import FIGURES, LINK_KEYS, SHARER_KEYS, Keys, Records, hashed, parent_of
 from models.packing import pack, unpack
 
@@ -22,7 +23,6 @@ DOMAIN_TOKENS = 9
 DOMAIN_BUCKETS, DOMAIN_WIDTH = 2**15, 16
 WORD_BUCKETS = 2**18
 HEAD_RATE = 1e-3
-SPARSE_RATE = 30  # times the head's
 PATHLESS_EVERY = 8  # One training row in so many loses its path, since a caller may know only the domain.
 
 
@@ -129,14 +129,14 @@ class EncoderNetwork(Network):
     def penalized(self) -> Iterator[Tensor]:
         yield self.sparse
 
-    def parameter_groups(self, learning_rate: float, row_gradient: float) -> list[dict[str, Any]]:
+    def parameter_groups(self, recipe: Recipe, row_gradient: float) -> list[dict[str, Any]]:
         """Pretrained layers take the given rate, and the head that starts from nothing a higher one."""
-        head_rate = min(HEAD_RATE, 10 * learning_rate) if self.reader else learning_rate
+        head_rate = min(HEAD_RATE, 10 * recipe.learning_rate) if self.reader else recipe.learning_rate
         head = [weight for name, weight in self.named_parameters() if not name.startswith(("reader.", "sparse"))]
         groups: list[dict[str, Any]] = [
             {"params": head, "lr": head_rate},
             # Adam would move a word seen once as far as a common one, and so memorise. This epsilon prevents that.
-            {"params": [self.sparse], "lr": SPARSE_RATE * head_rate, "eps": row_gradient},
+            {"params": [self.sparse], "lr": recipe.word_rate * head_rate, "eps": row_gradient},
         ]
         return [*groups, {"params": list(self.reader.parameters())}] if self.reader else groups
 

@@ -108,6 +108,7 @@ def fit_network(
         seen = revision.figures(network)
         return exam.figures(network) | {f"training {figure}": value for figure, value in seen.items()}
 
+    row_gradient = USUAL_ERROR * float(lesson.weights.sum(1).max()) / _batch_size(lesson)
     plan = Plan(
         recipe.epochs, recipe.learning_rate, patience=recipe.patience, monitor="AUC", maximize=True,
         seconds=recipe.seconds, seed=recipe.seed, checkpoints=checkpoints, quiet=quiet,
@@ -120,7 +121,7 @@ def fit_network(
         validate if exam else None,
         plan,
         name=name,
-        groups=network.parameter_groups(recipe.learning_rate, USUAL_ERROR / _batch_size(lesson)),
+        groups=network.parameter_groups(recipe, row_gradient),
         before_epoch=set_embeddings,
         data=(recipe, lesson.wanted.tobytes(), lesson.inputs.lengths.tobytes()) if checkpoints else (),
     )

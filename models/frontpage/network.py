@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from models.encoder import BATCH_TOKENS
 from models.frontpage.items import Example, Item
+from models.frontpage.recipe import Recipe
 
 Rows = NDArray[np.intp]
 Vectors = Tensor | NDArray[np.floating]
@@ -112,8 +113,8 @@ class Network(nn.Module):
         """The weights under the L1 penalty."""
         return iter(())
 
-    def parameter_groups(self, learning_rate: float, row_gradient: float) -> list[dict[str, Any]]:
-        """`row_gradient` is about what one row adds to the gradient of a batch's logits."""
+    def parameter_groups(self, recipe: Recipe, row_gradient: float) -> list[dict[str, Any]]:
+        """`row_gradient` is about what one of the weightiest rows adds to the gradient of a batch's logits."""
         return [{"params": list(self.parameters())}]
 
     @torch.inference_mode()

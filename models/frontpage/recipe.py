@@ -18,10 +18,11 @@ _RANGES: dict[str, tuple[type, float, float]] = {
     "l1": (float, 0, 1),
     "keep_negatives": (float, 0.01, 1),
     "half_life": (float, 0.01, 1000),
+    "word_rate": (float, 0, 1000),
     "layers": (int, 0, 48),
     "teachers": (int, 0, 32),
 }
-_ENCODER_ONLY = ("layers", "teachers")
+_ENCODER_ONLY = ("layers", "teachers", "word_rate")
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Recipe:
     keep_negatives: float = 1.0  # the share that each epoch trains on
     half_life: float = 1.0  # years, of a row's weight
     embeddings: Embeddings = "trained"
+    word_rate: float = 5.0  # how much faster than the head the encoder architecture's word term learns
     layers: int = 0  # of its own; with none, the encoder architecture reads the base encoder's vector
     teachers: int = 0  # slower models, whose mean opinion the model then learns
     patience: int | None = 3
@@ -46,7 +48,7 @@ class Recipe:
 
 
 # For going on from the shipped model, whose shape it keeps.
-CONTINUATION = Recipe("encoder", epochs=1, learning_rate=5e-5, hidden=256, dropout=0.0, layers=2)
+CONTINUATION = Recipe("encoder", epochs=1, learning_rate=5e-5, hidden=256, dropout=0.0, layers=1)
 
 
 def recipe_for(architecture: Architecture, continued: bool = False, **choices: Any) -> Recipe:
@@ -78,12 +80,18 @@ def parse_grid(specs: Sequence[str]) -> dict[str, list[Any]]:
     return grid
 
 
-def default_grid(architecture: Architecture) -> dict[str, list[Any]]:
+def wide_grid(architecture: Architecture) -> dict[str, list[Any]]:
     if architecture == "encoder":
-        return {"hidden": [64, 256], "dropout": [0.1, 0.3, 0.5]}
+        return {"word_rate": [5.0, 30.0], "dropout": [0.2, 0.5], "half_life": [1.0, 4.0]}
     if architecture == "average":
         return {"hidden": [32, 128], "dropout": [0.2, 0.5], "l1": [1e-6, 1e-5, 1e-4]}
     return {"hidden": [32, 128], "dropout": [0.2, 0.5]}
+
+
+def usual_grid(architecture: Architecture, **choices: Any) -> dict[str, list[Any]]:
+    """Tried even without --search: sites differ most in how far single words can be trusted, and a head is cheap."""
+    frozen = architecture == "encoder" and not choices.get("layers") and not choices.get("teachers")
+    return {"word_rate": [5.0, 30.0]} if frozen else {}
 
 
 def candidates(
@@ -114,14 +122,14 @@ def _defaults(architecture: Architecture, layers: int, teachers: int) -> Recipe:
         return Recipe(architecture, epochs=8, learning_rate=4e-4, hidden=256, dropout=0.0)
     if layers:
         return Recipe(architecture, epochs=3, learning_rate=1e-4, hidden=256, dropout=0.1)
-    return Recipe(architecture, epochs=3, learning_rate=7e-4, hidden=256, dropout=0.2)
+    return Recipe(architecture, epochs=2, learning_rate=1e-3, hidden=256, dropout=0.2)
 
 
 def _check(architecture: Architecture, name: str, value: Any) -> None:
     if name in _RANGES and not _RANGES[name][1] <= value <= _RANGES[name][2]:
         raise UserError(f"--{_option(name)} must be from {_RANGES[name][1]:g} to {_RANGES[name][2]:g}, not {value}.")
     if name in _ENCODER_ONLY and architecture != "encoder":
-        raise UserError(f"--{name} is for --arch encoder. Leave it out.")
+        raise UserError(f"--{_option(name)} is for --arch encoder. Leave it out.")
     if name == "embeddings" and architecture == "encoder":
         raise UserError("--embeddings is for --arch average, lstm and hybrid. Leave it out.")
     if name == "embeddings" and value not in get_args(Embeddings):

@@ -33,7 +33,7 @@ class Result:
 def train_scorer(
     workshop: Workshop, split: Split, recipes: Sequence[Recipe], audience: str, beta: float = BETA
 ) -> Result:
-    network, best, trials = _search(workshop, split, recipes)
+    network, best, trials = search(workshop, split, recipes)
     scorer = calibrated(workshop, network, split.valid, audience, beta)
     labels = Outcomes.of(split.test).labels
     whole, alone = held_out_chances(workshop, scorer, split.test)
@@ -75,7 +75,7 @@ def latest(rows: Sequence[Example]) -> float:
     return max((row.posted_at.timestamp() for row in rows if row.posted_at), default=0.0)
 
 
-def _search(workshop: Workshop, split: Split, recipes: Sequence[Recipe]) -> tuple[Network, Trial, list[Trial]]:
+def search(workshop: Workshop, split: Split, recipes: Sequence[Recipe]) -> tuple[Network, Trial, list[Trial]]:
     trials: list[Trial] = []
     winner = None
     for number, recipe in enumerate(recipes, 1):
