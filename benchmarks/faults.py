@@ -1,6 +1,6 @@
 """Hurts the real process in several ways, and counts duplicate messages, missed digests and lost votes.
 
-python -m benchmarks.faults [--postgres URL] [kills network stops disk model twins]
+python -m benchmarks.faults [--postgres URL] [--days N] [kills network stops disk model twins]
 """
 
 import argparse
@@ -93,7 +93,7 @@ async def network(trial: Trial, days: int = 12) -> str:
         await asyncio.gather(voting, *(platform.close_sockets() for platform in world.platforms))
         assert await within(60, lambda: all(platform.sockets for platform in world.platforms))
         await trial.finish_voting()
-    return f"{days * 17} drops, 429s and 5xx"
+    return "Drops, 429s and 5xx"
 
 
 async def stops(trial: Trial, days: int = 8) -> str:
@@ -210,12 +210,14 @@ async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="*", help=f"of {', '.join(SCENARIOS)}; by default all")
     parser.add_argument("--postgres", help="a server's URL, which `twins` needs")
+    parser.add_argument("--days", type=int, help="for a shorter or longer run of each scenario but `model`")
     options = parser.parse_args()
     rows = []
     for name in options.scenarios or [name for name in SCENARIOS if options.postgres or name != "twins"]:
         with _empty_schema(options.postgres) if name == "twins" else nullcontext() as url:
             async with open_trial(url) as trial:
-                rows += trial.audit(await SCENARIOS[name](trial))
+                length = {"days": options.days} if options.days and name != "model" else {}
+                rows += trial.audit(await SCENARIOS[name](trial, **length))
         print(f"{name} is done.", file=sys.stderr)
     print(table(COLUMNS, rows))
 

@@ -14,7 +14,8 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from benchmarks.rig.news import real_headlines
-from benchmarks.rig.world import table
+from benchmarks.rig.world import table, table_row
+from bot.runtime import before_loading
 from core.chat import Place
 from tests.support.office import Office, cards, open_office
 
@@ -29,7 +30,7 @@ async def live(office: Office) -> None:
     chance, headlines = random.Random(0), iter(enumerate(real_headlines()))
     shown: Counter[tuple[Place, str]] = Counter()
     past: list[tuple[str, str]] = []
-    rows, digests, returned = [], 0, 0
+    digests = returned = 0
 
     def publish() -> list[str]:
         nonlocal returned
@@ -49,6 +50,7 @@ async def live(office: Office) -> None:
             await office.say(f"add {address}", place=place)
     await office.say("watch Google", place=PLACES[0])
 
+    print(table(("Day", "Memory, MB", "Database, MB", "Stories", "Messages", "Shown", "Reactions"), []))
     for day in range(1, DAYS + 1):
         posted = await office.wait(hours=2 if day == 1 else 0)
         digests += len({sent.place for sent in posted})
@@ -61,11 +63,10 @@ async def live(office: Office) -> None:
         await office.newsroom.tidy()
         office.site.requests.clear()
         if day in REPORTED:
-            rows.append((day, *_sizes(office)))
+            print(table_row((day, *_sizes(office))), flush=True)
         office.now += timedelta(days=1)
         publish()
 
-    print(table(("Day", "Memory, MB", "Database, MB", "Stories", "Messages", "Shown", "Reactions"), rows))
     print(f"\n{digests:,} of {DAYS * len(PLACES):,} digests, with {shown.total():,} stories.")
     print(f"Repeats: {shown.total() - len(shown)}, though feeds listed {returned:,} long-shown stories again.")
 
@@ -83,6 +84,7 @@ def _sizes(office: Office) -> tuple[object, ...]:
 
 
 async def main() -> None:
+    before_loading()
     with TemporaryDirectory() as folder:
         os.environ["NEWSDESK_HOME"] = folder
         async with open_office() as office:

@@ -125,4 +125,8 @@ async def open_world(
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in [header, ["---"] * len(header), *rows])
+    return "\n".join(map(table_row, [header, ["---"] * len(header), *rows]))
+
+
+def table_row(cells: Sequence[object]) -> str:
+    return f"| {' | '.join(map(str, cells))} |"
