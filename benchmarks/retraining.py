@@ -14,36 +14,41 @@ from benchmarks.frontpage_shipping import MATERIALS, RECIPE
 from models.frontpage.items import HACKER_NEWS, Example
 from models.frontpage.metrics import auc, interval, resampled_aucs
 from models.frontpage.outcomes import Floats, Outcomes
+from models.frontpage.recipe import CONTINUATION, Recipe, recipe_for
 from models.frontpage.retraining import TASK, challenge, compare, split_for_trial, train_challenger
 from models.frontpage.scorer import load_scorer
 from models.frontpage.training import calibrated
 from models.frontpage.workshop import Workshop
 from models.versions import Versions
 
+# With no layers of its own, the rate is the head's, which is otherwise ten times the layers'.
+HEAD_CONTINUATION = replace(CONTINUATION, layers=0, learning_rate=10 * CONTINUATION.learning_rate)
 
-def main(frozen_after: int = 2015) -> None:
-    """The first model is made as the shipped one is, but from the early years alone."""
+
+def main(frozen_after: int = 2018, student: bool = True) -> None:
+    """The first model is the shipped recipe, from the early years alone. --no-student replays its teacher."""
     rows = [row for part in PARTS for row in examples("hn", part)]
     early = [row for row in rows if year_of(row) <= frozen_after]
     train, valid = early[:-2000], early[-2000:]
     workshop = Workshop(train, MATERIALS)
-    network, _ = workshop.fit(RECIPE, train, valid)
+    network, _ = workshop.fit(RECIPE if student else recipe_for("encoder"), train, valid)
     with tempfile.TemporaryDirectory() as home:
         versions = Versions(Path(home))
         frozen = versions.add(TASK, calibrated(workshop, network, valid, HACKER_NEWS).save, {})
         versions.promote(TASK, frozen.number)
         # The bot records whether a story reached the front page, but not its points.
-        replay(versions, frozen.path, [replace(row, points=None) for row in rows[len(early) :]])
+        later = [replace(row, points=None) for row in rows[len(early) :]]
+        replay(versions, frozen.path, later, CONTINUATION if student else HEAD_CONTINUATION)
 
 
-def replay(versions: Versions, frozen: Path, rows: Sequence[Example]) -> None:
+def replay(versions: Versions, frozen: Path, rows: Sequence[Example], recipe: Recipe) -> None:
     print("| Labels up to | Challenger | With shuffled labels | Next year's AUC: frozen | serving |")
     print("|---|---|---|---|---|")
     gains = []
     for year in range(year_of(rows[0]), year_of(rows[-1])):
         collected = [row for row in rows if year_of(row) <= year]
-        shuffled = shuffled_wins(versions, frozen, collected)
-        promoted = challenge(versions, collected, frozen).promoted
+        shuffled = shuffled_wins(versions, frozen, collected, recipe)
+        promoted = challenge(versions, collected, frozen, recipe).promoted
         later = [row for row in rows if year_of(row) == year + 1]
         labels = Outcomes.of(later).labels
         old, new = (_chances(path, later) for path in (frozen, versions.serving(TASK)))
@@ -54,13 +59,13 @@ def replay(versions: Versions, frozen: Path, rows: Sequence[Example]) -> None:
     print("\nMean gain in AUC: {:+.3f} (95% interval {:+.3f} to {:+.3f})".format(mean.mean(), *interval(mean)))
 
 
-def shuffled_wins(versions: Versions, frozen: Path, collected: Sequence[Example]) -> bool:
+def shuffled_wins(versions: Versions, frozen: Path, collected: Sequence[Example], recipe: Recipe) -> bool:
     """Only the training labels are shuffled. It is calibrated and tried on true ones, which is the harder case."""
     champion = load_scorer(versions.serving(TASK))
     split = split_for_trial(collected, load_scorer(frozen).seen_until, champion.seen_until)
     donors = random.Random(0).sample(split.train, len(split.train))
     train = [replace(row, label=donor.label) for row, donor in zip(split.train, donors, strict=True)]
-    return compare(champion, train_challenger(replace(split, train=train), frozen), split.test).promoted
+    return compare(champion, train_challenger(replace(split, train=train), frozen, recipe), split.test).promoted
 
 
 def _chances(model: Path, rows: Sequence[Example]) -> Floats:

@@ -95,16 +95,13 @@ class EncoderNetwork(Network):
         setting[:, 1] = 1
         return self._inputs(items, vectors, setting, *self.records.figures(Keys.of(items)))
 
-    def study(
-        self, examples: Sequence[Example], vectors: Vectors | None = None, records: Records | None = None
-    ) -> Inputs:
-        """Rows of another site bring `records` of their own, so that the served ones stay this site's."""
+    def study(self, examples: Sequence[Example], vectors: Vectors | None = None) -> Inputs:
         items = [example.item for example in examples]
         outcomes = Outcomes.of(examples)
         places = {sample: place for place, sample in enumerate(self.samples)}
         samples = np.eye(len(places))[[places.get(example.sample, 0) for example in examples]]
         setting = np.column_stack([-outcomes.ages.clip(max=15) / 5, samples]).astype(np.float32)
-        links, sharers = (records or self.records).learn(Keys.of(items), outcomes)
+        links, sharers = self.records.learn(Keys.of(items), outcomes)
         links[::PATHLESS_EVERY, -1] = 0
         items[::PATHLESS_EVERY] = [Item(item.headline, item.domain, item.sharers) for item in items[::PATHLESS_EVERY]]
         return self._inputs(items, vectors, setting, links, sharers)

@@ -30,9 +30,9 @@ def report_lines(result: Result, split: Split, beta: float, varied: Sequence[str
     for name, rows in ("train", split.train), ("validation", split.valid), ("test", split.test):
         yield f"  {name:<11}{_described(rows, split.by_time)}"
     if varied:
-        yield "\nGrid search, by validation AUC:"
-        for trial in sorted(result.trials, key=lambda trial: -trial.history.best["AUC"]):
-            yield f"  {trial.history.best['AUC']:.3f}  {trial.recipe.described(varied)}"
+        yield "\nGrid search, by mean validation AUC with and without link and sharer:"
+        for trial in sorted(result.trials, key=lambda trial: -trial.merit):
+            yield f"  {trial.merit:.3f}  {trial.recipe.described(varied)}"
     yield f"\n{_verdict(result.best.history)}"
     columns = _columns(result, split)
     yield f"\n{'On the test rows':<26}" + "".join(f"{name:<28}" for name in columns).rstrip()

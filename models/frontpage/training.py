@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from models.frontpage.calibration import Calibration
 from models.frontpage.items import Example, Item
-from models.frontpage.metrics import BETA, Figures, best_threshold, measure
-from models.frontpage.network import VIEWS, Network
+from models.frontpage.metrics import BETA, Figures, auc, best_threshold, measure
+from models.frontpage.network import ALONE, VIEWS, Network
 from models.frontpage.outcomes import Floats, Outcomes
 from models.frontpage.recipe import Recipe
 from models.frontpage.scorer import Scorer
@@ -19,6 +19,7 @@ from models.training import DivergedError, History
 class Trial:
     recipe: Recipe
     history: History
+    merit: float  # the mean validation AUC, from the headline alone and from all that is known
 
 
 @dataclass(frozen=True)
@@ -86,8 +87,9 @@ def search(workshop: Workshop, split: Split, recipes: Sequence[Recipe]) -> tuple
             if not trials and number == len(recipes):
                 raise
             continue
-        trials.append(Trial(recipe, history))
-        if winner is None or history.best["AUC"] > winner[1].history.best["AUC"]:
+        alone = network.logits(workshop.read(network, split.valid), [ALONE])[0]
+        trials.append(Trial(recipe, history, (auc(Outcomes.of(split.valid).labels, alone) + history.best["AUC"]) / 2))
+        if winner is None or trials[-1].merit > winner[1].merit:
             winner = network, trials[-1]
     assert winner
     return *winner, trials

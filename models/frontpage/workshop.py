@@ -4,9 +4,8 @@ import copy
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import cycle
-from operator import add
 from pathlib import Path
 
 import numpy as np
@@ -24,15 +23,12 @@ from models.frontpage.network import VIEWS, Inputs, Network
 from models.frontpage.onehots import Origins
 from models.frontpage.outcomes import Outcomes
 from models.frontpage.recipe import Recipe
-from models.frontpage.records import Records
 from models.frontpage.recurrent import HybridNetwork, LstmNetwork
 from models.frontpage.scorer import load_scorer
 from models.frontpage.word_vectors import Lexicon, WordVectors, learn_lexicon, vectors_for, width_of
 from models.lstm import Dropouts, Lstm, LstmShape
 from models.pretraining import Pretraining, start_lstm
 from models.training import History, training_device
-
-RELATED_WEIGHT = 0.4
 
 
 @dataclass(frozen=True)
@@ -42,7 +38,6 @@ class Materials:
     vectors: WordVectors | None = None
     pretraining: Pretraining | None = None
     unlabelled: Sequence[str] = ()  # for word2vec, or for teachers to label
-    related: Sequence[Sequence[Example]] = ()  # other sites' rows, oldest first: extra tasks for the encoder
     teachers: Sequence[Encoder | None] = ()  # what they start from, in turn; by default the base encoder
     start: Path | None = None  # a model to go on from
     checkpoints: Path | None = None
@@ -81,22 +76,15 @@ class Workshop:
 
     def encoder_network(self, reader: OwnLayers | None, recipe: Recipe) -> EncoderNetwork:
         served = Counter(row.sample for row in self.rows[-max(1, len(self.rows) // 50) :]).most_common(1)[0][0]
-        samples = {row.sample for rows in (self.rows, *self.materials.related) for row in rows}
+        samples = {row.sample for row in self.rows}
         return EncoderNetwork(reader, [served, *sorted(samples - {served})], recipe.hidden, recipe.dropout)
 
     def read(self, network: Network, rows: Sequence[Example]) -> Inputs:
         return network.read([row.item for row in rows], self._base_vectors(network, rows))
 
     def lesson(self, network: Network, rows: Sequence[Example], recipe: Recipe) -> Lesson:
-        studied = [network.study(rows, self._base_vectors(network, rows))]
-        own = len(rows)
-        if isinstance(network, EncoderNetwork):
-            related = self.materials.related
-            studied += [network.study(other, self._base_vectors(network, other), Records()) for other in related]
-            rows = [row for part in (rows, *related) for row in part]
-        lesson = labelled_lesson(reduce(add, studied), Outcomes.of(rows), network.targets, recipe.half_life)
-        lesson.weights[own:] *= RELATED_WEIGHT
-        return lesson
+        studied = network.study(rows, self._base_vectors(network, rows))
+        return labelled_lesson(studied, Outcomes.of(rows), network.targets, recipe.half_life)
 
     def _taught(self, student: EncoderNetwork, lesson: Lesson, recipe: Recipe, name: str) -> Lesson:
         asked = as_of_today(student, lesson.inputs)

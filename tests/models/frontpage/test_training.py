@@ -7,7 +7,7 @@ import torch
 from models.encoder import base_encoder
 from models.errors import UserError
 from models.frontpage.fitting import fit_network, labelled_lesson
-from models.frontpage.items import Example, Item
+from models.frontpage.items import Item
 from models.frontpage.network import VIEWS
 from models.frontpage.outcomes import Outcomes
 from models.frontpage.recipe import candidates, parse_grid, recipe_for
@@ -122,14 +122,6 @@ def test_a_student_learns_from_its_teachers_and_serves_without_it(tmp_path, monk
     liked, other = load_scorer(tmp_path / "model").chances([Item("garden rust library"), Item("garden cheese library")])
     assert liked > other
     assert result.whole.auc > 0.8
-
-
-def test_another_sites_rows_train_but_stay_out_of_the_records():
-    other = [Example(Item("garden", "other.test"), n % 2 == 0, SPLIT.train[n].posted_at, sample="b") for n in range(9)]
-    workshop, recipe = Workshop(SPLIT.train, Materials(related=[other])), recipe_for("encoder", **QUICK)
-    network = workshop.build(recipe)
-    assert len(workshop.lesson(network, SPLIT.train, recipe).inputs) == len(SPLIT.train) + 9
-    assert not network.read([other[0].item])["link"].any()
 
 
 def test_stems_and_phrases():
