@@ -1,4 +1,4 @@
-"""The labelled sentiment sets, split once for every model, teacher and baseline."""
+"""The labelled sentiment sets, split once for every model and baseline."""
 
 import re
 import zlib

@@ -24,7 +24,7 @@ from models.sentiment.trainer import LSTM_PLAN, split_examples, start_sentiment_
 
 def main(
     method: str = typer.Argument(help="none, lm or autoencoder"),
-    seeds: int = 3,
+    pretrain_epochs: int = 1,
     share: float = typer.Option(1.0, help="Use this share of the data, for a trial."),
 ) -> None:
     labelled = [e for name in (*THREE_LABEL_SETS, "company-mentions") for e in training_examples(name)]
@@ -33,21 +33,22 @@ def main(
     if method != "none":
         texts = texts_of("unlabelled/newswire") + texts_of("unlabelled/stock-posts")
         texts = list(filter(may_train_on, some(Random(0), texts, int(share * len(texts)))))
-        pretrained = start_sentiment_lstm(split_examples(labelled)[0], Pretraining(method, texts, PRETRAINING_PLAN))
+        plan = replace(PRETRAINING_PLAN, epochs=pretrain_epochs)
+        pretrained = start_sentiment_lstm(split_examples(labelled)[0], Pretraining(method, texts, plan))
     tests = test_sets()
-    for count in (1000, len(labelled)):
+    for count, seeds in ((1000, 3), (len(labelled), 1)):
         runs = []
         for seed in range(seeds):
             training, validation = split_examples(some(Random(seed), labelled, count))
             lstm = deepcopy(pretrained) or start_sentiment_lstm(training, None, seed=seed)
-            network = train_lstm(lstm, training, validation, replace(LSTM_PLAN, seed=seed, quiet=True)).network
+            network = train_lstm(lstm, training, validation, replace(LSTM_PLAN, seed=seed)).network
             run = {}
             for name, figure in HEADLINE_FIGURES:
                 scores = logits_of(network, tokens_of(network, tests[name])).sigmoid().numpy()
                 run[f"{name} {figure}"] = figures_of(scores, [example.label for example in tests[name]])[figure]
             runs.append(run)
-            means = (f"{name} {mean(run[name] for run in runs):.3f}" for name in run)
-            print(f"{method}, {count} labels, mean of {len(runs)}", *means, sep="; ", flush=True)
+        means = (f"{name} {mean(run[name] for run in runs):.3f}" for name in runs[0])
+        print(f"{method}, {count} labels, mean of {len(runs)}", *means, sep="; ", flush=True)
 
 
 if __name__ == "__main__":

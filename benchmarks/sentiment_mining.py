@@ -1,4 +1,4 @@
-"""Training rows that no set provides: mined namesakes, swapped names, and text for the teacher to label."""
+"""Training rows that no set provides: mined namesakes and swapped names."""
 
 import re
 from collections import Counter
@@ -23,7 +23,6 @@ from models.sentiment.loss import ON_TOPIC, Target, target_of
 from models.sentiment.reading import mention_pattern, plain
 
 WORD = re.compile(r"\w[\w&-]*")
-CASHTAG = re.compile(r"\$[A-Za-z]{1,5}\b")
 STRAY = "$SPY $QQQ $AAPL $TSLA $BTC #stocks #news #breaking #investing 🤔 😮 😳 😅 😂 🚀 📈 📉 💰".split()  # noqa: SIM905
 LABELLED = (*THREE_LABEL_SETS, "company-mentions", "written")
 OFF = target_of(OFF_TOPIC)
@@ -78,7 +77,7 @@ def renamed(text: str, entity: str, name: str) -> str:
     return mention_pattern(entity).sub(lambda old: name.lower() if old[0].islower() else name, text)
 
 
-def labelled_rows(random: Random, sets: Sequence[str] = LABELLED) -> Iterator[Row]:
+def labelled_rows(random: Random, sets: Sequence[str]) -> Iterator[Row]:
     """The sets' own labels, each saying no more than its annotators were asked."""
     for name in sets:
         for text, entity, label in written_examples() if name == "written" else training_examples(name):
@@ -96,7 +95,7 @@ def decorated(random: Random, text: str, entity: str) -> str:
 
 
 def supporting_rows(random: Random, share: float = 1.0) -> list[Row]:
-    """A fresh draw for each epoch, so that every style has both classes and no name gives its class away."""
+    """Drawn so that every style has both classes and no name gives its class away."""
     parts = [_noisy_sets(random), _unnamed(random), _namesakes(random), _swaps(random), _rivals(random)]
     rows = [row for part in parts for row in part if random.random() < share]
     return [row for row in rows if row.entity.lower() not in LEFT_OUT and may_train_on(row.text)]
@@ -152,7 +151,7 @@ def _namesakes(random: Random) -> Iterator[Row]:
 
 
 def _namesake(random: Random, text: str, word: str) -> Row:
-    name = word.capitalize()  # In the text too, half the time: the teacher must not go by case alone.
+    name = word.capitalize()  # In the text too, half the time: case must not give it away.
     return Row(mention_pattern(word).sub(name, text) if random.random() < 0.5 else text, name, OFF)
 
 

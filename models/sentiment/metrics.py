@@ -30,9 +30,9 @@ def figures_of(scores: np.ndarray, truth: Sequence[str]) -> dict[str, float]:
 
 
 def unsure_threshold(scores: np.ndarray, truth: Sequence[str], most_unsure: float = 0.08) -> float:
-    """The highest top score, up to one half, below which answers are more often wrong than right."""
+    """The top score that, as a floor, withholds the most wrong answers net of right ones."""
     confidence = scores.max(1)
-    order = confidence.argsort()[: int(most_unsure * len(truth))]
-    wrong = (best_labels(scores, truth) != np.array(truth))[order]
-    mostly_wrong = np.flatnonzero(wrong.cumsum() > np.arange(1, len(order) + 1) / 2)
-    return float(confidence[order[mostly_wrong[-1]]]) if len(mostly_wrong) else 0.0
+    order = confidence.argsort()[: int(most_unsure * len(truth)) + 1]
+    wrong = (best_labels(scores, truth) != np.array(truth))[order[:-1]]
+    withheld = np.cumsum([0, *np.where(wrong, 1, -1)]).argmax()
+    return float(confidence[order[withheld]]) if withheld else 0.0

@@ -26,7 +26,7 @@ MOST_VALIDATION_TEXTS = 2000
 FEWEST_ROWS_FOR_A_THRESHOLD = 200
 LAYERS_TUNED_ON_A_CPU = 4
 ENCODER_PLAN = Plan(epochs=4, learning_rate=1e-4, warmup=0.1, patience=2, bfloat16_on_cpu=True)
-LSTM_PLAN = Plan(epochs=10, learning_rate=3e-3, weight_decay=0.05, monitor="macro F1", maximize=True)
+LSTM_PLAN = Plan(epochs=8, learning_rate=3e-3, weight_decay=0.05, monitor="macro F1", maximize=True)
 LSTM_DROPOUTS = Dropouts(words=0.15, inputs=0.3, recurrent=0.3, outputs=0.3)
 
 

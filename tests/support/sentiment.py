@@ -1,0 +1,23 @@
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import torch
+
+import models
+from models.encoder import base_encoder
+from models.sentiment.judge import load_judge
+from models.sentiment.networks import EncoderNetwork
+
+SHIPPED = Path(models.__file__).parent / "shipped" / "sentiment.safetensors"
+
+
+@cache
+def shipped_judge():
+    return load_judge(SHIPPED)
+
+
+def tiny_network(seed=0):
+    torch.manual_seed(seed)
+    base = base_encoder()
+    return EncoderNetwork(base, replace(base.shape, num_hidden_layers=1, intermediate_size=16), rank=4).eval()
