@@ -55,7 +55,7 @@ def compare(path: Path = SHIPPED) -> None:
 
 @app.command()
 def ship(
-    path: Path = SHIPPED, embedding: int = 384, hidden: int = 768, epochs: int = 20, minutes: float | None = None
+    path: Path = SHIPPED, embedding: int = 192, hidden: int = 384, epochs: int = 9, minutes: float | None = None
 ) -> None:
     """Trains the shipped weights: as `newsdesk train titles` does, but over the vocabulary above."""
     cleaned, recipe = _cleaned(), sized_recipe(embedding, hidden)
