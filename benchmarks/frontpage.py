@@ -45,7 +45,7 @@ def model_scores(site: str, name: str) -> dict[str, Floats]:
     if name in BASELINES:
         return baseline_scores(name, split)
     workshop = Workshop(split.train, MATERIALS) if name == "distilled" else Workshop(split.train)
-    network, best, _ = search(workshop, split, RECIPES[name])
+    network, *_ = search(workshop, split, RECIPES[name])
     scorer = calibrated(workshop, network, split.valid, site)
     parts = {"valid": split.valid, "test": split.test}
     scores = {part: np.array(held_out_chances(workshop, scorer, rows)[::-1]) for part, rows in parts.items()}
@@ -53,7 +53,7 @@ def model_scores(site: str, name: str) -> dict[str, Floats]:
         inputs = workshop.read(network, rows)
         opinions = np.array([teacher.logits(inputs, (ALONE, WHOLE)) for teacher in workshop.faculty])
         scores[f"{part} teachers"] = opinions
-    return scores | {"curves": np.array([best.history.curve(figure) for figure in ("training AUC", "AUC")])}
+    return scores
 
 
 def _kept_scores(folder: Path, site: str, name: str) -> dict[str, Floats]:

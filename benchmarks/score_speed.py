@@ -21,13 +21,14 @@ from models.frontpage.scorer import load_scorer
 from models.versions import SHIPPED_FOLDER
 
 COLUMNS = ("headline", "url", "sharer")
+ROWS = 60_000  # enough for start-up to vary by little in comparison
 PEER_ROWS = 4000
 
 
 def main(
     peer_python: Annotated[Path, typer.Argument(help="An interpreter with sentence-transformers and onnxruntime.")],
 ) -> None:
-    rows = [row for part in ("valid", "test") for row in corpus_rows(f"frontpage/hn/{part}")]
+    rows = [row for part in ("train", "valid", "test") for row in corpus_rows(f"frontpage/hn/{part}")][-ROWS:]
     headlines = [row["headline"] for row in rows[:: len(rows) // PEER_ROWS]]
     command = [peer_python, "-P", score_speed_peers.__file__]
     answer = subprocess.run(command, input=json.dumps(headlines), text=True, stdout=subprocess.PIPE, check=True)

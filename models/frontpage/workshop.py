@@ -94,7 +94,8 @@ class Workshop:
         for number, encoder in zip(range(1, recipe.teachers + 1), cycle(self.materials.teachers or [base_encoder()])):
             taught = teacher_recipe(recipe, number, encoder)
             torch.manual_seed(taught.seed)
-            teacher = self.encoder_network(encoder and OwnLayers(encoder, taught.layers, taught.dropout), taught)
+            reader = OwnLayers(encoder, taught.layers, taught.dropout) if encoder else None
+            teacher = self.encoder_network(reader, taught)
             title = f"{name}, teacher {number} of {recipe.teachers}"
             fit_network(teacher, lesson, None, taught, title, self.materials.checkpoints, self.materials.quiet)
             self.faculty.append(teacher)
