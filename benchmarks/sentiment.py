@@ -70,7 +70,7 @@ def quality(model: Path = SHIPPED, validation: bool = False, baselines: bool = T
         values = (f"{figures_of(by_set[name], truth[name])[figure]:.3f}" for by_set in scores.values())
         print(f"{name}, {figure}", *values, sep=" | ")
 
-    thresholds = sorted({0.0, judge.network.threshold, 0.6, 0.75, 0.9})
+    thresholds = sorted({0.0, judge.network.threshold, 0.75, 0.9})
     print("\naccuracy at coverage, by threshold", *(f"{threshold:.2f}" for threshold in thresholds), sep=" | ")
     for name, own in scores["Newsdesk"].items():
         right = best_labels(own, truth[name]) == np.array(truth[name])

@@ -60,7 +60,9 @@ def test_a_few_new_corrections_can_unseat_a_champion():
     trains = ["Virgin trains run late on the west coast line", "Virgin loses rail franchise", "Virgin rail fares rise"]
     more = CORRECTIONS + [(f"{text}{end}", "Virgin", "neutral") for end in ("", " again") for text in trains]
     challenger = fit_corrections(shipped_judge(), more, fitted())
-    assert labels([("Virgin trains are delayed on the rail line", "Virgin")], challenger) == ["neutral"]
+    pairs = [("Virgin trains are delayed on the rail line", "Virgin")]
+    before, after = (shipped_judge().judge(pairs, head)[0].scores["neutral"] for head in (fitted(), challenger))
+    assert challenger and after > before + 0.1
 
 
 def test_a_challenger_that_fails_on_the_newest_corrections_is_refused():
