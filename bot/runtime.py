@@ -7,9 +7,6 @@ import platform
 import sys
 
 ENVIRONMENT = {
-    # oneDNN keeps a kernel for each of the last 1,024 shapes, which comes to 350 MB and saves no measurable time.
-    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "32",
-    "LRU_CACHE_CAPACITY": "32",
     # The worker threads fill the cores already; a team of threads under each would only fight over them.
     "OMP_NUM_THREADS": "1",
 }
