@@ -31,6 +31,7 @@ CONSTANTS = {
     "bot.discord.pacing.REQUESTS_A_SECOND": 2000,
     "core.voting.FIRST_RETRY": 0.05,
     "bot.scheduler.UPKEEP_AFTER": timedelta(seconds=0.5),
+    "core.store.upkeep.KEEP_STORIES": timedelta(days=365),  # The audit counts every story ever published.
     "bot.scheduler.RETRAINING_CHECKS": timedelta(seconds=0.5),
 }
 COLUMNS = (
