@@ -2,8 +2,8 @@
 
 import math
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.influence import Verdict, identity, verdicts
-from core.stories import Interest, Story, Vote
+from core.stories import Interest, Story, Vector, Vote
 from core.tuning import Tuning
 from models.language import is_english
 from models.taste.model import Example, TasteModel
@@ -40,6 +40,8 @@ T = TypeVar("T")
 class Ranked:
     story: Story
     score: float
+    fit: float  # the part of the score that is the desk's own
+    topic: Vector = field(compare=False, repr=False)  # where the story lies for this desk
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,19 +83,22 @@ def fit_taste(
     if not lessons:
         return Taste(None, [], 0, unvoted, now, tuning)
 
-    items = [item_of(story) for story in unvoted]
-    unjudged = [Example(item, 0.0, BACKGROUND_WEIGHT) for item in spread(items, BACKGROUND_EXAMPLES)]
+    unjudged = [Example(item_of(story), 0.0, BACKGROUND_WEIGHT) for story in spread(unvoted, BACKGROUND_EXAMPLES)]
     if votes and (silence := 1 - sum(vote.value < 0 for vote in votes) / len(votes) / DISLIKING) > 0:
         ignored = [story for story in shown if identity(story) not in voted][:SILENCES]
         unjudged += [Example(item_of(story), 0.0, silence * SILENCE_WEIGHT) for story in ignored]
     examples = [_example(lesson, tuning.trust) for lesson in lessons]
-    model = TasteModel(examples, unjudged, items, {"words": tuning.words, "origin": tuning.origin})
+    model = TasteModel(examples, unjudged, unvoted, {"words": tuning.words, "origin": tuning.origin})
     return Taste(model, lessons, len(judged), unvoted, now, tuning)
 
 
 def rank(taste: Taste, stories: Sequence[Story], now: datetime) -> list[Ranked]:
-    scores = scores_at(taste, stories, [now] * len(stories))
-    return [Ranked(stories[row], float(scores[row])) for row in np.argsort(-scores, kind="stable")]
+    fits, topics = _read(taste, stories)
+    ranked = (
+        Ranked(story, fit + sum(shared_parts(taste, story, now)), fit, topic)
+        for story, fit, topic in zip(stories, fits.tolist(), topics, strict=True)
+    )
+    return sorted(ranked, key=lambda each: -each.score)
 
 
 def scores_at(taste: Taste, stories: Sequence[Story], moments: Sequence[datetime]) -> Scores:
@@ -102,9 +107,7 @@ def scores_at(taste: Taste, stories: Sequence[Story], moments: Sequence[datetime
 
 
 def own_scores(taste: Taste, stories: Sequence[Story]) -> Scores:
-    if taste.model is None or not stories:
-        return np.zeros(len(stories))
-    return taste.model.read([item_of(story) for story in stories]).scores.double().numpy()
+    return _read(taste, stories)[0]
 
 
 def shared_parts(taste: Taste, story: Story, now: datetime) -> SharedParts:
@@ -136,6 +139,14 @@ def item_of(story: Story) -> Item:
 def spread(rows: Sequence[T], count: int) -> list[T]:
     """At most `count`, evenly spaced."""
     return list(rows) if len(rows) <= count else [rows[n * len(rows) // count] for n in range(count)]
+
+
+def _read(taste: Taste, stories: Sequence[Story]) -> tuple[Scores, Iterable[Vector]]:
+    """Each story's fit and topic."""
+    if taste.model is None or not stories:
+        return np.zeros(len(stories)), [story.vector for story in stories]
+    reading = taste.model.read([item_of(story) for story in stories])
+    return reading.scores.double().numpy(), reading.places.topic.numpy()
 
 
 def _example(lesson: Interest | Verdict, trust: float) -> Example:

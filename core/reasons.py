@@ -14,7 +14,7 @@ from models.taste.traits import KINDS, STEM, words_of
 
 NOTABLE = 0.015  # A smaller part of a score is no reason.
 CLOSE, RELATED = 0.4, 0.15  # cosines
-COMPARED_STORIES, FEWEST_COMPARED = 400, 10
+COMPARED_STORIES, FEWEST_COMPARED = 250, 10
 QUOTE_LENGTH = 70
 # Within a part, the kind that a reader would most easily recognise comes first.
 TRAIT_PARTS = {

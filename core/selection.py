@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from core.ranking import Ranked, Scores, Taste, item_of
+from core.ranking import Ranked, Scores, Taste
 from core.reasons import reasons
 from core.stories import Story
 
@@ -38,7 +38,7 @@ def select_digest(
     if not ranked:
         return []
     exploring = explore and len(ranked) > size >= SMALLEST_EXPLORING_DIGEST
-    picker = _Picker(taste, [each.story for each in ranked], size)
+    picker = _Picker(taste, ranked, size)
     scores = np.array([each.score for each in ranked])
     promise = picker.fits.clip(0)
     for _ in range(min(size - exploring, len(ranked))):
@@ -59,18 +59,15 @@ def select_digest(
 
 
 class _Picker:
-    def __init__(self, taste: Taste, stories: Sequence[Story], size: int) -> None:
+    def __init__(self, taste: Taste, ranked: Sequence[Ranked], size: int) -> None:
+        stories = [each.story for each in ranked]
         self.size = size
         self.rows: list[int] = []
         self.domains = [story.domain for story in stories]
         self.sources = [{(share.source_id, share.source) for share in story.shares} for story in stories]
         self.by_domain: Counter[str] = Counter()
         self.by_source: Counter[tuple[int, str]] = Counter()
-        if taste.model is None:
-            self.fits, self.topics = np.zeros(len(stories)), np.array([story.vector for story in stories])
-        else:
-            reading = taste.model.read([item_of(story) for story in stories])
-            self.fits, self.topics = reading.scores.double().numpy(), reading.places.topic.numpy()
+        self.fits, self.topics = np.array([each.fit for each in ranked]), np.array([each.topic for each in ranked])
         # Without votes, nothing says that a story is not good.
         self.standing = self.fits if taste.voted_stories else np.full(len(stories), GOOD)
 

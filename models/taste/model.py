@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from models.taste.drift import still_true
-from models.taste.space import Places, Space
+from models.taste.space import Placeable, Places, Space
 from models.taste.traits import KINDS, Item, Sparse, Traits
 
 TOPIC_VARIANCE, TOPIC_SHARPNESS = 0.8, 2.4
@@ -43,7 +43,7 @@ class TasteModel:
         self,
         judged: Sequence[Example],
         unjudged: Sequence[Example],
-        background: Sequence[Item],
+        background: Sequence[Placeable],
         multipliers: dict[str, float],
     ) -> None:
         """The first of `judged` become landmarks. `unjudged` can only temper what those teach."""

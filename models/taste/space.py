@@ -1,15 +1,15 @@
 """Where stories lie for one desk. With few votes, what its unvoted stories reveal matters most."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
 from models.encoder import serving_dtype
-from models.taste.traits import Item
 
 CENTRE_PRIOR = 50  # stories
 DOMAIN_PULL, DOMAIN_PRIOR = 0.8, 1.5
@@ -18,6 +18,15 @@ NEIGHBOUR_PRIOR = 0.5  # so that one chance neighbour does not stand for a topic
 OWN_PULL = 0.4
 BLOCK = 128  # rows whose cosines stay in the processor's cache
 NEIGHBOUR_STEP = 256
+
+
+class Placeable(Protocol):
+    @property
+    def vector(self) -> NDArray[np.float32]: ...
+    @property
+    def english(self) -> bool: ...
+    @property
+    def domain(self) -> str: ...
 
 
 class Places(NamedTuple):
@@ -35,7 +44,7 @@ class Places(NamedTuple):
 
 
 class Space:
-    def __init__(self, background: Sequence[Item], judged: Sequence[Item]) -> None:
+    def __init__(self, background: Sequence[Placeable], judged: Sequence[Placeable]) -> None:
         items = [*background, *judged]
         vectors, english = _vectors(items)
         # Not around the judged stories: what they have in common is the taste itself.
@@ -51,7 +60,7 @@ class Space:
         self.domain_means[0] = 0
         self.neighbours = _padded(self._with_domain(centred, rows, english), NEIGHBOUR_STEP)
 
-    def place(self, items: Sequence[Item]) -> Places:
+    def place(self, items: Sequence[Placeable]) -> Places:
         vectors, english = _vectors(items)
         own = self._with_domain(_unit(vectors.sub_(self.centre), english), self._rows(items), english)
         pulls = torch.cat([self._pull(block) for block in _padded(own, BLOCK).split(BLOCK)])[: len(own)]
@@ -66,11 +75,11 @@ class Space:
         """A terse headline is probably about what its publisher's others are about."""
         return _unit(centred.add_(self.domain_means.index_select(0, rows)), english)
 
-    def _rows(self, items: Sequence[Item]) -> Tensor:
+    def _rows(self, items: Sequence[Placeable]) -> Tensor:
         return torch.from_numpy(np.array([self.domain_rows.get(item.domain, 0) for item in items]))
 
 
-def _vectors(items: Sequence[Item]) -> tuple[Tensor, Tensor]:
+def _vectors(items: Sequence[Placeable]) -> tuple[Tensor, Tensor]:
     """A copy of the items' vectors, and 1 for each item that is in English."""
     vectors, english = [item.vector for item in items], [item.english for item in items]
     return torch.from_numpy(np.array(vectors, np.float32)), torch.from_numpy(np.array(english, np.float32))
