@@ -45,7 +45,7 @@ def trial(judge: Judge, examples: Sequence[Example], wrong: np.ndarray, seed: in
     order = np.array(Random(seed).sample(range(len(examples)), len(examples)))
     shown, rest = np.split(order, [np.flatnonzero(wrong[order])[CORRECTIONS - 1] + 1])
     corrected = [examples[row] for row in shown if wrong[row]]
-    head = fit_corrections(judge, corrected, None, [examples[row][:2] for row in shown if not wrong[row]])
+    head = fit_corrections(judge, corrected, None, [examples[row] for row in shown if not wrong[row]])
     return head, wrong[rest].mean(), mistakes(judge, [examples[row] for row in rest], head).mean()
 
 

@@ -46,7 +46,9 @@ async def retrain_if_due(services: Services) -> None:
             child.kill()
             await child.wait()
     if code:
-        log.error("Retraining ended with status %d. The serving models are unchanged, and it will run again.", code)
+        log.error(
+            "Retraining ended with status %d. The steps that failed changed nothing, and it will run again.", code
+        )
     else:
         await services.db.write(upkeep.postpone_job, JOB, started + EVERY)
 
@@ -60,7 +62,8 @@ def _child() -> None:
 
     settings = load_settings()
     configure_logging(settings)
-    retrain_everything(open_database(settings), Models(settings.home), datetime.fromisoformat(sys.argv[1]))
+    complete = retrain_everything(open_database(settings), Models(settings.home), datetime.fromisoformat(sys.argv[1]))
+    sys.exit(0 if complete else 1)
 
 
 if __name__ == "__main__":

@@ -37,6 +37,7 @@ def compose(archive: Archive, desk: Desk, now: datetime, scheduled: bool) -> Edi
                 slot.score,
                 "exploring" if slot.exploring else "ranked",
                 company=next(iter(labels), None),
+                label=next(iter(labels.values()), None),
                 emoji=first_emoji(VOTE_MEANINGS, meanings),
             )
         )

@@ -15,6 +15,7 @@ class Post:
     score: float | None = None
     slot: str | None = None  # ranked, exploring or watchlist
     company: str | None = None
+    label: str | None = None  # for that company
     emoji: Sequence[str] = ()
     also_shows: Sequence[Story] = ()
 

@@ -1,4 +1,4 @@
-"""The weekly round of challengers: the shared scorer, then each desk's tuning and sentiment head."""
+"""The weekly round of challengers: each desk's tuning and sentiment head, then the shared scorer."""
 
 import logging
 from collections.abc import Callable
@@ -16,31 +16,37 @@ from core.store.database import Database
 from core.store.upkeep import KEEP_MESSAGES
 from core.tuning import Tuning
 from core.watchlist import shown_labels
-from models.frontpage.items import Example
+from models.frontpage import items
 from models.sentiment.corrections import fit_corrections
 from models.sentiment.head import Head
+from models.sentiment.labels import LABELS, Example
 
 log = logging.getLogger(__name__)
 
 
-def retrain_everything(db: Database, models: Models, now: datetime) -> None:
+def retrain_everything(db: Database, models: Models, now: datetime) -> bool:
+    """False if a step failed. The scorer comes last, since it is the one that may run out of memory or time."""
     archive = Archive(db, models)
-    steps: list[Callable[[], None]] = [partial(retrain_scorer, archive)]
+    steps: list[Callable[[], None]] = []
     for desk in db.read_now(desks.active):
         steps += [partial(retune_taste, archive, desk, now), partial(refit_sentiment, archive, desk, now)]
+    steps.append(partial(retrain_scorer, archive))
+    complete = True
     for step in steps:
         try:
             step()
         except Exception:  # One desk's odd data must not cost the others their turn.
             log.exception("A step of retraining failed, and changed nothing.")
+            complete = False
+    return complete
 
 
 def retrain_scorer(archive: Archive) -> None:
-    from models.frontpage.retraining import challenge
+    from models.frontpage.retraining import MOST_ROWS, challenge
 
     examples = [
-        Example(item_of(row.headline, row.url, row.sharer), row.frontpage, row.posted_at)
-        for row in archive.db.read_now(hacker_news.settled)
+        items.Example(item_of(row.headline, row.url, row.sharer), row.frontpage, row.posted_at)
+        for row in archive.db.read_now(hacker_news.settled, MOST_ROWS)
     ]
     if examples:
         log.info("The front-page scorer: %s", challenge(archive.models.versions, examples).reason)
@@ -57,15 +63,18 @@ def retune_taste(archive: Archive, desk: Desk, now: datetime) -> None:
 
 def refit_sentiment(archive: Archive, desk: Desk, now: datetime) -> None:
     companies = {company.name.casefold(): company for company in archive.db.read_now(watchlist.watched, desk.id)}
-    shown = [
-        (headline, companies.get(name.casefold(), Company(name)).named_in(headline) or name, label)
-        for headline, name, label in shown_labels(archive, desk, now - KEEP_MESSAGES)
-    ]
-    examples = [(headline, name, label) for headline, name, label in shown if label]
+    corrections: list[Example] = []
     # Members correct only mistakes, so the labels that they let stand are what holds the right answers in place.
-    uncorrected = [(headline, name) for headline, name, label in shown if not label]
-    current = Head.from_bytes(desk.sentiment_head) if desk.sentiment_head else None
-    if examples and (head := fit_corrections(archive.models.judge(), examples, current, uncorrected)):
-        archive.db.write_now(desks.update, desk.id, sentiment_head=head.to_bytes())
+    standing: list[Example] = []
+    for each in shown_labels(archive, desk, now - KEEP_MESSAGES):
+        name = companies.get(each.company.casefold(), Company(each.company)).named_in(each.headline) or each.company
+        if (label := each.correction or each.label) in LABELS:
+            (corrections if each.correction else standing).append(Example(each.headline, name, label))
+    champion = Head.from_bytes(desk.sentiment_head)
+    if champion and not champion.rests_on(corrections):
+        champion = None
+    challenger = fit_corrections(archive.models.judge(), corrections, champion, standing) if corrections else None
+    if challenger or (desk.sentiment_head and not champion):
+        archive.db.write_now(desks.update, desk.id, sentiment_head=challenger and challenger.to_bytes())
         archive.db.write_now(watchlist.rescan, desk.id)
-        log.info("Desk %d has a new sentiment head, from %d corrections.", desk.id, len(examples))
+        log.info("Desk %d has %s sentiment head.", desk.id, "a new" if challenger else "lost the grounds for its")

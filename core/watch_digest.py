@@ -39,7 +39,7 @@ def watch_posts(desk: Desk, covered: Sequence[Coverage], digest: Sequence[Story]
     def add_card(company: str, mention: Mention, reason: str) -> None:
         numbered.append(mention.story)
         card = story_card(mention.story, len(numbered), reason, label_texts({company: mention.label}, meanings))
-        cards.append(Post(card, mention.story, slot="watchlist", company=company, emoji=emoji))
+        cards.append(Post(card, mention.story, slot="watchlist", company=company, label=mention.label, emoji=emoji))
 
     def strongest(company: Coverage) -> list[Span]:
         for mention in company.strongest():

@@ -33,6 +33,14 @@ class Mention:
 
 
 @dataclass(frozen=True)
+class ShownLabel:
+    headline: str
+    company: str
+    label: str | None
+    correction: str | None  # the members'
+
+
+@dataclass(frozen=True)
 class Coverage:
     company: Company
     mentions: Sequence[Mention]  # the newest first
@@ -68,7 +76,9 @@ def coverage(archive: Archive, desk: Desk, since: datetime, now: datetime) -> li
     found = archive.stories(db.read_now(stories.with_ids, desk.id, sorted({row.story_id for row in rows})))
     by_id = {story.id: story for story in found if not mutes.hiding(story)}
     corrected = {
-        (company.casefold(), headline): label for headline, company, label in shown_labels(archive, desk) if label
+        (each.company.casefold(), each.headline): each.correction
+        for each in shown_labels(archive, desk)
+        if each.correction
     }
 
     covered = []
@@ -80,16 +90,19 @@ def coverage(archive: Archive, desk: Desk, since: datetime, now: datetime) -> li
             fixes = (corrected.get((company.name.casefold(), telling.headline)) for telling in (event, *event.merged))
             fix = next(filter(None, fixes), None)
             mentions.append(Mention(event, fix or row.label, 1.0 if fix else row.confidence, row.seen_at, bool(fix)))
-        covered.append(Coverage(company, sorted(mentions, key=lambda mention: mention.seen_at, reverse=True)))
+        covered.append(Coverage(company, sorted(mentions, key=lambda mention: mention.story.dated_at, reverse=True)))
     return covered
 
 
-def shown_labels(
-    archive: Archive, desk: Desk, uncorrected_since: datetime | None = None
-) -> list[tuple[str, str, str | None]]:
-    """(headline, company, members' correction if any) for labelled stories that were posted, oldest first."""
+def shown_labels(archive: Archive, desk: Desk, uncorrected_since: datetime | None = None) -> list[ShownLabel]:
+    """For the labelled stories that were posted, oldest first."""
     return [
-        (each.sighted.row.headline, each.company, correction_of(each.emoji.values(), desk.preferences.meanings))
+        ShownLabel(
+            each.sighted.row.headline,
+            each.company,
+            each.label,
+            correction_of(each.emoji.values(), desk.preferences.meanings),
+        )
         for each in archive.db.read_now(reactions.history, desk.id, uncorrected_since)
         if each.company
     ]
@@ -98,8 +111,7 @@ def shown_labels(
 def judge_for(archive: Archive, desk: Desk | None, pairs: Sequence[tuple[str, str]]) -> list["Judgement"]:
     from models.sentiment.head import Head
 
-    head = Head.from_bytes(desk.sentiment_head) if desk and desk.sentiment_head else None
-    return archive.models.judge().judge(pairs, head)
+    return archive.models.judge().judge(pairs, Head.from_bytes(desk.sentiment_head) if desk else None)
 
 
 def _scan(archive: Archive, desk: Desk, companies: Sequence[Company], now: datetime) -> None:

@@ -136,4 +136,5 @@ def _message(post: Post) -> dict[str, Any]:
         "score": post.score,
         "slot": post.slot,
         "company": post.company,
+        "label": post.label,
     }

@@ -29,6 +29,7 @@ def record(connection: Connection, poll: Poll, previous_poll: datetime | None, n
     connection.execute(watched.where(hn_submissions.c.posted_at <= now - WATCHED_FOR).values(settled=True))
 
 
-def settled(connection: Connection) -> list[AnyRow]:
-    query = select(hn_submissions).where(hn_submissions.c.settled).order_by(hn_submissions.c.posted_at)
-    return list(connection.execute(query))
+def settled(connection: Connection, most: int) -> list[AnyRow]:
+    """The latest, oldest first."""
+    query = select(hn_submissions).where(hn_submissions.c.settled).order_by(hn_submissions.c.posted_at.desc())
+    return list(connection.execute(query.limit(most)))[::-1]

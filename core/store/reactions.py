@@ -39,6 +39,7 @@ class Reacted:
     sent_at: datetime
     slot: str
     company: str | None
+    label: str | None
     emoji: Mapping[str, list[str]]  # by voter
     changed_at: Mapping[str, datetime]
 
@@ -133,7 +134,7 @@ def history(connection: Connection, desk_id: int, unreacted_since: datetime | No
         if unreacted_since
         else exists().where(present)
     )
-    query = select(*outbox.c["id", "story_id", "dated_at", "shares", "sent_at", "slot", "company"]).where(
+    query = select(*outbox.c["id", "story_id", "dated_at", "shares", "sent_at", "slot", "company", "label"]).where(
         outbox.c.desk_id == desk_id, outbox.c.story_id.is_not(None), wanted
     )
     messages = connection.execute(query.order_by(outbox.c.id)).all()
@@ -144,10 +145,11 @@ def history(connection: Connection, desk_id: int, unreacted_since: datetime | No
             sent_at,
             slot,
             company,
+            label,
             emoji[outbox_id],
             changed_at[outbox_id],
         )
-        for outbox_id, story_id, dated_at, shared, sent_at, slot, company in messages
+        for outbox_id, story_id, dated_at, shared, sent_at, slot, company, label in messages
     ]
 
 

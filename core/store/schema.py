@@ -180,6 +180,7 @@ outbox = _numbered(
     Column("score", Float),
     Column("slot", Text),  # ranked, exploring or watchlist
     Column("company", Text),  # whose sentiment label a reaction corrects
+    Column("label", Text),  # as it was shown
 )
 
 # Outlives the stories themselves, so that pruning never brings a repeat.
@@ -257,5 +258,7 @@ hn_submissions = Table(
     _required("frontpage", Boolean, default=False),
     _required("settled", Boolean, default=False, index=True),
 )
+
+key_checks = Table("key_checks", metadata, Column("name", Text, primary_key=True), _required("digest", Text))
 
 jobs = Table("jobs", metadata, Column("name", Text, primary_key=True), _required("next_run_at", Moment))

@@ -1,11 +1,12 @@
 """Fits a desk's head to its corrections, and lets it serve only if it beats what serves now."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import torch
 from torch import Tensor
 
-from models.sentiment.head import Head, company_keys, likeness, places_of
+from models.sentiment.head import Head, company_keys, lesson_keys, likeness, places_of
 from models.sentiment.judge import Judge, Pair, is_readable
 from models.sentiment.labels import LABELS
 from models.sentiment.loss import as_targets, row_losses, target_of
@@ -20,11 +21,14 @@ SAME_TEXT = 0.98
 
 
 def fit_corrections(
-    judge: Judge, examples: Sequence[tuple[str, str, str]], current: Head | None, uncorrected: Sequence[Pair] = ()
+    judge: Judge,
+    examples: Sequence[tuple[str, str, str]],
+    current: Head | None,
+    uncorrected: Sequence[tuple[str, str, str]] = (),
 ) -> Head | None:
     """The challenger if it wins, or None to keep `current`. Both sequences run from oldest to newest.
 
-    People correct only mistakes. `uncorrected` are stories that they saw and left alone, whose labels should hold.
+    People correct only mistakes. `uncorrected` are stories that they left alone, whose shown labels should hold.
     """
     latest: dict[Pair, str] = {}
     for text, entity, label in examples:
@@ -33,19 +37,20 @@ def fit_corrections(
     corrected = [pair for pair in latest if is_readable(pair[0])][-MOST_CORRECTIONS:]
     if len(corrected) < FEWEST_CORRECTIONS:
         return None
-    names = {entity for _, entity in corrected}
-    silent = [pair for pair in dict.fromkeys(uncorrected) if pair[1] in names and pair not in latest]
+    shown = {(text, entity): label for text, entity, label in uncorrected if (text, entity) not in latest}
+    silent = compress(shown, torch.isin(company_keys(list(shown)), company_keys(corrected)).tolist())
     pairs = corrected + [pair for pair in silent if is_readable(pair[0])][-MOST_UNCORRECTED:]
 
     logits, features = judge.read(pairs)
     companies, places = company_keys(pairs), places_of(pairs, features).half().float()
     kernel = likeness(companies, places, companies, places)
     is_correction = torch.arange(len(pairs)) < len(corrected)
-    targets = as_targets(logits)
-    targets[is_correction] = torch.tensor([target_of(latest[pair]) for pair in corrected])
+    labels = shown | latest
+    truth = torch.tensor([LABELS.index(labels[pair]) for pair in pairs])
+    # Where the model itself gave the label that stood, silence is no reason for it to grow surer.
+    content = ~is_correction & (logits.argmax(1) == truth)
+    targets = torch.where(content[:, None], as_targets(logits), torch.tensor([target_of(labels[p]) for p in pairs]))
     weights = torch.where(is_correction, 1.0, UNCORRECTED_WEIGHT)
-    truth = logits.argmax(1)
-    truth[is_correction] = torch.tensor([LABELS.index(latest[pair]) for pair in corrected])
 
     champion, held_out = logits, _newest(is_correction) | _newest(~is_correction)
     if current and current.model == judge.identity:
@@ -61,7 +66,8 @@ def fit_corrections(
 
     if record(challenger) >= record(champion):
         return None
-    return Head(judge.identity, companies, places, _fitted_pulls(kernel, logits, targets, weights))
+    lessons = lesson_keys([(*pair, latest[pair]) for pair in corrected])
+    return Head(judge.identity, companies, places, _fitted_pulls(kernel, logits, targets, weights), lessons)
 
 
 def _newest(among: Tensor) -> Tensor:

@@ -11,7 +11,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from models.encoder import base_encoder
-from models.errors import UserError
 from models.sentiment.labels import LABELS
 from models.sentiment.reading import plain
 
@@ -25,6 +24,7 @@ class Head:
     companies: Tensor  # (examples,), from `company_keys`
     places: Tensor  # (examples, width), from `places_of`
     pulls: Tensor  # (examples, 4): what each adds to the logits of a text just like it.
+    lessons: Tensor  # (corrections,), from `lesson_keys`
 
     def shifts(self, pairs: Sequence[tuple[str, str]], features: Tensor) -> Tensor:  # -> (pairs, 4)
         shifts = torch.zeros(len(pairs), len(LABELS))
@@ -34,24 +34,34 @@ class Head:
             shifts[rows] = likeness(companies[rows], places, self.companies, self.places) @ self.pulls
         return shifts
 
+    def rests_on(self, corrections: Sequence[tuple[str, str, str]]) -> bool:
+        """False once a correction that it learnt has been withdrawn, changed or erased."""
+        return bool(torch.isin(self.lessons, lesson_keys(corrections)).all())
+
     def to_bytes(self) -> bytes:
         model = torch.tensor(list(self.model.encode()), dtype=torch.uint8)
-        tensors = {"model": model, "companies": self.companies, "places": self.places.half(), "pulls": self.pulls}
+        tensors = vars(self) | {"model": model, "places": self.places.half()}
         return safetensors.torch.save({name: tensor.contiguous() for name, tensor in tensors.items()})
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Head":
+    def from_bytes(cls, data: bytes | None) -> "Head | None":
+        """None if it is damaged too: the corrections are still stored, and the next retraining refits them."""
         try:
-            tensors = safetensors.torch.load(data)
+            tensors = safetensors.torch.load(data or b"")
             model = bytes(tensors["model"].tolist()).decode()
-            return cls(model, tensors["companies"], tensors["places"].float(), tensors["pulls"])
-        except (safetensors.SafetensorError, KeyError) as error:
-            raise UserError("This desk's fitted corrections are damaged. The next retraining refits them.") from error
+            return cls(model, tensors["companies"], tensors["places"].float(), tensors["pulls"], tensors["lessons"])
+        except (safetensors.SafetensorError, KeyError):
+            return None
 
 
 def company_keys(pairs: Sequence[tuple[str, str]]) -> Tensor:
     names = (plain(entity).lstrip("$@").casefold() for _, entity in pairs)
     return torch.tensor([zlib.crc32(name.encode()) for name in names], dtype=torch.int64)
+
+
+def lesson_keys(corrections: Sequence[tuple[str, str, str]]) -> Tensor:
+    """Without the company, whose spelling changes when an editor gives it other names."""
+    return torch.tensor([zlib.crc32(f"{label} {text}".encode()) for text, _, label in corrections], dtype=torch.int64)
 
 
 def places_of(pairs: Sequence[tuple[str, str]], features: Tensor) -> Tensor:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -24,7 +24,6 @@ NO_SENTIMENT = dict.fromkeys(LABELS, 0.0) | {"neutral": 0.01}
 class Judgement:
     label: str
     scores: dict[str, float]
-    features: Tensor = field(repr=False, compare=False)
     readable: bool = True  # False for another language, or no words at all: such a text is not judged.
 
 
@@ -39,10 +38,10 @@ class Judge:
         if head and head.model == self.identity:
             logits = logits + head.shifts(pairs, features)
         return [
-            Judgement(self.label_of(scores), dict(zip(LABELS, scores, strict=True)), row)
+            Judgement(self.label_of(scores), dict(zip(LABELS, scores, strict=True)))
             if is_readable(text)
-            else Judgement(UNSURE, dict(NO_SENTIMENT), row, readable=False)
-            for (text, _), scores, row in zip(pairs, logits.sigmoid().tolist(), features, strict=True)
+            else Judgement(UNSURE, dict(NO_SENTIMENT), readable=False)
+            for (text, _), scores in zip(pairs, logits.sigmoid().tolist(), strict=True)
         ]
 
     @torch.no_grad()

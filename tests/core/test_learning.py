@@ -2,6 +2,7 @@ import asyncio
 from datetime import timedelta
 
 from bot import retraining
+from core import learning
 from core.learning import retrain_everything
 from core.store import desks
 from tests.support.office import ELSEWHERE, FOOD, HERE, SPACE, cards
@@ -11,7 +12,7 @@ EVENTS = ["opens an office in", "hires engineers in", "wins an award in"]
 
 
 def retrain(office):
-    retrain_everything(office.db, office.newsroom.services.models, office.now)
+    return retrain_everything(office.db, office.newsroom.services.models, office.now)
 
 
 async def test_a_desks_corrections_teach_its_own_head_and_no_other(office):
@@ -28,6 +29,23 @@ async def test_a_desks_corrections_teach_its_own_head_and_no_other(office):
     asked = f"sentiment Zenith: Zenith {EVENTS[0]} Nantes"
     assert "Off-topic for Zenith" in await office.say(asked)
     assert "Off-topic for Zenith" not in await office.say(asked, place=ELSEWHERE)
+
+    office.feed([f"Zenith {event} {place}" for event in EVENTS for place in ("Bern", "Riga", "Pune", "Cork", "Graz")])
+    assert sum("Zenith: off-topic" in card.text for card in cards(await office.wait(days=4))) > 8
+    retrain(office)
+    assert "Off-topic for Zenith" in await office.say(asked)
+
+    await office.say("forget me", "ann")
+    retrain(office)
+    assert "Off-topic for Zenith" not in await office.say(asked)
+
+
+async def test_a_failed_step_spares_the_others_and_is_reported(office, monkeypatch):
+    await office.say(f"add {office.feed([])}")
+    reached = []
+    monkeypatch.setattr(learning, "retune_taste", lambda *_: 1 / 0)
+    monkeypatch.setattr(learning, "retrain_scorer", reached.append)
+    assert not retrain(office) and reached
 
 
 async def test_hundreds_of_votes_calibrate_a_desks_score_and_a_few_do_not(office):

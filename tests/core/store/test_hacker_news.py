@@ -21,7 +21,7 @@ def watch(connection, polls, skipped=()):
             connection, Poll(entries, front_page=frozenset(front), new_ids=frozenset(new)), previous, now
         )
         previous = now
-    return {row.headline: row.frontpage for row in hacker_news.settled(connection)}
+    return {row.headline: row.frontpage for row in hacker_news.settled(connection, 100)}
 
 
 async def test_a_story_is_labelled_as_first_seen_after_a_full_days_watch(stored):

@@ -1,9 +1,6 @@
 from dataclasses import replace
 from functools import cache
 
-import pytest
-
-from models.errors import UserError
 from models.sentiment.corrections import fit_corrections
 from models.sentiment.head import Head
 from tests.support.sentiment import shipped_judge
@@ -23,12 +20,13 @@ AIRLINE = [
 ]
 BANK = ["Virgin lifts its savings rate", "Virgin's mortgage lending falls", "Virgin to close bank branches"]
 CORRECTIONS = [(text, "Virgin", "off-topic") for text in AIRLINE]
+STANDING = [(text, "Virgin", label) for text, label in zip(BANK, ["positive", "negative", "negative"], strict=True)]
 NEW_FLIGHT = ("Virgin delays flights after a shortage of pilots", "virgin")
 
 
 @cache
 def fitted():
-    return fit_corrections(shipped_judge(), CORRECTIONS, None, [(text, "Virgin") for text in BANK])
+    return fit_corrections(shipped_judge(), CORRECTIONS, None, STANDING)
 
 
 def labels(pairs, head):
@@ -53,7 +51,7 @@ def test_a_head_of_another_model_is_ignored_and_replaced():
 
 
 def test_the_champion_stays_when_nothing_is_new():
-    assert fit_corrections(shipped_judge(), CORRECTIONS, fitted(), [(text, "Virgin") for text in BANK]) is None
+    assert fit_corrections(shipped_judge(), CORRECTIONS, fitted(), STANDING) is None
 
 
 def test_a_few_new_corrections_can_unseat_a_champion():
@@ -76,6 +74,16 @@ def test_too_few_corrections_fit_nothing_however_often_repeated():
     assert fit_corrections(shipped_judge(), CORRECTIONS[:3] * 5, None) is None
 
 
-def test_damaged_bytes_are_refused():
-    with pytest.raises(UserError, match="damaged"):
-        Head.from_bytes(fitted().to_bytes()[:-9])
+def test_damaged_bytes_are_no_head():
+    assert Head.from_bytes(fitted().to_bytes()[:-9]) is None
+
+
+def test_labels_that_the_head_got_right_do_not_undo_it():
+    shown = [(f"{text} this week", "Virgin", "off-topic") for text in AIRLINE]
+    head = fit_corrections(shipped_judge(), CORRECTIONS, fitted(), STANDING + shown) or fitted()
+    assert labels([NEW_FLIGHT, *(row[:2] for row in shown)], head) == ["off-topic"] * 11
+
+
+def test_standing_labels_count_whatever_the_case_of_the_name():
+    lowered = [(text, name.lower(), label) for text, name, label in CORRECTIONS]
+    assert len(fit_corrections(shipped_judge(), lowered, None, STANDING).pulls) == len(AIRLINE + BANK)
