@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import Protocol
 
 from bot.health import health_server
-from bot.home import open_database, voter_key
+from bot.home import checked_voter_key, open_database
 from bot.scheduler import TICK, build_scheduler
 from bot.settings import Settings
 from core.chat import Chat
@@ -22,6 +22,10 @@ log = logging.getLogger(__name__)
 
 
 class Adapter(Chat, Protocol):
+    @property
+    def online(self) -> bool:
+        """Whether the platform's events reach the bot just now."""
+
     async def run(self) -> None: ...
 
 
@@ -29,11 +33,10 @@ class Adapter(Chat, Protocol):
 async def open_newsroom(settings: Settings, now: Callable[[], datetime] = utc_now) -> AsyncIterator[Newsroom]:
     db = await asyncio.to_thread(open_database, settings)
     try:
+        key = await asyncio.to_thread(checked_voter_key, settings, db)
         async with Web(settings.allowed_hosts) as web:
             models = Models(settings.home)
-            newsroom = Newsroom(
-                Services(db, web, models, voter_key(settings), settings.editors, settings.time_zone, now)
-            )
+            newsroom = Newsroom(Services(db, web, models, key, settings.editors, settings.time_zone, now))
             try:
                 yield newsroom
             finally:
@@ -69,7 +72,14 @@ async def serve(settings: Settings, newsroom: Newsroom, adapters: list[Adapter],
     scheduler = build_scheduler(newsroom, tick)
     async with AsyncExitStack() as stack:
         if settings.health_port:
-            await stack.enter_async_context(health_server(newsroom, settings.health_host, settings.health_port))
+            await stack.enter_async_context(
+                health_server(
+                    newsroom,
+                    lambda: {each.platform: each.online for each in adapters},
+                    settings.health_host,
+                    settings.health_port,
+                )
+            )
         running = {asyncio.create_task(adapter.run()) for adapter in adapters}
         scheduler.start()
         try:

@@ -1,6 +1,7 @@
 """A backup is a zip of the store as an SQLite file, the voter key and the trained models."""
 
 import os
+import shutil
 import tempfile
 import zipfile
 import zlib
@@ -12,10 +13,10 @@ from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
 
-from bot.home import KEY_FILE, open_database, prepare_home, voter_key
+from bot.home import KEY_FILE, checked_voter_key, open_database, prepare_home, voter_key
 from bot.settings import Settings
 from core.store.copying import copy_store, restore_store
-from core.store.database import Database
+from core.store.database import Database, UnreadableError, is_damage
 from models.errors import UserError
 
 STORE_FILE = "newsdesk.db"
@@ -25,16 +26,18 @@ MODELS = "models"
 @dataclass(frozen=True)
 class Restored:
     replaced_saved_as: Path | None
-    key_changed: bool
+    needs_restart: bool
 
 
-def back_up(settings: Settings, path: Path) -> None:
+def back_up(settings: Settings, path: Path, any_key: bool = False) -> None:
     if path.exists():
         raise UserError(f"{path} exists already. Give another name.")
     if not _in_use(settings):
         raise UserError(f"There is nothing to back up in {settings.home}. Check NEWSDESK_HOME.")
     with _scratch(settings, "The backup") as scratch:
         with closing(open_database(settings)) as live, closing(_store_in(scratch)) as copy:
+            if not any_key:
+                checked_voter_key(settings, live)
             copy_store(live, copy)
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Written beside its place, which keeps it private and lets it appear whole or not at all.
@@ -65,13 +68,11 @@ def restore(settings: Settings, path: Path, now: datetime) -> Restored:
             raise UserError("That backup has another voter key. Unset NEWSDESK_VOTER_KEY to use the backup's.")
 
         with closing(_store_in(scratch)) as backup:
-            saved = None
-            if _in_use(settings):
-                back_up(settings, saved := settings.home / f"before-restore-{now:%Y%m%d-%H%M%S-%f}.zip")
+            saved = _save_present(settings, now) if _in_use(settings) else None
             with closing(open_database(settings)) as live:
                 restore_store(backup, live, now)
 
-        key_changed = saved is not None and voter_key(settings) != key
+        needs_restart = saved is not None and (saved.is_dir() or voter_key(settings) != key)
         (scratch / KEY_FILE).chmod(0o600)
         (scratch / KEY_FILE).replace(settings.home / KEY_FILE)
         for file in _model_files(settings.home):
@@ -80,7 +81,26 @@ def restore(settings: Settings, path: Path, now: datetime) -> Restored:
             place = settings.home / file.relative_to(scratch)
             place.parent.mkdir(parents=True, exist_ok=True)
             file.replace(place)
-    return Restored(saved, key_changed)
+    return Restored(saved, needs_restart)
+
+
+def _save_present(settings: Settings, now: datetime) -> Path:
+    """As a backup. A database that is damaged or too new is moved into a folder instead, with its key and models."""
+    place = settings.home / f"before-restore-{now:%Y%m%d-%H%M%S-%f}"
+    try:
+        back_up(settings, place.with_suffix(".zip"), any_key=True)
+    except UnreadableError as error:
+        if settings.database_url:
+            raise UserError("This release cannot read the present database. Restore into an empty one.") from error
+        place.mkdir()
+        (place / KEY_FILE).write_bytes(voter_key(settings))
+        if (settings.home / MODELS).exists():
+            shutil.copytree(settings.home / MODELS, place / MODELS)
+        for name in (f"{settings.sqlite_path.name}{ending}" for ending in ("-wal", "-shm", "")):
+            if (settings.home / name).exists():
+                (settings.home / name).replace(place / name)
+        return place
+    return place.with_suffix(".zip")
 
 
 def _in_use(settings: Settings) -> bool:
@@ -115,4 +135,6 @@ def _scratch(settings: Settings, doing: str) -> Iterator[Path]:
             yield Path(folder)
     except (OSError, DBAPIError) as error:
         cause = error.strerror if isinstance(error, OSError) else str(error.orig).splitlines()[0]
+        if isinstance(error, DBAPIError) and is_damage(error):
+            raise UnreadableError(f"{doing} failed: {cause}. Restore an earlier backup.") from error
         raise UserError(f"{doing} failed: {cause}. Check the folder, its rights and the free space.") from error

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from bot.home import open_database
+from bot.home import checked_voter_key, open_database
 from bot.settings import Settings
 from core.inference import Models
 from core.services import utc_now
@@ -46,12 +46,13 @@ async def _platforms(settings: Settings) -> list[Finding]:
 def _store(settings: Settings) -> list[Finding]:
     db = open_database(settings)
     try:
+        checked_voter_key(settings, db)
         active = db.read_now(desks.active)
         followed = {each.id: each for desk in active for each in db.read_now(sources.followed, desk.id)}
     finally:
         db.close()
     now = utc_now()
-    summary = f"Database {db.engine.url}: {counted(len(active), 'desk')}, {counted(len(followed), 'source')}."
+    summary = f"Database {db.name}: {counted(len(active), 'desk')}, {counted(len(followed), 'source')}."
     failing = [each for each in followed.values() if each.trouble(now) == "failing"]
     return [(True, summary), *((False, f"{each.source.label} is {each.health(now)}") for each in failing)]
 

@@ -1,6 +1,6 @@
-"""`/healthz`, for a supervisor: 200 while the database answers, the scheduler ticks and each platform has connected."""
+"""`/healthz`, for a supervisor: 200 while the database answers, the scheduler ticks and each platform is connected."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import timedelta
 
@@ -13,10 +13,12 @@ LONGEST_SILENCE = timedelta(minutes=2)
 
 
 @asynccontextmanager
-async def health_server(newsroom: Newsroom, host: str, port: int) -> AsyncIterator[None]:
+async def health_server(
+    newsroom: Newsroom, online: Callable[[], dict[str, bool]], host: str, port: int
+) -> AsyncIterator[None]:
     async def healthz(_request: web.Request) -> web.Response:
         services = newsroom.services
-        checks = {platform: platform in newsroom.platforms for platform in services.chats}
+        checks = online()
         # A tick writes to the database, so this speaks for both.
         checks["scheduler"] = bool(newsroom.ticked_at and services.now() - newsroom.ticked_at < LONGEST_SILENCE)
         return web.json_response(checks, status=200 if all(checks.values()) else 503)

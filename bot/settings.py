@@ -17,9 +17,23 @@ from core.schedule import find_time_zone
 from models.errors import UserError
 from models.hub import DEFAULT_ENCODER
 
+_LIST = re.compile(r"\[[^:]*]|\[\s*[\"'].*]")  # but not an IPv6 address
+_REFERENCE = re.compile(r"\$\{(\w+)}")
+
 
 def _split(value: Any) -> Any:
-    return re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value
+    return (
+        re.findall(r"""[^\s,;"'@<>]+""", value.removeprefix("[").removesuffix("]") if _LIST.fullmatch(value) else value)
+        if isinstance(value, str)
+        else value
+    )
+
+
+def _folder(path: Path) -> Path:
+    expanded = os.path.expanduser(os.path.expandvars(path))  # noqa: PTH111
+    if expanded.startswith(("~", "$")):
+        raise ValueError("it starts with an unknown user or variable")
+    return Path(expanded).absolute()
 
 
 def _time_zone(name: str) -> str:
@@ -42,9 +56,7 @@ class Settings(BaseSettings):
     discord_token: SecretStr | None = Field(default=None, validation_alias="DISCORD_TOKEN")
     database_url: SecretStr | None = Field(default=None, validation_alias="DATABASE_URL")
 
-    home: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = platformdirs.user_data_path(
-        "newsdesk"
-    )
+    home: Annotated[Path, AfterValidator(_folder)] = platformdirs.user_data_path("newsdesk")
     editors: Names = ()
     allowed_hosts: Names = ()
     time_zone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
@@ -69,10 +81,10 @@ class Settings(BaseSettings):
 
 
 def load_settings() -> Settings:
-    """A variable that is set already wins over `.env`."""
+    """A variable that has a value already wins over `.env`."""
     if Path(".env").is_file():
         for name, value in _env_file().items():
-            os.environ.setdefault(name, value)
+            os.environ[name] = os.environ.get(name) or value
     try:
         return Settings()
     except ValidationError as error:
@@ -86,11 +98,19 @@ def _env_file() -> dict[str, str]:
     with open_text(".env") as file:
         bindings = list(parse_stream(io.StringIO("".join(file.lines()))))
     known = [str(field.validation_alias or f"NEWSDESK_{name.upper()}") for name, field in Settings.model_fields.items()]
-    values, lines = {}, {}
+    values: dict[str, str] = {}
+    lines = {}
     for key, value, (text, first_line), broken in bindings:
         line = first_line + text[: len(text) - len(text.lstrip())].count("\n")
         if broken or (key and value is None):
             raise file.error(line, "write it as NAME=value, or start it with # to leave it out.")
+        if key and value and key.upper() in known:
+            if not value.strip().isprintable():
+                raise file.error(line, "between double quotes a backslash is an escape. Use single quotes.")
+            try:
+                value = _REFERENCE.sub(lambda name: os.environ.get(name[1]) or values[name[1]], value)
+            except KeyError:
+                raise file.error(line, "a ${NAME} there is set neither above it nor in the environment.") from None
         if key and value:
             values[key.upper() if key.upper() in known else key] = value.strip("“”‘’ ")
             lines[key] = line

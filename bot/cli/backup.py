@@ -35,5 +35,5 @@ def restore(file: Annotated[Path, typer.Argument(help="A file from `newsdesk bac
     print_note(f"Restored {file}.")
     if restored.replaced_saved_as:
         print_note(f"What it replaced is in {restored.replaced_saved_as}. Delete that when you no longer need it.")
-    if restored.key_changed:
-        print_note("This backup is from another installation. If the bot is running, restart it.")
+    if restored.needs_restart:
+        print_note("The voter key or the database file is a new one. If the bot is running, restart it.")

@@ -40,6 +40,7 @@ _HINT = say(
 
 class ConsoleChat:
     platform = PLACE.platform
+    online = True
     repeat_window = timedelta(days=1)  # Printing a story again after a crash disturbs nobody.
     post_interval = timedelta(0)
 

@@ -36,6 +36,10 @@ class DiscordChat:
         self._commands = Commands(listener, self._lifetime)
         self.client = Gateway(listener, self._commands)
 
+    @property
+    def online(self) -> bool:
+        return self.client.online and not self.client.is_closed()
+
     async def run(self) -> None:
         if not self._token:
             raise UserError(failures.NO_TOKEN)

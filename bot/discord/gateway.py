@@ -33,13 +33,21 @@ class Gateway(discord.Client):
             http_trace=Pacer().as_trace(),
         )
         self._listener = listener
+        self.online = False
         self.tree = app_commands.CommandTree(self)
         commands.register(self.tree)
 
     async def setup_hook(self) -> None:
         await self.tree.sync()
 
+    async def on_disconnect(self) -> None:
+        self.online = False
+
+    async def on_resumed(self) -> None:
+        self.online = True
+
     async def on_ready(self) -> None:
+        self.online = True
         await self._listener.connected(PLATFORM, [str(guild.id) for guild in self.guilds])
 
     async def on_guild_join(self, guild: discord.Guild) -> None:

@@ -55,7 +55,7 @@ class SlackChat:
         self._web = WebApi(settings, self._lifetime.revoke)
         self._replies = Replies(self._web, settings.command_prefix)
         self._words = list(slash_commands(listener.commands))
-        self._ready = False
+        self._ready = self.online = False
         self._team = self._bot_user = ""
         self._scopes: set[str] = set()
         self._token_good_at = 0.0
@@ -67,7 +67,7 @@ class SlackChat:
             try:
                 await self._lifetime.run(self._stay_connected())
             finally:
-                self._ready = False
+                self._ready = self.online = False
 
     async def member(self, request: Request) -> Member:
         user = (await self._api.call("users.info", user=request.member))["user"]
@@ -165,9 +165,11 @@ class SlackChat:
                 self._scopes = granted_scopes(identity) or set()
                 self._token_good_at = time.time()
                 await Socket(app, self._web, await self._web.socket_address()).serve(self._opened)
+                self.online = False
             except Refused:
                 return  # only a token can be refused here, and the API has reported it
             except ChatError as error:
+                self.online = False
                 await backoff.wait(error)
             else:
                 backoff = Backoff()
@@ -175,7 +177,7 @@ class SlackChat:
                 await asyncio.sleep(self._token_good_at + connection.FIRST_DELAY - time.time())
 
     def _opened(self) -> None:
-        self._ready = True
+        self._ready = self.online = True
         self._lifetime.spawn(self._listener.connected(self.platform, [self._team]))
 
     def _bolt_app(self) -> AsyncApp:

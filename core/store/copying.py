@@ -4,10 +4,12 @@ from datetime import datetime
 
 from sqlalchemy import Connection, func, select, text
 
+from core.chat import Place
 from core.store.carrying import read_later, write_later
 from core.store.database import Database
 from core.store.outbox import UNPOSTED
-from core.store.schema import desks, metadata, outbox
+from core.store.reactions import forget
+from core.store.schema import desks, forgotten, metadata, outbox
 
 ROWS_AT_ONCE = 2000
 
@@ -21,7 +23,9 @@ def copy_store(source: Database, target: Database) -> None:
 
 
 def restore_store(backup: Database, target: Database, now: datetime) -> None:
-    """In one transaction. What the channels have been shown since the backup is not posted again."""
+    """In one transaction. What the channels have been shown since the backup is not posted again, and
+    whoever has asked to be forgotten since stays so.
+    """
     with backup.engine.connect() as reading:
         target.write_now(_restore, reading, now)
 
@@ -32,9 +36,13 @@ def _restore(writing: Connection, reading: Connection, now: datetime) -> None:
     place = desks.c["platform", "workspace", "channel"]
     live = {row[2:]: row for row in writing.execute(select(*desks.c["id", "last_date"], *place))}
     later = read_later(writing, reading)
+    requests = select(*desks.c["platform", "workspace"], *forgotten.c["voter", "at"]).join_from(forgotten, desks)
+    erasures = set(writing.execute(requests)) - set(reading.execute(requests))
 
     _replace_rows(writing, reading)
 
+    for platform, workspace, voter, at in erasures:
+        forget(writing, Place(platform, workspace, ""), voter, at)
     writing.execute(outbox.update().where(outbox.c.state.in_(UNPOSTED)).values(state="unknown"))
     restored = {row[1:]: row.id for row in writing.execute(select(desks.c.id, *place))}
     for where, desk_id in restored.items():

@@ -31,6 +31,10 @@ CONNECTIONS = 10  # one for each thread that uses the store
 FIRST_RETRY, LONGEST_RETRY = 0.1, 10.0  # seconds
 
 
+class UnreadableError(UserError):
+    """The database is damaged, or newer than this program."""
+
+
 class Database:
     def __init__(self, url: str) -> None:
         try:
@@ -43,6 +47,10 @@ class Database:
             )
         except (ArgumentError, ValueError, ImportError) as error:
             raise UserError("DATABASE_URL must look like postgresql://user:password@host/name.") from error
+        if "@" in (parsed.host or ""):
+            raise UserError("DATABASE_URL has more than one @. In a password, write it as %40.")
+        # Never the whole address, whose options may hold a password.
+        self.name = "/".join(filter(None, (parsed.host, parsed.database)))
         if self.engine.dialect.name == "sqlite":
             event.listen(self.engine, "connect", _configure_sqlite)
             event.listen(self.engine, "begin", _begin_sqlite)
@@ -58,9 +66,13 @@ class Database:
             self.write_now(_upgrade)
         except DBAPIError as error:
             cause = str(error.orig).splitlines()[0]
-            raise UserError(f"The database at {self.engine.url} cannot be opened: {cause}") from error
+            raise (UnreadableError if is_damage(error) else UserError)(
+                f"The database {self.name} cannot be opened: {cause}"
+            ) from error
         except CommandError as error:
-            raise UserError("A newer Newsdesk wrote this database. Upgrade, or restore an older backup.") from error
+            raise UnreadableError(
+                "A newer Newsdesk wrote this database. Upgrade, or restore an older backup."
+            ) from error
 
     def read_now(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         with self.engine.connect() as connection:
@@ -99,6 +111,11 @@ class Database:
         self._readers.shutdown(cancel_futures=True)
         self._writer.shutdown()
         self.engine.dispose()
+
+
+def is_damage(error: DBAPIError) -> bool:
+    """SQLite reports a broken file with this very class, and a lock or a full disk with a subclass."""
+    return type(error.orig) is sqlite3.DatabaseError
 
 
 def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:

@@ -1,5 +1,7 @@
+import sqlite3
 import stat
 import zipfile
+from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
@@ -21,7 +23,7 @@ async def desk_with_a_vote(office):
 
 async def test_a_running_bot_is_backed_up_and_restored_without_a_repeat(database_url, tmp_path):
     async with open_office(database_url) as office:
-        await desk_with_a_vote(office)
+        card = await desk_with_a_vote(office)
         versions = Versions(office.settings.home)
         versions.add("classifier", lambda path: path.write_text("weights"), {})
         back_up(office.settings, file := tmp_path / "backup.zip")
@@ -29,7 +31,7 @@ async def test_a_running_bot_is_backed_up_and_restored_without_a_repeat(database
 
         office.feed(SPACE[1:2])
         await office.wait(days=1)
-        await office.say("forget me", "ann")
+        await office.react(card, "👎", member="bob")
         versions.add("classifier", lambda path: path.write_text("later"), {})
         (own := office.settings.home / "models" / "my-encoder").mkdir()
         (own / "model.safetensors").write_text("mine")
@@ -38,7 +40,7 @@ async def test_a_running_bot_is_backed_up_and_restored_without_a_repeat(database
         assert await office.votes() == [(SPACE[0], 1)]
         assert [version.path.read_text() for version in versions.all("classifier")] == ["weights"]
         assert (own / "model.safetensors").read_text() == "mine"
-        assert zipfile.is_zipfile(restored.replaced_saved_as) and not restored.key_changed
+        assert zipfile.is_zipfile(restored.replaced_saved_as) and not restored.needs_restart
         assert await office.wait(hours=1) == []
         office.feed(FOOD[:1])
         assert headlines(await office.wait(days=1)) == FOOD[:1]
@@ -94,3 +96,33 @@ async def test_what_the_first_schema_stored_opens_whole(database_url):
         }
         for line, text in expected.items():
             assert text in await office.say(line)
+
+
+async def test_whoever_was_forgotten_since_the_backup_stays_so(database_url, tmp_path):
+    async with open_office(database_url) as office:
+        await desk_with_a_vote(office)
+        back_up(office.settings, file := tmp_path / "backup.zip")
+        await office.wait(hours=1)
+        await office.say("forget me", "ann")
+        restore(office.settings, file, office.now)
+        await office.restart()
+        assert await office.votes() == []
+
+
+@pytest.mark.parametrize("fault", ["header", "pages", "newer"])
+async def test_a_database_that_cannot_be_read_is_set_aside_and_replaced(tmp_path, fault):
+    async with open_office() as office:
+        await desk_with_a_vote(office)
+        back_up(office.settings, file := tmp_path / "backup.zip")
+    path = office.settings.sqlite_path
+    if fault == "newer":
+        with closing(sqlite3.connect(path)) as connection, connection:
+            connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    else:
+        whole, kept = path.read_bytes(), 0 if fault == "header" else 20_000
+        path.write_bytes(whole[:kept] + b"x" * (len(whole) - kept))
+    broken = path.read_bytes()
+    restored = restore(office.settings, file, office.now)
+    assert (restored.replaced_saved_as / path.name).read_bytes() == broken and restored.needs_restart
+    async with open_office() as office:
+        assert "1 of 1 shown were liked" in await office.say("sources")

@@ -54,6 +54,8 @@ def test_an_env_file_is_read_as_people_save_it(saved):
         ("# Discord\nDISCORD_TOKEN: s3cret", "line 2"),
         ("s3cret", "line 1"),
         ("SLACK_TOKEN=s3cret", "Did you mean SLACK_"),
+        ('NEWSDESK_HOME="C:\\newsdesk\\s3cret"', "single quotes"),
+        ("DATABASE_URL=postgresql://me:${UNSET_HERE}@s3cret/x", "set neither"),
         ("NEWSDESK_PREFIX=s3cret", "NEWSDESK_PREFIX is no setting"),
         ("DISCORD_BOT_TOKEN=s3cret", "Did you mean DISCORD_TOKEN"),
     ],
@@ -69,3 +71,15 @@ def test_no_token_or_address_secret_reaches_a_log():
     text = "tok.en failed on https://me:pw@feeds.example/key/123?k=v and postgresql://me:pw@db/x"
     line = SecretlessFormatter(Settings(discord_token="tok.en")).format(logging.makeLogRecord({"msg": text}))
     assert line.endswith("[secret] failed on https://feeds.example and postgresql://db")
+
+
+def test_variables_are_expanded_and_an_empty_one_hides_nothing(tmp_path):
+    del os.environ["NEWSDESK_HOME"]
+    os.environ |= {"HOME": str(tmp_path), "DISCORD_TOKEN": ""}
+    Path(".env").write_text(
+        'SECRET=abc\nDISCORD_TOKEN=${SECRET}\nNEWSDESK_HOME=$HOME/desk\nNEWSDESK_EDITORS=["U1","@U2"]'
+    )
+    settings = load_settings()
+    assert (settings.discord_token.get_secret_value(), settings.editors) == ("abc", ("U1", "U2"))
+    assert settings.home == tmp_path / "desk"
+    assert Settings(allowed_hosts="[::1]").allowed_hosts == ("[::1]",)

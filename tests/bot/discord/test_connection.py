@@ -142,3 +142,10 @@ async def test_doctor_names_each_fault_and_its_fix(service):
     assert "lacks Embed Links" in permission and f"client_id={BOT}" in permission
     assert "rejected DISCORD_TOKEN" in (await faults("wrong"))[0]
     assert "not set" in (await faults(None))[0]
+
+
+async def test_it_is_online_only_while_the_gateway_is_open(chat, service, serving):
+    assert chat.online
+    for socket in list(service.sockets):
+        await socket.close(code=1000)
+    await until(lambda: not chat.online)

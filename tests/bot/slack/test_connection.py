@@ -125,3 +125,13 @@ async def test_doctor_names_each_fault_and_its_fix(slack):
 
     ((ok, line),) = await diagnose(slack.settings(slack_bot_token=None))
     assert not ok and line.startswith("SLACK_BOT_TOKEN is not set.")
+
+
+async def test_it_is_online_only_while_its_socket_is_open(slack, listener):
+    chat = SlackChat(slack.settings(), listener)
+    assert not chat.online
+    async with running(chat.run()):
+        await until(lambda: chat.online)
+        slack.fail("auth.test", 1000, status=500)
+        await slack.close_sockets()
+        await until(lambda: not chat.online)
