@@ -7,24 +7,23 @@ from typing import TYPE_CHECKING
 from core.chat import Bold, Line, Message
 from core.commands.call import Call, link_in
 from core.commands.steering import given_page
+from core.evidence import evidence_lines
 from core.inference import scorer_item
 from core.sources.model import Entry, Page
 from core.sources.pages import read_page
 from core.store import watchlist
 from core.watchlist import judge_for
-from core.wording import listed, quoted
+from core.wording import quoted
 from models.errors import UserError
-from models.frontpage.items import Item
+from models.sentiment.reading import mention_pattern
 
 if TYPE_CHECKING:
     from core.reasons import Fit
-    from models.frontpage.scorer import Scorer
 
 MOST_WORDINGS = 5
-NOTABLE_EFFECT = 0.005
 TITLES = 3
 
-_COMPANY = re.compile(r"([^:]{1,60}?) ?:(?: |(?=[^\W\d]))(.+)")
+_COMPANY = re.compile(r"([^:]{1,60}?) ?:(?: |(?=[^\W\d])|(?<=[^\W\d]:)(?![/\\]))(.+)")
 # Wire services' and forums' prefixes, which look like "Company:".
 _NOT_COMPANIES = re.compile(
     r"breaking( news)?|(update|analysis|opinion|exclusive|report|review|watch|video|live|news|alert|just in|brief)"
@@ -49,18 +48,22 @@ async def sentiment(call: Call) -> Message:
     watched = await call.services.db.read(watchlist.watched, desk.id) if desk else []
     # The model looks at the company's mention, so it needs the name that the text uses.
     mention = next((c.named_in(text) for c in watched if company and c.answers_to(company)), None) or company
-    [judgement] = await call.services.compute(judge_for, call.archive, desk, [(text, mention)])
+    named = not company or mention_pattern(mention).search(text)
+    # "Intel: chairman resigns" names its subject only in front.
+    judged = text if named else f"{company}: {text}"
+    [judgement] = await call.services.compute(judge_for, call.archive, desk, [(judged, mention)])
     if not judgement.readable:
         return Message([[quoted(text)], ["No sentiment: I judge only text in English."]])
     scores = sorted(judgement.scores.items(), key=lambda pair: -pair[1])
     subject = f" for {company}" if company else " as business news (no company was named)"
-    return Message(
-        [
-            [quoted(text)],
-            [Bold(judgement.label.capitalize()), subject],
-            [" · ".join(f"{label} {value:.0%}" for label, value in scores)],
-        ]
-    )
+    lines: list[Line] = [
+        [quoted(text)],
+        [Bold(judgement.label.capitalize()), subject],
+        [" · ".join(f"{label} {value:.0%}" for label, value in scores)],
+    ]
+    if not named and judgement.label not in ("positive", "negative"):
+        lines.append([f"I took {quoted(company)} for the company. If it is not, put the company and a colon first."])
+    return Message(lines)
 
 
 async def generate_title(call: Call) -> Message:
@@ -93,7 +96,7 @@ def _scored(call: Call, pages: Sequence[Page]) -> list[Line]:
         if is_gibberish(item.headline) or not is_english(item.headline):
             lines.append(["This does not read as an English headline, so the score means little."])
         else:
-            lines += _evidence_lines(scorer, item)
+            lines += [[line] for line in evidence_lines(scorer, item)]
     if len(items) > 1:
         lines.append([Bold(_comparison(chances, fits))])
     return lines
@@ -116,17 +119,6 @@ def _fit_line(fit: "Fit") -> Line:
     if fit.percentile is not None:
         return ["This desk: ranks above ", Bold(f"{fit.percentile:.0%}"), f" of its recent stories; {fit.reason}."]
     return [f"This desk: {fit.reason}."]
-
-
-def _evidence_lines(scorer: "Scorer", item: Item) -> list[Line]:
-    evidence = [each for each in scorer.explain(item) if abs(each.effect) >= NOTABLE_EFFECT]
-    lines: list[Line] = []
-    for verb, sign in (("Lifted", 1), ("Lowered", -1)):
-        if moved := [f"{quoted(e.text, 40)} ({100 * e.effect:+.1f} points)" for e in evidence if e.effect * sign > 0][
-            :3
-        ]:
-            lines.append([f"{verb} by {listed(moved)}."])
-    return lines or [["No single word moved it much."]]
 
 
 def _comparison(chances: Sequence[float], fits: Sequence["Fit | None"]) -> str:

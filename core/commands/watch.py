@@ -77,7 +77,7 @@ async def _stories(call: Call, company: Company) -> Message:
     from core.tables import write_table
 
     covered = next(each for each in await _coverage(call, CHART_DAYS) if each.company.id == company.id)
-    dated = [(call.desk.schedule.local(mention.seen_at), mention) for mention in covered.mentions]
+    dated = [(call.desk.schedule.local(mention.story.dated_at), mention) for mention in covered.mentions]
     lines: list[Line] = [[Bold(company.name), f", last {CHART_DAYS} days: {covered.tally()}."]]
     lines += [
         [f"{day.day} {day:%b} · {m.label}{' (corrected)' * m.corrected} · ", Link(m.story.headline, m.story.url)]
@@ -85,8 +85,8 @@ async def _stories(call: Call, company: Company) -> Message:
     ]
     if len(dated) <= LISTED_IN_CHAT:
         return Message(lines)
-    rows = [(m.seen_at, m.label, m.story.headline, m.story.url) for _, m in dated]
-    file = Attachment("newsdesk-watchlist.csv", write_table(("seen_at", "label", "headline", "url"), rows))
+    rows = [(m.story.dated_at, m.label, m.story.headline, m.story.url) for _, m in dated]
+    file = Attachment("newsdesk-watchlist.csv", write_table(("posted_at", "label", "headline", "url"), rows))
     return Message([*lines, [f"The file has all {len(dated)}."]], [file])
 
 
@@ -106,5 +106,5 @@ def _chart(call: Call, covered: list[Coverage]) -> bytes:
 
     local = call.desk.schedule.local
     days = [local(call.now).date() - timedelta(days=ago) for ago in range(CHART_DAYS, -1, -1)]
-    labels = {each.company.name: [(local(m.seen_at).date(), m.label) for m in each.mentions] for each in covered}
+    labels = {each.company.name: [(local(m.story.dated_at).date(), m.label) for m in each.mentions] for each in covered}
     return sentiment_chart(labels, days)

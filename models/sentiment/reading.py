@@ -14,7 +14,7 @@ LEAD_CHARACTERS = 160
 
 _LINK_OR_COLOUR = re.compile(r"https?:/\S*|\b(?:www\.|pic\.twitter\.com/)\S+|\x1b\[[\d;]*m", re.IGNORECASE)
 _RETWEET = re.compile(r"^\s*RT @\w+:?", re.IGNORECASE)
-_LEGAL_FORM = re.compile(r",? (?:inc|corp|corporation|co|ltd|plc|llc|ag|sa|nv)$", re.IGNORECASE)
+_LEGAL_FORM = re.compile(r"(?:,| &| and)? (?:inc|corp|corporation|co|ltd|plc|llc|ag|s\.?a|n\.?v)$", re.IGNORECASE)
 _HASH = re.compile(r"#(?=[^\W\d])")
 _EMOJI_RUN = regex.compile(r"(\p{Extended_Pictographic})\1*")
 # Faces, hands and traders' signs carry an opinion. The names of the rest ("red apple") would only mislead.
@@ -48,8 +48,12 @@ def _spelled(run: regex.Match[str]) -> str:
     return f" [{unicodedata.name(run[1]).lower()}] " if _EXPRESSIVE.match(run[1]) else " "
 
 
+def without_legal_form(name: str) -> str:
+    return _LEGAL_FORM.sub("", name.rstrip(".,:")) or name
+
+
 @lru_cache(maxsize=4096)
 def mention_pattern(entity: str) -> re.Pattern[str]:
     full = entity.lstrip("$@") or entity
-    short = _LEGAL_FORM.sub("", full.rstrip(".,:")) or full
+    short = without_legal_form(full)
     return re.compile(rf"(?<!\w)[$@]?(?:{re.escape(full)}|{re.escape(short)})(?!\w)", re.IGNORECASE)

@@ -57,3 +57,24 @@ def test_a_bad_company_names_its_cause(typed, cause):
 )
 def test_a_name_matches_whole_and_outside_ignored_phrases(company, headline, name):
     assert company.named_in(headline) == name
+
+
+@pytest.mark.parametrize(
+    ("typed", "headline", "name"),
+    [
+        ("Apple Inc.", "Apple falls", "Apple"),
+        ("Tiffany & Co.", "Tiffany falls", "Tiffany"),
+        ("Intel Corp (NASDAQ: INTC)", "INTC falls", "INTC"),
+        ("Nestle", "Why Nestlé fell", "Nestlé"),
+        ("L’Oréal", "L'Oreal falls", "L'Oreal"),
+        ('"News Corp"', "Bad news for News Corp", "News Corp"),
+        ("News Corp", "Good news for cats", None),
+    ],
+)
+def test_a_name_matches_however_formally_it_was_typed(typed, headline, name):
+    assert parse_company(typed, []).named_in(headline) == name
+
+
+@pytest.mark.parametrize("typed", ['"a b" "c d"', "a b; c d", "'a b', 'c d'", "a b ignore: c d"])
+def test_phrases_are_told_apart(typed):
+    assert parse_company(f"Intel ignore: {typed}", []).ignored == ("a b", "c d")

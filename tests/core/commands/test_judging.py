@@ -51,6 +51,9 @@ async def test_sentiment_names_the_company_that_it_judged(office):
     text = await office.say("sentiment Intel: Intel profit jumps 40%, beating forecasts")
     assert text.startswith("“Intel profit jumps 40%, beating forecasts”\nPositive for Intel\n")
     assert "Negative as business news" in await office.say("sentiment BREAKING: stocks plunge as recession fears grow")
+    assert "Positive for Intel" in await office.say("sentiment Intel:40% jump in profit beats forecasts")
+    assert "Negative for Intel" in await office.say("sentiment Intel: shares plunge after a profit warning")
+    assert "I took “Recipe” for the company" in await office.say("sentiment Recipe: how to bake rye bread at home")
 
 
 async def test_generate_title_gives_three_on_the_topic(office):

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from core.store.schema import mentions
@@ -86,3 +88,9 @@ async def test_a_story_is_counted_in_one_edition_only(office):
     await office.wait(hours=1)
     await office.say("now")
     assert "Intel: 1 negative." in watch_part(await office.wait())
+
+
+async def test_the_list_dates_a_story_by_its_publication(stored):
+    await stored.say(f"add {stored.feed([(GOOD, stored.link(GOOD), stored.now - timedelta(days=3))])}")
+    await stored.say("watch Intel")
+    assert f"1 Jan · positive · {GOOD}" in await stored.say("watch Intel list")
