@@ -11,8 +11,12 @@ from core.stories import Interest, Story, Vote
 from core.tuning import Tuning
 
 FEWEST_VOTES = 200
-TUNING_BOUNDS = (0.25, 0.4, 0.55, 0.7)
-TRIAL_BOUNDS = (0.7, 0.85, 1.0)
+TUNING_BOUNDS = (
+    0.25,
+    0.4,
+    0.55,
+    0.7,
+)  # Shares of the stories. The trial has the rest, less any that shaped the champion.
 MULTIPLIERS = (0.3, 1.0, 3.0)
 SMALLEST_GAIN = 0.005  # in AUC; less is noise
 
@@ -24,12 +28,15 @@ def retune(
     if len(votes) < FEWEST_VOTES:
         return None
     outcomes = outcomes_of(votes)
-    earlier = comparable(list(split_by_time(outcomes, votes, background, TUNING_BOUNDS)))
-    later = comparable(list(split_by_time(outcomes, votes, background, TRIAL_BOUNDS)))
+    champion = current or Tuning()
+    seen = sum(outcome.at.timestamp() <= champion.seen_until for outcome in outcomes) / max(1, len(outcomes))
+    cut = max(TUNING_BOUNDS[-1], seen)
+    bounds = [bound * cut / TUNING_BOUNDS[-1] for bound in TUNING_BOUNDS]
+    earlier = comparable(list(split_by_time(outcomes, votes, background, bounds)))
+    later = comparable(list(split_by_time(outcomes, votes, background, (bounds[-1], (cut + 1) / 2, 1.0))))
     if not earlier or not later:
         return None
 
-    champion = current or Tuning()
     liked = _labels(later)
     champion_scores = _scores(later, interests, champion)
     champion_auc = _auc(later, champion_scores)
@@ -47,7 +54,8 @@ def retune(
             continue
         if (loss := _log_loss(chances, liked)) < champion_loss:
             # Scores spread out as votes accrue, so the calibration that serves comes from the latest fits.
-            return _calibrated(challenger, [earlier[-1], *later], interests), {
+            winner = _calibrated(challenger, [earlier[-1], *later], interests)
+            return replace(winner, seen_until=max(outcome.at for outcome in outcomes).timestamp()), {
                 "stories": len(liked),
                 "auc": auc.value,
                 "previous_auc": champion_auc,

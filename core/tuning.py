@@ -18,6 +18,7 @@ class Tuning:
     memory: float = 1.0  # the half-life of a vote
     slope: float | None = None  # None until the desk is calibrated
     intercept: float = 0.0
+    seen_until: float = 0.0  # the POSIX time of the latest story that shaped it
 
     def chances(self, scores: NDArray[np.floating]) -> NDArray[np.floating] | None:
         """That a vote on each story is a like."""

@@ -32,3 +32,13 @@ def test_retuning_refuses_few_votes_random_ones_and_likes_alone():
     assert retune(noisy_history(topics)[:150], [], [], None) is None
     assert retune(topics.history(220, lambda _: topics.random.random() < 0.5), [], [], None) is None
     assert retune(topics.history(220, lambda _: True), [], [], None) is None
+
+
+def test_a_stale_calibration_is_tried_only_on_later_votes():
+    votes = noisy_history(Topics())
+    moments = sorted(vote.at.timestamp() for vote in votes)
+    stale = Tuning(slope=1.0, intercept=-3.0, seen_until=moments[-60])
+
+    tuning, figures = retune(votes, [], [], stale)
+
+    assert figures["stories"] < 60 and tuning.seen_until == moments[-1]
