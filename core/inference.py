@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from core.items import item_of
+from core.links import domain_of
 from core.stories import Reading, Vector
 from models.errors import UserError
 from models.frontpage.items import Item
@@ -27,7 +28,7 @@ log = logging.getLogger(__name__)
 def scorer_item(headline: str, url: str, publisher: str, submitter: str = "") -> Item:
     item = item_of(headline, url, submitter)
     # Behind an aggregator's redirect, the link says nothing about the story.
-    return item if item.domain == publisher else Item(headline, publisher, item.sharers)
+    return item if domain_of(url) == publisher else Item(headline, publisher, item.sharers)
 
 
 class Models:

@@ -88,7 +88,8 @@ class Archive:
             for each, story in reversed(evidence.history)
             if each.slot != "watchlist" and now - SILENCE_COVERS <= each.sent_at <= now - TIME_TO_VOTE
         ]
-        return fit_taste(evidence.votes, evidence.interests, evidence.background, now, tuning, passed_over)
+        usual = self.models.scorer().usual_rate
+        return fit_taste(evidence.votes, evidence.interests, evidence.background, now, tuning, passed_over, usual)
 
     def evidence(
         self,

@@ -52,6 +52,7 @@ class Taste:
     background: Sequence[Story]
     now: datetime
     tuning: Tuning
+    usual_chance: float
 
     @property
     def learned(self) -> bool:
@@ -73,6 +74,7 @@ def fit_taste(
     now: datetime,
     tuning: Tuning | None = None,
     shown: Sequence[Story] = (),
+    usual_chance: float = USUAL_CHANCE,
 ) -> Taste:
     """`background` is the desk's recent stories and `shown` those of its past digests, both newest first."""
     tuning = tuning or Tuning()
@@ -81,7 +83,7 @@ def fit_taste(
     unvoted = [story for story in background if identity(story) not in voted][:BACKGROUND_SIZE]
     lessons: list[Interest | Verdict] = [*interests, *judged]
     if not lessons:
-        return Taste(None, [], 0, unvoted, now, tuning)
+        return Taste(None, [], 0, unvoted, now, tuning, usual_chance)
 
     unjudged = [Example(item_of(story), 0.0, BACKGROUND_WEIGHT) for story in spread(unvoted, BACKGROUND_EXAMPLES)]
     if votes and (silence := 1 - sum(vote.value < 0 for vote in votes) / len(votes) / DISLIKING) > 0:
@@ -89,7 +91,7 @@ def fit_taste(
         unjudged += [Example(item_of(story), 0.0, silence * SILENCE_WEIGHT) for story in ignored]
     examples = [_example(lesson, tuning.trust) for lesson in lessons]
     model = TasteModel(examples, unjudged, unvoted, {"words": tuning.words, "origin": tuning.origin})
-    return Taste(model, lessons, len(judged), unvoted, now, tuning)
+    return Taste(model, lessons, len(judged), unvoted, now, tuning, usual_chance)
 
 
 def rank(taste: Taste, stories: Sequence[Story], now: datetime) -> list[Ranked]:
@@ -118,7 +120,7 @@ def shared_parts(taste: Taste, story: Story, now: datetime) -> SharedParts:
     return SharedParts(
         kept * PER_DOUBLING_OF_SHARERS * math.log2(max(1.0, sum(sharers_of(story).values()))),
         kept * WHEN_NEW * (0.5 ** (hours / FRESHNESS_HALF_LIFE_HOURS) - 0.5),
-        left * PER_CHANCE * (story.chance - USUAL_CHANCE) if story.english else 0.0,
+        left * PER_CHANCE * (story.chance - taste.usual_chance) if story.english else 0.0,
     )
 
 

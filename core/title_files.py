@@ -11,7 +11,7 @@ from models.titles.words import Title
 
 KERNELS, VERSIONS = "Kernels.csv", "KernelVersions.csv"
 _VOTES = "votes|TotalVotes|upvotes"
-_UNKNOWN = ("", "nan", "na", "n/a", "null")
+_UNKNOWN = ("", "nan", "na", "n/a", "#n/a", "null")
 _CURRENT = "CurrentKernelVersionId"
 
 

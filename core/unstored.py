@@ -59,7 +59,7 @@ def rank_feeds(
         for entry in entries
     ]
     stories = read_drafts(models, drafts)
-    taste = fit_taste([], [], stories, latest)
+    taste = fit_taste([], [], stories, latest, usual_chance=models.scorer().usual_rate)
     ranked = rank(taste, merge(stories), latest)
     if top is not None:
         chosen = {slot.story for slot in select_digest(taste, ranked, top, seed=0, explore=False)}
@@ -76,7 +76,7 @@ def rank_file(models: Models, votes_file: Path, file: Path, now: datetime) -> It
     chunks = (read_drafts(models, chunk) for chunk in iter(lambda: list(islice(unranked, BACKGROUND_SIZE)), []))
     first = next(chunks, [])
     votes = [Vote(s, "", value, s.dated_at) for s, value in zip(read_drafts(models, drafts), values, strict=True)]
-    taste = fit_taste(votes, [], first, now)
+    taste = fit_taste(votes, [], first, now, usual_chance=models.scorer().usual_rate)
     for stories in chain([first], chunks):
         ranked = {each.story: each for each in rank(taste, stories, now)}
         yield from (ranked[story] for story in stories)

@@ -31,6 +31,9 @@ def hold_out(rows: Sequence[Labelled], share: float = 0.1, seed: int = 0) -> tup
     held: set[str] = set()
     for texts in texts_by_label.values():
         held.update(chance.sample(texts, min(len(texts) - 1, max(1, round(share * len(texts))))))
+    # A text with two labels may have taken a rare label's only row along.
+    taught = {row.label for row in rows if row.text not in held}
+    held -= {row.text for row in rows if row.label not in taught}
     return [row for row in rows if row.text not in held], [row for row in rows if row.text in held]
 
 

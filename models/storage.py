@@ -22,12 +22,15 @@ def save_model(path: Path, tensors: Mapping[str, torch.Tensor], settings: Mappin
     own = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     text = json.dumps(settings, ensure_ascii=False, separators=(",", ":"))
     metadata = {"format": str(FORMAT), "settings": text, "checksum": _checksum(own, text)}
-    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
-    with partial.open("wb") as file:
-        file.write(safetensors.torch.save(own, metadata))
-        os.fsync(file.fileno())
-    partial.replace(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as file:
+            file.write(safetensors.torch.save(own, metadata))
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise UserError(f"Cannot write to {path.parent} ({error.strerror}). Check its space and rights.") from error
 
 
 def load_model(path: Path) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:

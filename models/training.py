@@ -27,8 +27,7 @@ class Plan:
     epochs: int = 10
     learning_rate: float = 1e-3
     weight_decay: float = 0.01
-    warmup: float = 0.05  # The share of the run over which the rate rises. It then falls in a line...
-    final_rate: float = 0.0  # ...to this share of the peak.
+    warmup: float = 0.05  # The share of the run over which the rate rises. It then falls in a line to zero.
     clip: float = 1.0
     patience: int | None = 3  # Epochs without a new best, after which the run stops.
     monitor: str = "loss"  # The validation figure that picks the best epoch.
@@ -46,7 +45,7 @@ class Plan:
     def rate(self, done: float) -> float:
         if done < self.warmup:
             return done / self.warmup
-        return 1 - (1 - self.final_rate) * min(1.0, (done - self.warmup) / (1 - self.warmup))
+        return 1 - min(1.0, (done - self.warmup) / (1 - self.warmup))
 
 
 @dataclass
@@ -224,6 +223,7 @@ class _Run:
             tensors, settings = load_model(self.path)
         except UserError:
             return False  # A damaged checkpoint costs only the time that it would have saved.
+        self.path.touch()  # Marks it as this run's, for whoever clears up afterwards.
         parts: dict[str, dict[str, Tensor]] = {}
         for key, tensor in tensors.items():
             part, _, rest = key.partition("/")

@@ -10,6 +10,7 @@ import typer
 from bot.cli.frontpage_training import train_frontpage
 from bot.cli.output import JsonFlag, print_json_lines, print_line, print_note
 from bot.cli.versions import open_versions
+from core.evidence import evidence_lines
 from core.items import item_of, read_items
 from models.errors import UserError
 from models.frontpage.items import Item
@@ -22,7 +23,6 @@ training = typer.Typer()
 training.command("frontpage")(train_frontpage)
 
 ROWS_AT_ONCE = 8192
-SHOWN_EVIDENCE = 4
 
 
 @commands.command()
@@ -47,15 +47,16 @@ def score(
 
     scorer = load_scorer(path)
     scored = _scored(scorer, first, items)
+    doubt = _doubt(text) if file is None else ""
     if as_json:
         print_json_lines({"headline": item.headline, "probability": round(chance, 6)} for item, chance in scored)
     elif file is not None:
         for item, chance in scored:
             print_line(f"{chance:6.1%}  {' '.join(item.headline.split())}")
     else:
-        _describe(scorer, *next(scored))
-    if file is None:
-        _warn_if_unreadable(text)
+        _describe(scorer, *next(scored), doubt)
+    if doubt:
+        print_note(doubt)
 
 
 def _scored(scorer: "Scorer", items: list[Item], rest: Iterable[Item]) -> Iterator[tuple[Item, float]]:
@@ -65,18 +66,18 @@ def _scored(scorer: "Scorer", items: list[Item], rest: Iterable[Item]) -> Iterat
         items = list(islice(rest, ROWS_AT_ONCE))
 
 
-def _describe(scorer: "Scorer", item: Item, chance: float) -> None:
+def _describe(scorer: "Scorer", item: Item, chance: float, doubt: str) -> None:
     print_line(f"{chance:.0%}, against {scorer.usual_rate:.0%} for a typical {scorer.audience} submission")
-    evidence = [part for part in scorer.explain(item) if abs(part.effect) >= 0.001]
-    for title, sign in ("Raised by", 1), ("Lowered by", -1):
-        if parts := [part for part in evidence if part.effect * sign > 0][:SHOWN_EVIDENCE]:
-            print_line(f"{title}: " + ", ".join(f"{part.text} ({100 * part.effect:+.1f})" for part in parts))
+    if not doubt:
+        for line in evidence_lines(scorer, item):
+            print_line(line)
 
 
-def _warn_if_unreadable(text: str) -> None:
+def _doubt(text: str) -> str:
     from models.language import is_english, is_gibberish
 
     if text.startswith(("http://", "https://")) and " " not in text:
-        print_note("That is a link, so the score means little. Give its headline, and the link with --url.")
-    elif is_gibberish(text) or not is_english(text):
-        print_note("That does not read as English, so the score means little.")
+        return "That is a link, so the score means little. Give its headline, and the link with --url."
+    if is_gibberish(text) or not is_english(text):
+        return "That does not read as English, so the score means little."
+    return ""

@@ -158,14 +158,17 @@ def _details(result: "Result") -> dict[str, Any]:
 def _hacker_news_history(days: int) -> list[Example]:
     import asyncio
 
+    from bot.home import prepare_home
     from bot.settings import load_settings
     from core.sources.hn_history import recent_history
     from core.sources.web import Web
 
+    folder = prepare_home(load_settings()) / "hn-history"
+
     async def fetch() -> list[Example]:
         examples: list[Example] = []
         async with Web(trusted=True) as web:
-            async for row in recent_history(web, load_settings().home / "hn-history", days, datetime.now(UTC)):
+            async for row in recent_history(web, folder, days, datetime.now(UTC)):
                 examples.append(Example(item_of(row.headline, row.url, row.sharer), row.frontpage, row.posted_at))
                 if not len(examples) % 5000:
                     print_note(f"Fetched {len(examples):,} stories, up to {row.posted_at:%Y-%m-%d}.")

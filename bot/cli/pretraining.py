@@ -1,6 +1,6 @@
 """The options that every LSTM training command shares."""
 
-import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,6 +15,8 @@ from models.errors import UserError
 
 if TYPE_CHECKING:
     from models.pretraining import Method, Pretraining
+
+ABANDONED_AFTER, CLOCK_SLACK = 30 * 86_400, 0.05  # seconds
 
 PretrainOption = Annotated[
     Literal["autoencoder", "lm", "word2vec"] | None,
@@ -50,6 +52,12 @@ def read_pretraining(
 @contextmanager
 def resumable(task: str) -> Iterator[Path]:
     """The folder for a task's checkpoints. It outlives an interrupted run, so that the same command resumes."""
-    folder = load_settings().home / "checkpoints" / task
+    from bot.home import prepare_home
+
+    folder = prepare_home(load_settings()) / "checkpoints" / task
+    started = time.time()
     yield folder
-    shutil.rmtree(folder, ignore_errors=True)
+    # Any other belongs to an interrupted run, which may yet be repeated.
+    for file in folder.glob("*"):
+        if not started - ABANDONED_AFTER < file.stat().st_mtime < started - CLOCK_SLACK:
+            file.unlink(missing_ok=True)

@@ -19,6 +19,7 @@ from bot.cli.pretraining import (
     resumable,
 )
 from bot.cli.versions import ServeFlag, keep_version, open_versions
+from models.errors import UserError
 
 commands = typer.Typer()
 training = typer.Typer()
@@ -87,7 +88,10 @@ def titles(
         plan = replace(recipe.plan, epochs=epochs, seconds=minutes and 60 * minutes, seed=seed, checkpoints=checkpoints)
         lstm, history = train_language_model(cleaned, replace(recipe, plan=plan), pretraining)
         generator = build_generator(lstm, cleaned, pretraining.unlabelled if pretraining else ())
-        samples = generator.generate(5, seed=seed)
-        print_note(f"Validation perplexity {history.best['perplexity']:.1f}. It writes:\n  " + "\n  ".join(samples))
+        try:
+            sampled = "It writes:\n  " + "\n  ".join(generator.generate(5, seed=seed))
+        except UserError:
+            sampled = "It wrote no title that the file lacks: it needs more titles, or a higher --temperature."
+        print_note(f"Validation perplexity {history.best['perplexity']:.1f}. {sampled}")
         figures = {"validation perplexity": history.best["perplexity"]}
         keep_version(TASK, generator.save, figures, f"{len(cleaned.words):,} titles from {files[0].name}", serve)

@@ -45,13 +45,14 @@ def keep_version(
 def overview(context: typer.Context, as_json: JsonFlag = False) -> None:
     """List, promote and roll back versions of the models."""
     if context.invoked_subcommand is None:
-        list_versions(as_json=as_json)
+        list_versions(context, as_json=as_json)
 
 
 @models.command("list")
-def list_versions(task: Task = "", as_json: JsonFlag = False) -> None:
+def list_versions(context: typer.Context, task: Task = "", as_json: JsonFlag = False) -> None:
     """List versions with their figures. A star marks the one that serves."""
     versions = open_versions()
+    as_json = as_json or bool(context.parent and context.parent.params.get("as_json"))
     for name in [_known(versions, task)] if task else versions.tasks():
         serving = versions.current(name)
         if as_json:
@@ -95,7 +96,7 @@ def _say_serving(version: Version) -> None:
     elif version.path.exists():
         print(f"{version.task}: the shipped model now serves.")
     else:
-        print(f"{version.task}: no version serves now.")
+        print(f"{version.task}: no version is promoted now, so the newest one answers.")
 
 
 def _described(version: Version) -> str:

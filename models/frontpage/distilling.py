@@ -18,20 +18,21 @@ from models.frontpage.recipe import Recipe, recipe_for
 
 
 def teacher_encoder(name_or_folder: str) -> Encoder | None:
-    """None stands for a head on the frozen base encoder, which is a teacher that a CPU can afford."""
+    """None stands for a head on the frozen base encoder, which is the cheapest teacher."""
     if name_or_folder == "frozen":
         return None
     encoder = Encoder.from_pretrained(name_or_folder)
     if encoder.tokenizer.get_vocab() != base_encoder().tokenizer.get_vocab():
         raise UserError(
-            f"{name_or_folder} has another vocabulary than the base encoder. Try intfloat/e5-base-v2 as the teacher."
+            f"{name_or_folder} has another vocabulary than the base encoder. Try intfloat/e5-small-v2 as the teacher."
         )
     return encoder
 
 
 def teacher_recipe(student: Recipe, number: int, encoder: Encoder | None) -> Recipe:
-    recipe = recipe_for("encoder", layers=len(encoder.layers) if encoder else 0, epochs=2, half_life=student.half_life)
-    if encoder and (wider := encoder.shape.hidden_size / base_encoder().shape.hidden_size) > 1:
+    recipe = recipe_for("encoder", layers=len(encoder.layers) if encoder else 0, half_life=student.half_life)
+    if encoder:  # One pass, since a teacher that knew its rows by heart would only hand their noise on.
+        wider = encoder.shape.hidden_size / base_encoder().shape.hidden_size
         recipe = replace(recipe, epochs=1, learning_rate=recipe.learning_rate / wider)
     return replace(
         recipe, word_rate=student.word_rate, keep_negatives=student.keep_negatives, seed=100 * student.seed + number

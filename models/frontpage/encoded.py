@@ -54,8 +54,10 @@ class EncoderNetwork(Network):
         self.output = nn.Linear(hidden // 2, self.targets)
         self.sample_output = nn.Linear(hidden // 2, len(samples))
         self.sparse = nn.Parameter(torch.zeros(WORD_BUCKETS))
-        for weight in (self.domain_parts.weight, self.sample_output.weight):
-            nn.init.zeros_(weight)
+        # A part that an archive never fills, such as links, must say nothing afterwards.
+        for part in (self.domain_parts, self.sample_output, self.link[-1], self.sharer, self.pairing):
+            for weight in part.parameters():
+                nn.init.zeros_(weight)
 
     @classmethod
     def restore(cls, settings: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> Self:

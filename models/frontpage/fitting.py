@@ -21,6 +21,7 @@ PARTIAL_VIEWS = (ALONE, LINK_ONLY, ALONE, ALONE, LINK_ONLY, ALONE, SHARERS_ONLY)
 POINT_QUANTILES = (0.7, 0.76, 0.82, 0.88, 0.93, 0.97)  # Lower bars measure another kind of appeal, and did harm.
 POINTS_WEIGHT = 0.7  # against 1 for the label
 LAST_EPOCH_JITTER = 2.0  # years
+FAINT = 0.2  # of the heaviest row's weight
 CURVE_ROWS = 3000
 USUAL_ERROR = 0.25  # between a chance and its label
 
@@ -81,9 +82,10 @@ def fit_network(
     inputs = lesson.inputs.to(device)
     # Leaving negatives out raises the odds by a known factor, which the network then need not learn.
     thinning = 0.0 if lesson.distilled else np.log(recipe.keep_negatives)
+    attendance = _attendance(lesson, recipe)
     wanted, weights, offsets = (
         torch.as_tensor(array, dtype=torch.float32, device=device)
-        for array in (lesson.wanted, lesson.weights, lesson.offsets - thinning)
+        for array in (lesson.wanted, lesson.weights / attendance[:, None], lesson.offsets - thinning)
     )
     wanted = wanted.expand(len(VIEWS), -1, -1)
 
@@ -111,20 +113,25 @@ def fit_network(
     row_gradient = USUAL_ERROR * float(lesson.weights.sum(1).max()) / _batch_size(lesson)
     plan = Plan(
         recipe.epochs, recipe.learning_rate, patience=recipe.patience, monitor="AUC", maximize=True,
-        seconds=recipe.seconds, seed=recipe.seed, checkpoints=checkpoints, quiet=quiet,
+        seed=recipe.seed, checkpoints=checkpoints, quiet=quiet,
         bfloat16_on_cpu=bool(recipe.layers),
     )  # fmt: skip
     return fit(
         network,
-        lambda epoch: _steps(lesson, recipe, epoch),
+        lambda epoch: _steps(lesson, recipe, attendance, epoch),
         loss,
         validate if exam else None,
         plan,
         name=name,
         groups=network.parameter_groups(recipe, row_gradient),
         before_epoch=set_embeddings,
-        data=(recipe, lesson.wanted.tobytes(), lesson.inputs.lengths.tobytes()) if checkpoints else (),
+        data=(recipe, *_fingerprints(lesson, exam)) if checkpoints else (),
     )
+
+
+def _fingerprints(lesson: Lesson, exam: Exam | None) -> list[object]:
+    taught = [lesson.inputs.digest(), *(array.tobytes() for array in (lesson.wanted, lesson.weights, lesson.offsets))]
+    return [*taught, exam.inputs.digest(), exam.labels.tobytes()] if exam else [*taught]
 
 
 def _revision(inputs: Inputs, lesson: Lesson) -> Exam:
@@ -137,11 +144,18 @@ def _batch_size(lesson: Lesson) -> int:
     return int(np.clip(len(lesson.inputs) // 300, 32, 512 if training_device().type == "cuda" else 256))
 
 
-def _steps(lesson: Lesson, recipe: Recipe, epoch: int) -> list[tuple[Rows, Sequence[View]]]:
+def _attendance(lesson: Lesson, recipe: Recipe) -> Floats:
+    """Each row's chance of being in an epoch. Layers are slow, so they read old rows seldom in place of faintly."""
+    weights = lesson.weights[:, 0]
+    return (weights / (FAINT * weights.max())).clip(1e-9, 1) if recipe.layers else np.ones(len(weights))
+
+
+def _steps(lesson: Lesson, recipe: Recipe, attendance: Floats, epoch: int) -> list[tuple[Rows, Sequence[View]]]:
     random = np.random.default_rng([recipe.seed, epoch])
     rows = random.permutation(len(lesson.inputs))
     if not lesson.distilled:
-        rows = rows[(lesson.labels[rows] == 1) | (random.random(len(rows)) < recipe.keep_negatives)]
+        chances = attendance * np.where(lesson.labels == 1, 1, recipe.keep_negatives)
+        rows = rows[random.random(len(rows)) < chances[rows]]
         if epoch == recipe.epochs - 1:  # Ends on the recent rows, which are most like those to come.
             rows = rows[np.argsort(random.normal(-lesson.ages[rows], LAST_EPOCH_JITTER))]
     size = _batch_size(lesson)

@@ -1,5 +1,6 @@
 """What the four architectures have in common."""
 
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -58,6 +59,12 @@ class Inputs:
 
         columns = {name: joined((column, other[name])) for name, column in self.columns.items()}
         return Inputs(np.concatenate([self.lengths, other.lengths]), columns)
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for column in self.columns.values():
+            digest.update(column.cpu().numpy().tobytes())
+        return digest.hexdigest()
 
     def replace(self, **columns: Vectors) -> "Inputs":
         return Inputs(self.lengths, {**self.columns, **{name: torch.as_tensor(c) for name, c in columns.items()}})

@@ -22,11 +22,14 @@ class Outcomes:
 
     @classmethod
     def of(cls, examples: Sequence[Example]) -> "Outcomes":
+        years = np.array([example.posted_at.timestamp() / YEAR if example.posted_at else 0.0 for example in examples])
+        # A mistyped year would otherwise make every other row ancient, and so weightless.
+        latest = np.quantile(years, 0.98, method="lower") + 0.5 if len(years) else 0.0
         return cls(
             np.array([example.label for example in examples], float),
             np.array([example.points for example in examples], float),
             np.unique([example.sample for example in examples], return_inverse=True)[1],
-            np.array([example.posted_at.timestamp() / YEAR if example.posted_at else 0.0 for example in examples]),
+            years.clip(max=latest),
         )
 
     @property

@@ -40,7 +40,6 @@ class Recipe:
     layers: int = 0  # of its own; with none, the encoder architecture reads the base encoder's vector
     teachers: int = 0  # slower models, whose mean opinion the model then learns
     patience: int | None = 3
-    seconds: float | None = None
     seed: int = 0
 
     def described(self, names: Sequence[str]) -> str:

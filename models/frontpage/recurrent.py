@@ -55,7 +55,12 @@ class LstmNetwork(_Recurrent):
         numbers = self.lstm.vocabulary.numbers
         domains = [[numbers.get(f"domain: {i.domain}", numbers[OTHER_DOMAIN])] if i.domain else [] for i in items]
         sharers = [[numbers.get(f"sharer: {name}", numbers[OTHER_SHARER]) for name in item.sharers] for item in items]
-        return Inputs.of(self.headlines(items), domain=padded(domains), sharers=padded(sharers))
+        # An archive without links, or without sharers, has left those tokens random.
+        return Inputs.of(
+            self.headlines(items),
+            domain=padded(domains) * bool(self.origins.domains),
+            sharers=padded(sharers) * bool(self.origins.sharers),
+        )
 
     def forward(self, batch: Inputs, views: Sequence[View]) -> Tensor:
         opening, words = batch["tokens"].tensor_split([1], dim=1)

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from models.encoder import Encoder, base_encoder
+from models.encoder import Encoder, base_encoder, serving_dtype
 from models.frontpage.average import AverageNetwork
 from models.frontpage.distilling import as_of_today, student_lesson, teacher_recipe
 from models.frontpage.encoded import EncoderNetwork
@@ -94,10 +94,12 @@ class Workshop:
         for number, encoder in zip(range(1, recipe.teachers + 1), cycle(self.materials.teachers or [base_encoder()])):
             taught = teacher_recipe(recipe, number, encoder)
             torch.manual_seed(taught.seed)
-            reader = OwnLayers(encoder, taught.layers, taught.dropout) if encoder else None
+            reader = OwnLayers(encoder, taught.layers) if encoder else None
             teacher = self.encoder_network(reader, taught)
             title = f"{name}, teacher {number} of {recipe.teachers}"
             fit_network(teacher, lesson, None, taught, title, self.materials.checkpoints, self.materials.quiet)
+            if reader and training_device().type == "cpu":
+                reader.to(serving_dtype())
             self.faculty.append(teacher)
         student.sparse.data = torch.stack([teacher.sparse.data.cpu() for teacher in self.faculty]).mean(0)
         return student_lesson(asked, [teacher.logits(asked, VIEWS) for teacher in self.faculty], lesson)

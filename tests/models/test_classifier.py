@@ -37,3 +37,9 @@ def test_another_kind_of_model_is_refused(tmp_path):
     save_model(tmp_path / "model", {}, {"task": "titles"})
     with pytest.raises(UserError, match="another kind of model"):
         load_classifier(tmp_path / "model")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_rare_label_keeps_its_only_row_even_if_the_text_has_another_label_too(seed):
+    rows = [Labelled("a", "rare"), Labelled("a", "usual"), Labelled("b", "usual")]
+    assert Labelled("a", "rare") in hold_out(rows, seed=seed)[0]

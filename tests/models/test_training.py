@@ -48,8 +48,8 @@ def test_it_learns_and_records_the_curve():
 
 
 def test_the_rate_rises_and_then_falls():
-    plan = Plan(warmup=0.2, final_rate=0.1)
-    assert [plan.rate(done) for done in (0.1, 0.2, 0.6, 1, 2)] == pytest.approx([0.5, 1, 0.55, 0.1, 0.1])
+    plan = Plan(warmup=0.2)
+    assert [plan.rate(done) for done in (0.1, 0.2, 0.6, 1, 2)] == pytest.approx([0.5, 1, 0.5, 0, 0])
     assert Plan(warmup=0).rate(0) == 1
 
 

@@ -1,4 +1,6 @@
 import json
+import os
+import time
 from pathlib import Path
 
 import pytest
@@ -59,3 +61,14 @@ def test_clear_errors(command, cause):
     Path("odd.csv").write_text("text,label\nhm,puzzled\n")
     with pytest.raises(UserError, match=cause):
         run(command)
+
+
+def test_a_run_clears_only_its_own_checkpoints_and_keeps_the_folder_private(tmp_path):
+    folder = tmp_path / "home" / "checkpoints" / "classifier"
+    folder.mkdir(parents=True)
+    for name, days in (("interrupted", 1), ("abandoned", 40)):
+        (folder / name).touch()
+        os.utime(folder / name, (0, time.time() - days * 86_400))
+    run(f"{TRAIN} --epochs 1")
+    assert [file.name for file in folder.iterdir()] == ["interrupted"]
+    assert (tmp_path / "home").stat().st_mode & 0o777 == 0o700

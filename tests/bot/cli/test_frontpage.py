@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from bot.cli import frontpage
 from bot.cli.main import app
+from core.inference import scorer_item
 from core.items import item_of
 from core.sources import web
 from models.errors import UserError
@@ -39,7 +40,7 @@ def no_plot(monkeypatch):
 
 def test_a_score_says_what_it_means():
     shown = run("score How I wrote a SQLite clone").stdout
-    assert re.match(r"\d+%, against 1\d% for a typical Hacker News submission\n(Raised|Lowered) by: ", shown)
+    assert re.match(r"\d+%, against 1\d% for a typical Hacker News submission\n(Lifted|Lowered) by ", shown)
     assert "means little" in run(["score", "Die Aktie fällt nach den schwachen Zahlen"]).stderr
 
 
@@ -139,3 +140,18 @@ def test_recent_hacker_news_goes_on_from_the_shipped_model(monkeypatch, no_plot)
 def test_a_mistake_is_named(stories, command, fault):
     with pytest.raises(UserError, match=fault):
         run(command)
+
+
+def test_zero_beside_minus_one_is_refused_as_ambiguous():
+    Path("votes.csv").write_text("headline,vote\nA,1\nB,0\nC,-1\n")
+    with pytest.raises(UserError, match=r"line 3.*no opinion"):
+        run("train frontpage votes.csv")
+
+
+def test_a_text_post_has_no_link_as_in_training():
+    link, site = "https://news.ycombinator.com/item?id=1", "news.ycombinator.com"
+    assert item_of("Ask HN: Why?", link) == scorer_item("Ask HN: Why?", link, site) == Item("Ask HN: Why?")
+
+
+def test_json_may_come_before_list():
+    assert records("models --json list frontpage") == records("models list frontpage --json") != []

@@ -9,6 +9,8 @@ from bot.cli.main import app
 from models.errors import UserError
 from models.titles.words import title_words
 
+FOODS = ("Beets", "Onions", "Carrots", "Beans", "Apples", "Potatoes")
+
 
 def run(command):
     return CliRunner().invoke(app, command, catch_exceptions=False)
@@ -38,3 +40,11 @@ def test_too_few_titles_are_refused():
     Path("titles.csv").write_text("title\nOnly one title\n")
     with pytest.raises(UserError, match="at least 20"):
         run("train titles titles.csv")
+
+
+def test_a_model_that_writes_nothing_new_is_still_saved(monkeypatch):
+    monkeypatch.setattr("models.titles.generator.is_among", lambda *_: True)
+    titles = [f"{way} {food} at Home" for way in ("Baked", "Fried", "Raw", "Hot") for food in FOODS]
+    Path("titles.csv").write_text("\n".join(["title,votes", *(f"{title},#N/A" for title in titles)]))
+    assert "wrote no title" in run("train titles titles.csv --embedding 8 --hidden 8 --epochs 1").stderr
+    assert "titles.csv" in run("models list titles").stdout

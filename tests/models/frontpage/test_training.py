@@ -148,3 +148,24 @@ def test_a_file_without_vectors_is_refused(tmp_path, content):
     (tmp_path / "words.txt").write_bytes(content)
     with pytest.raises(UserError, match=r"words\.txt"):
         read_word_vectors(tmp_path / "words.txt")
+
+
+def test_a_checkpoint_is_not_resumed_on_rows_with_other_links(tmp_path):
+    def area(rows):
+        workshop = Workshop(rows, Materials(checkpoints=tmp_path, quiet=True))
+        return workshop.fit(recipe_for("encoder", **QUICK), rows, SPLIT.valid)[1].best["AUC"]
+
+    assert area([replace(row, item=Item(row.item.headline)) for row in SPLIT.train]) < 0.95 < area(SPLIT.train)
+
+
+@pytest.mark.parametrize("architecture", ["lstm", "hybrid", "encoder"])
+def test_links_and_sharers_change_nothing_if_the_archive_had_none(architecture):
+    rows = [replace(row, item=Item(row.item.headline)) for row in SPLIT.train]
+    network, _ = Workshop(rows, Materials(quiet=True)).fit(recipe_for(architecture, **QUICK), rows)
+    bare, full = network.logits(network.read([Item("rust garden"), Item("rust garden", "a.example", ("ann",), "/")]))[0]
+    assert full == pytest.approx(bare, abs=1e-5)
+
+
+def test_one_mistyped_year_does_not_age_the_other_rows():
+    *rows, last = archive()
+    assert Outcomes.of([*rows, replace(last, posted_at=last.posted_at.replace(year=2300))]).ages.max() < 1
