@@ -1,5 +1,7 @@
 """The labelled sentiment sets, split once for every model and baseline."""
 
+import csv
+import hashlib
 import re
 import zlib
 from functools import cache
@@ -10,6 +12,15 @@ from models.sentiment.labels import LABELS, Example
 from models.sentiment.reading import plain
 
 WRITTEN = Path(__file__).with_name("sentiment_examples")
+MINED = Path(__file__).with_name("labels") / "sentiment-mined.csv"
+MINED_FROM = (
+    "unlabelled/community-titles",
+    "frontpage/hn/train",
+    "unlabelled/newswire",
+    "unlabelled/stock-posts",
+    "sentiment/finance-topics",
+    "unlabelled/general-posts",
+)
 THREE_LABEL_SETS = ("finance-tweets", "sentfin", "trader-tweets")
 SPLIT_SETS = (*THREE_LABEL_SETS, "entity-tweets")
 VALIDATION_PERCENT = 6
@@ -32,8 +43,29 @@ LEFT_OUT = frozenset(name.lower() for name in VALIDATION_COMPANIES + TEST_COMPAN
 rows_of = cache(corpus_rows)
 
 
+@cache
+def texts_of(name: str) -> list[str]:
+    return [row.get("text") or row["headline"] for row in corpus_rows(name)]
+
+
+def text_hash(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=5).hexdigest()
+
+
+@cache
+def mined_rows() -> list[dict[str, str]]:
+    """Model-labelled, with the columns of company-mentions. The file names each text by its hash."""
+    found = {text_hash(text): (text, source) for source in MINED_FROM for text in texts_of(source)}
+    with MINED.open(encoding="utf-8") as file:
+        groups = list(csv.DictReader(file))
+    return [
+        group | {"text": found[key][0], "source": found[key][1]} for group in groups for key in group["texts"].split()
+    ]
+
+
 def examples_of(name: str) -> list[Example]:
-    return [Example(row["text"], row["entity"], row["label"]) for row in rows_of(f"sentiment/{name}")]
+    rows = mined_rows() if name == "mined" else rows_of(f"sentiment/{name}")
+    return [Example(row["text"], row["entity"], row["label"]) for row in rows]
 
 
 def text_key(text: str) -> str:
@@ -54,6 +86,7 @@ def validation_sets() -> dict[str, list[Example]]:
     sets = {name: [e for e in examples_of(f"{name}/train") if in_validation(e.text)] for name in SPLIT_SETS}
     mentions = [e for e in examples_of("company-mentions") if e.entity.lower() not in LEFT_OUT]
     sets["company-mentions"] = [e for e in mentions if in_validation(e.text)]
+    sets["mined"] = [e for e in examples_of("mined") if in_validation(e.text)]
     return sets | {"left-out companies": companies(VALIDATION_COMPANIES)}
 
 

@@ -12,10 +12,11 @@ from benchmarks.sentiment_data import (
     THREE_LABEL_SETS,
     may_train_on,
     test_sets,
+    texts_of,
     training_examples,
     written_examples,
 )
-from benchmarks.sentiment_mining import some, texts_of
+from benchmarks.sentiment_mining import some
 from models.pretraining import PRETRAINING_PLAN, Pretraining
 from models.sentiment.fitting import logits_of, tokens_of
 from models.sentiment.metrics import figures_of

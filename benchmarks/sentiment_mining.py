@@ -14,7 +14,9 @@ from benchmarks.sentiment_data import (
     THREE_LABEL_SETS,
     company_names,
     may_train_on,
+    mined_rows,
     rows_of,
+    texts_of,
     training_examples,
     written_examples,
 )
@@ -24,7 +26,8 @@ from models.sentiment.reading import mention_pattern, plain
 
 WORD = re.compile(r"\w[\w&-]*")
 STRAY = "$SPY $QQQ $AAPL $TSLA $BTC #stocks #news #breaking #investing 🤔 😮 😳 😅 😂 🚀 📈 📉 💰".split()  # noqa: SIM905
-LABELLED = (*THREE_LABEL_SETS, "company-mentions", "written")
+LABELLED = (*THREE_LABEL_SETS, "company-mentions", "mined", "written")
+FORUMS = ("hn", "community", "frontpage/hn/train", "unlabelled/community-titles")
 OFF = target_of(OFF_TOPIC)
 
 
@@ -33,11 +36,6 @@ class Row(NamedTuple):
     entity: str
     target: Target
     weight: float = 1.0
-
-
-@cache
-def texts_of(name: str) -> list[str]:
-    return [row.get("text") or row["headline"] for row in rows_of(name)]
 
 
 def some(random: Random, rows: Sequence, count: int) -> list:
@@ -112,10 +110,10 @@ def _noisy_sets(random: Random) -> Iterator[Row]:
 
 def _unnamed(random: Random) -> Iterator[Row]:
     mentions = [row for row in rows_of("sentiment/company-mentions") if row["entity"].lower() not in LEFT_OUT]
-    for row in some(random, mentions, 3000):
+    for row in some(random, mentions + mined_rows(), 6000):
         if row["business"] == "0":
             yield Row(row["text"], "", OFF)
-        elif row["label"] != OFF_TOPIC and row["source"] in ("hn", "community"):
+        elif row["label"] != OFF_TOPIC and row["source"] in FORUMS:
             yield Row(row["text"], "", target_of(row["label"]), 0.7)
         else:
             yield Row(row["text"], "", ON_TOPIC)
@@ -157,8 +155,7 @@ def _namesake(random: Random, text: str, word: str) -> Row:
 
 def _swaps(random: Random) -> Iterator[Row]:
     """A text about one company, made to be about another, or asked about one that it never names."""
-    named = [e for e in training_examples("company-mentions") + written_examples() if is_named(e)]
-    for text, entity, label in some(random, named, 2200) + some(random, _sentfin_companies(), 700):
+    for text, entity, label in some(random, _named(), 6000) + some(random, _sentfin_companies(), 700):
         name = any_name(random)
         yield Row(renamed(text, entity, name), name, target_of(label))
     for example in some(random, training_examples("company-mentions"), 400):
@@ -171,7 +168,7 @@ def _rivals(random: Random) -> Iterator[Row]:
     by_text: dict[str, list[Example]] = {}
     for example in filter(is_named, written_examples()):
         by_text.setdefault(example.text, []).append(example)
-    for text, sides in [(text, sides) for text, sides in by_text.items() if len(sides) == 2] * 30:
+    for text, sides in [(text, sides) for text, sides in by_text.items() if len(sides) == 2] * 5:
         first, second = any_name(random), any_name(random)
         if first != second and not any(name.lower() in text.lower() for name in (first, second)):
             recast = renamed(renamed(text, sides[0].entity, first), sides[1].entity, second)
@@ -182,6 +179,12 @@ def _rivals(random: Random) -> Iterator[Row]:
 def is_named(example: Example) -> bool:
     text, entity, label = example
     return label != OFF_TOPIC and bool(entity) and bool(mention_pattern(entity).search(plain(text)))
+
+
+@cache
+def _named() -> list[Example]:
+    examples = training_examples("company-mentions") + training_examples("mined") + written_examples()
+    return list(filter(is_named, examples))
 
 
 @cache
