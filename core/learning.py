@@ -10,7 +10,7 @@ from core.desk import Desk
 from core.inference import Models
 from core.items import item_of
 from core.pool import Archive
-from core.retuning import retune
+from core.retuning import FEWEST_VOTES, retune
 from core.store import desks, hacker_news, watchlist
 from core.store.database import Database
 from core.store.upkeep import KEEP_MESSAGES
@@ -55,7 +55,8 @@ def retrain_scorer(archive: Archive) -> None:
 def retune_taste(archive: Archive, desk: Desk, now: datetime) -> None:
     evidence = archive.evidence(desk, now)
     current = Tuning.from_json(desk.tuning) if desk.tuning else None
-    if won := retune(evidence.votes, evidence.interests, evidence.background, current):
+    background = archive.background(desk, now) if len(evidence.votes) >= FEWEST_VOTES else []
+    if won := retune(evidence.votes, evidence.interests, background, current):
         tuning, figures = won
         archive.db.write_now(desks.update, desk.id, tuning=tuning.to_json())
         log.info("Desk %d has a new tuning: %s", desk.id, figures)

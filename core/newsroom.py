@@ -125,8 +125,8 @@ class Newsroom:
 
     async def stop(self) -> None:
         await self.stop_jobs()
-        for services in (self.services, self._bulk):
-            services.lane.shutdown(cancel_futures=True)
+        for lane in (self.services.lane, self.services.slow_lane, self._bulk.lane):
+            lane.shutdown(cancel_futures=True)
 
     async def _start_digests(self, now: datetime) -> None:
         active = await self.services.db.read(desks.active, self.platforms)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import lru_cache
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,10 +16,10 @@ from core.inference import Models, scorer_item
 from core.meanings import vote_of
 from core.merging import WINDOW, merge
 from core.muting import Mutes
-from core.store import digests, reactions, steering, stories
+from core.store import backdrop, digests, reactions, steering, stories
 from core.store.database import AnyRow, Database
 from core.store.reactions import Reacted
-from core.store.stories import MOST_SHARES, Sighted, unpack_vector
+from core.store.stories import Sighted, unpack_vector
 from core.store.upkeep import KEEP_STORIES
 from core.stories import Interest, Reading, Share, Story, Vote
 from core.tuning import Tuning
@@ -39,7 +40,6 @@ class Evidence:
 
     votes: list[Vote]
     interests: list[Interest]
-    background: list[Story]
     history: list[tuple[Reacted, Story]]
 
 
@@ -56,32 +56,35 @@ class Pool:
 
 @dataclass(frozen=True)
 class Archive:
-    """Reads a desk's data and runs models over it. Every method blocks, and belongs in `Services.compute`."""
+    """Reads a desk's data and runs models over it. Every method blocks, and belongs in a lane of `Services`."""
 
     db: Database
     models: Models
 
     def pool(self, desk: Desk, now: datetime) -> Pool:
-        from core.ranking import BACKGROUND_SIZE, rank
+        from core.ranking import rank
 
         track = self.db.read_now(digests.track, desk.id)
         covered = min((track.covered_until or desk.created_at) - OVERLAP, now - SHORTEST_COVER)
         since = max(covered, now - KEEP_STORIES)
-        candidates = min(self.db.read_now(stories.count_since, desk.id, since), MOST_SHARES)
-        sighted = self.db.read_now(
-            stories.seen_since, desk.id, now - BACKGROUND_COVERS, max(candidates, BACKGROUND_SIZE)
-        )
-        recent = self.stories(sighted)
+        recent = self.stories(self.db.read_now(stories.seen_since, desk.id, since))
         mutes = Mutes(self.db.read_now(steering.mutes_of, desk.id))
-        fresh = [s for s, seen in zip(recent, sighted, strict=True) if seen.seen_at >= since and not mutes.hiding(s)]
+        fresh = [story for story in recent if not mutes.hiding(story)]
         shown = [story for _, story in self.shown(desk, fresh, now)]
         events = merge(self._weighed(desk, fresh), shown)
-        taste = self.taste(desk, self.evidence(desk, now, recent), now)
+        taste = self.taste(desk, now)
         return Pool(taste, rank(taste, events, now), track, since, shown)
 
-    def taste(self, desk: Desk, evidence: Evidence, now: datetime) -> "Taste":
-        from core.ranking import fit_taste
+    def taste(self, desk: Desk, now: datetime) -> "Taste":
+        from core.ranking import BACKGROUND_EXAMPLES, BACKGROUND_SIZE, fit_taste, spread
 
+        evidence = self.evidence(desk, now)
+        encoder = self.models.encoder().identity
+        most = BACKGROUND_SIZE if evidence.votes or evidence.interests else 0
+        ids, crowd = self.db.read_now(backdrop.read, desk.id, now - BACKGROUND_COVERS, most, encoder)
+        unvoted = ~np.isin(ids, [vote.story.id for vote in evidence.votes])
+        sample = spread(list(compress(ids, unvoted)), BACKGROUND_EXAMPLES)
+        background = self.stories(self.db.read_now(stories.with_ids, desk.id, sample))
         tuning = Tuning.from_json(desk.tuning) if desk.tuning else None
         passed_over = [
             story
@@ -89,21 +92,16 @@ class Archive:
             if each.slot != "watchlist" and now - SILENCE_COVERS <= each.sent_at <= now - TIME_TO_VOTE
         ]
         usual = self.models.scorer().usual_rate
-        return fit_taste(evidence.votes, evidence.interests, evidence.background, now, tuning, passed_over, usual)
+        return fit_taste(
+            evidence.votes, evidence.interests, background, now, tuning, passed_over, usual, crowd.take(unvoted)
+        )
 
-    def evidence(
-        self,
-        desk: Desk,
-        now: datetime,
-        background: list[Story] | None = None,
-        silence_covers: timedelta = SILENCE_COVERS,
-    ) -> Evidence:
+    def background(self, desk: Desk, now: datetime) -> list[Story]:
         from core.ranking import BACKGROUND_SIZE
 
-        if background is None:
-            background = self.stories(
-                self.db.read_now(stories.seen_since, desk.id, now - BACKGROUND_COVERS, BACKGROUND_SIZE)
-            )
+        return self.stories(self.db.read_now(stories.seen_since, desk.id, now - BACKGROUND_COVERS, BACKGROUND_SIZE))
+
+    def evidence(self, desk: Desk, now: datetime, silence_covers: timedelta = SILENCE_COVERS) -> Evidence:
         reacted = self.db.read_now(reactions.history, desk.id, now - silence_covers)
         history = list(zip(reacted, self.stories([each.sighted for each in reacted]), strict=True))
         votes = [
@@ -115,7 +113,7 @@ class Archive:
         rows = self.db.read_now(steering.interests_of, desk.id)
         vectors = _embedded(self.models, tuple(row.text for row in rows))
         interests = [Interest(row.text, vector, row.domain) for row, vector in zip(rows, vectors, strict=True)]
-        return Evidence(votes, interests, background, history)
+        return Evidence(votes, interests, history)
 
     def shown(self, desk: Desk, like: Sequence[Story], now: datetime) -> list[tuple[AnyRow, Story]]:
         """Whatever the desk has been shown that one of `like` could repeat."""

@@ -14,6 +14,7 @@ from core.influence import Verdict, identity, verdicts
 from core.stories import Interest, Story, Vector, Vote
 from core.tuning import Tuning
 from models.language import is_english
+from models.taste.crowd import Crowd
 from models.taste.model import Example, TasteModel
 from models.taste.traits import Item
 
@@ -49,14 +50,10 @@ class Taste:
     model: TasteModel | None  # None with neither votes nor interests
     lessons: Sequence[Interest | Verdict]  # in the order of the model's landmarks
     voted_stories: int
-    background: Sequence[Story]
+    sampled: int  # unvoted stories, which follow the lessons among the model's examples
     now: datetime
     tuning: Tuning
     usual_chance: float
-
-    @property
-    def learned(self) -> bool:
-        return self.model is not None
 
 
 class SharedParts(NamedTuple):
@@ -75,23 +72,28 @@ def fit_taste(
     tuning: Tuning | None = None,
     shown: Sequence[Story] = (),
     usual_chance: float = USUAL_CHANCE,
+    crowd: Crowd | None = None,
 ) -> Taste:
-    """`background` is the desk's recent stories and `shown` those of its past digests, both newest first."""
+    """`background` is the desk's recent stories and `shown` those of its past digests, both newest first.
+
+    Where `crowd` has all the unvoted ones, a sample will do for `background`.
+    """
     tuning = tuning or Tuning()
     judged = sorted(verdicts(votes, tuning.memory), key=_landmark_order)
     voted = {identity(verdict.story) for verdict in judged}
     unvoted = [story for story in background if identity(story) not in voted][:BACKGROUND_SIZE]
     lessons: list[Interest | Verdict] = [*interests, *judged]
     if not lessons:
-        return Taste(None, [], 0, unvoted, now, tuning, usual_chance)
+        return Taste(None, [], 0, 0, now, tuning, usual_chance)
 
     unjudged = [Example(item_of(story), 0.0, BACKGROUND_WEIGHT) for story in spread(unvoted, BACKGROUND_EXAMPLES)]
+    sampled = len(unjudged)
     if votes and (silence := 1 - sum(vote.value < 0 for vote in votes) / len(votes) / DISLIKING) > 0:
         ignored = [story for story in shown if identity(story) not in voted][:SILENCES]
         unjudged += [Example(item_of(story), 0.0, silence * SILENCE_WEIGHT) for story in ignored]
     examples = [_example(lesson, tuning.trust) for lesson in lessons]
-    model = TasteModel(examples, unjudged, unvoted, {"words": tuning.words, "origin": tuning.origin})
-    return Taste(model, lessons, len(judged), unvoted, now, tuning, usual_chance)
+    model = TasteModel(examples, unjudged, crowd or Crowd.of(unvoted), {"words": tuning.words, "origin": tuning.origin})
+    return Taste(model, lessons, len(judged), sampled, now, tuning, usual_chance)
 
 
 def rank(taste: Taste, stories: Sequence[Story], now: datetime) -> list[Ranked]:

@@ -1,20 +1,21 @@
 """Why a story ranks where it does, in one line, taken from the largest part of its score."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 
 from core.influence import Verdict
-from core.ranking import Ranked, Taste, item_of, own_scores, shared_parts, sharers_of, spread
+from core.ranking import Ranked, Taste, item_of, shared_parts, sharers_of
 from core.stories import Interest, Story
+from models.taste.model import Reading
 from models.taste.space import Places
 from models.taste.traits import KINDS, STEM, words_of
 
 NOTABLE = 0.015  # A smaller part of a score is no reason.
 CLOSE, RELATED = 0.4, 0.15  # cosines
-COMPARED_STORIES, FEWEST_COMPARED = 250, 10
+FEWEST_COMPARED = 10
 QUOTE_LENGTH = 70
 # Within a part, the kind that a reader would most easily recognise comes first.
 TRAIT_PARTS = {
@@ -52,21 +53,22 @@ def reasons(taste: Taste, ranked: Sequence[Ranked]) -> list[str]:
 
 def fit_of(taste: Taste, story: Story) -> Fit | None:
     """By the desk's own taste alone: a typed headline would beat every stored story on freshness."""
-    if not taste.learned:
+    if taste.model is None:
         return None
-    others = spread(taste.background, COMPARED_STORIES)
-    if not story.shares:
-        others = [replace(other, shares=()) for other in others]
-    scores = own_scores(taste, [story, *others])
-    chances = taste.tuning.chances(scores[:1])
-    [causes] = _own_causes(taste, [story])
+    reading, known = taste.model.read([item_of(story)]), taste.model.examples_read
+    scores = reading.scores.double().numpy()
+    # A typed headline has no sharers, so theirs must not count for the others either.
+    comparable = torch.tensor([bool(story.shares) or kind not in ("source", "account") for kind in KINDS])
+    others = (known.meaning + known.traits @ comparable.float())[len(taste.lessons) :][: taste.sampled].numpy()
+    chances = taste.tuning.chances(scores)
+    [causes] = _own_causes(taste, [story], reading)
     lift, text = max(causes, default=(0.0, ""))
     if lift < NOTABLE:
         text = _lowered(causes) or "unlike anything that this desk has liked"
     elif scores[0] < 0:
         text = _lowered(causes) or text
     return Fit(
-        float(np.mean(scores[1:] < scores[0])) if len(others) >= FEWEST_COMPARED else None,
+        float(np.mean(others < scores[0])) if len(others) >= FEWEST_COMPARED else None,
         text,
         None if chances is None else float(chances[0]),
     )
@@ -77,11 +79,11 @@ def _lowered(causes: Sequence[Cause]) -> str:
     return text if lift <= -NOTABLE else ""
 
 
-def _own_causes(taste: Taste, stories: Sequence[Story]) -> list[list[Cause]]:
+def _own_causes(taste: Taste, stories: Sequence[Story], reading: Reading | None = None) -> list[list[Cause]]:
     if taste.model is None or not stories:
         return [[] for _ in stories]
     items = [item_of(story) for story in stories]
-    reading = taste.model.read(items)
+    reading = reading or taste.model.read(items)
     likenesses = _likenesses(taste, taste.model.landmarks, reading.places, reading.meaning)
     rows = zip(stories, likenesses, reading.traits.tolist(), taste.model.strongest_traits(items), strict=True)
     return [

@@ -41,7 +41,8 @@ class Services:
     now: Callable[[], datetime] = utc_now
     chats: dict[str, Chat] = field(default_factory=dict)  # by platform
     # Background jobs get a copy of these services with a lane of their own, so no command waits behind them.
-    lane: Executor = field(default_factory=lambda: ThreadPoolExecutor(3, "commands"))
+    lane: Executor = field(default_factory=lambda: ThreadPoolExecutor(2, "commands"))
+    slow_lane: Executor = field(default_factory=lambda: ThreadPoolExecutor(2, "desks"))
 
     @property
     def archive(self) -> Archive:
@@ -49,6 +50,10 @@ class Services:
 
     async def compute(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         return await asyncio.get_running_loop().run_in_executor(self.lane, partial(work, *args, **kwargs))
+
+    async def study(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """For a command that reads a whole desk, which those that need a few milliseconds should not wait behind."""
+        return await asyncio.get_running_loop().run_in_executor(self.slow_lane, partial(work, *args, **kwargs))
 
     def voter(self, place: Place, member: str) -> str:
         return voter_hash(self.voter_key, place, member)

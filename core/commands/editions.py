@@ -47,7 +47,7 @@ async def post_now(call: Call) -> Message:
         return say("A digest is waiting to be posted here, so I am sending that one.")
     if await db.read(digests.extra_editions, desk.id, desk.schedule.local(call.now).date()) >= EXTRA_EDITIONS_A_DAY:
         raise UserError(f"This desk has had {EXTRA_EDITIONS_A_DAY} extra editions today, which is the limit.")
-    edition = await call.services.compute(publish, call.archive, desk.id, call.now, scheduled=False)
+    edition = await call.services.study(publish, call.archive, desk.id, call.now, scheduled=False)
     assert edition is not None
     if not edition.considered:
         return Message([["There is no story that this desk has not seen, so I posted nothing."], *_notes(edition)])
@@ -61,7 +61,7 @@ async def preview(call: Call) -> Message:
 
 
 async def preview_lines(call: Call, desk: Desk) -> list[Line]:
-    edition = await call.services.compute(compose, call.archive, desk, call.now, scheduled=False)
+    edition = await call.services.study(compose, call.archive, desk, call.now, scheduled=False)
     pool = counted(edition.considered, "new story", "new stories")
     lines: list[Line] = [[Bold("Preview"), f", from {pool}:" if edition.considered else ": no new stories yet."]]
     for post in edition.posts[1:]:

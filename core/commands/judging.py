@@ -37,7 +37,7 @@ async def score(call: Call) -> Message:
     if not all(wordings) or len(wordings) > MOST_WORDINGS:
         raise UserError(f"To compare wordings, put || between them. I compare {MOST_WORDINGS} at most.")
     pages = [await given_page(call, wording) or Page(wording, "", "") for wording in wordings]
-    return Message(await call.services.compute(_scored, call, pages))
+    return Message(await call.services.study(_scored, call, pages))
 
 
 async def sentiment(call: Call) -> Message:
@@ -108,7 +108,7 @@ def _fits(call: Call, pages: Sequence[Page]) -> list["Fit | None"]:
 
     if not (desk := call.existing_desk):
         return [None] * len(pages)
-    taste = call.archive.taste(desk, call.archive.evidence(desk, call.now), call.now)
+    taste = call.archive.taste(desk, call.now)
     drafts = [Draft(Entry(page.headline, page.url, page.domain, page.summary), call.now) for page in pages]
     return [fit_of(taste, story) for story in read_drafts(call.services.models, drafts)]
 

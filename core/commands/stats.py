@@ -17,7 +17,7 @@ WEEKS_IN_TEXT = 4
 
 
 async def stats(call: Call) -> Message:
-    return await call.services.compute(_report, call, call.desk)
+    return await call.services.study(_report, call, call.desk)
 
 
 def _report(call: Call, desk: Desk) -> Message:
@@ -30,7 +30,7 @@ def _report(call: Call, desk: Desk) -> Message:
         return say("There is nothing to measure until this desk has had a digest.")
     evidence = call.archive.evidence(desk, call.now, silence_covers=COVERS)
     shown = [(story, each.sent_at) for each, story in evidence.history if in_digest(each, call.now)]
-    evaluation = evaluate(evidence.votes, evidence.interests, evidence.background, shown)
+    evaluation = evaluate(evidence.votes, evidence.interests, call.archive.background(desk, call.now), shown)
 
     weeks = liking_by_week(found)
     recent = [f"{day.day} {day:%b}: {w.liked} of {w.shown}" for day, w in list(weeks.items())[-WEEKS_IN_TEXT:]]

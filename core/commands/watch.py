@@ -69,7 +69,7 @@ async def _overview(call: Call) -> Message:
     if not covered:
         return say("This desk watches no company. An editor adds one with ", Command("newsdesk watch Intel"), ".")
     lines: list[Line] = [[Bold(each.company.name), f": {each.tally()}."] for each in covered]
-    chart = await call.services.compute(_chart, call, covered)
+    chart = await call.services.study(_chart, call, covered)
     return Message([[f"The last {CHART_DAYS} days:"], *lines], [Attachment("newsdesk-watchlist.png", chart)])
 
 
@@ -98,7 +98,7 @@ async def _watched(call: Call, name: str) -> Company:
 
 
 async def _coverage(call: Call, days: int) -> list[Coverage]:
-    return await call.services.compute(coverage, call.archive, call.desk, call.now - timedelta(days=days), call.now)
+    return await call.services.study(coverage, call.archive, call.desk, call.now - timedelta(days=days), call.now)
 
 
 def _chart(call: Call, covered: list[Coverage]) -> bytes:

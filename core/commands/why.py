@@ -19,7 +19,7 @@ async def why(call: Call) -> Message:
     link = link_in(call.text)
     if link is None:
         raise CommandError("Give the story's link: ", Command("newsdesk why https://example.com/story"), ".")
-    return await call.services.compute(_explain, call, call.desk, link_key(link))
+    return await call.services.study(_explain, call, call.desk, link_key(link))
 
 
 def _explain(call: Call, desk: Desk, key: str) -> Message:

@@ -27,7 +27,8 @@ T = TypeVar("T")
 AnyRow = Row[*tuple[Any, ...]]
 
 MIGRATION_LOCK = 0x6E657773  # Any number that other programs on the server do not use.
-CONNECTIONS = 10  # one for each thread that uses the store
+OLDEST_SQLITE = (3, 37)  # Earlier ones cut joined vectors short.
+CONNECTIONS = 11  # one for each thread that uses the store
 FIRST_RETRY, LONGEST_RETRY = 0.1, 10.0  # seconds
 
 
@@ -52,6 +53,8 @@ class Database:
         # Never the whole address, whose options may hold a password.
         self.name = "/".join(filter(None, (parsed.host, parsed.database)))
         if self.engine.dialect.name == "sqlite":
+            if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+                raise UserError(f"This Python has SQLite {sqlite3.sqlite_version}. Newsdesk needs 3.37, or PostgreSQL.")
             event.listen(self.engine, "connect", _configure_sqlite)
             event.listen(self.engine, "begin", _begin_sqlite)
         self._writing_engine = self.engine.execution_options(writing=True)

@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, and_, bindparam, case, func, literal, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, case, func, literal, or_, select
 
 from core.arrivals import Arrival
 from core.following import ACCOUNT_KINDS, COLLEAGUES
@@ -19,6 +19,7 @@ from core.store.schema import shares, sources, stories, subscriptions
 from core.stories import Reading, Share, Vector
 
 MOST_SHARES = 5000  # A desk considers its latest this many.
+VECTOR = "<f2"
 
 CONTENT = stories.c[
     "id", "headline", "url", "link_key", "domain", "summary", "submitter", "encoder", "english", "chance", "vector"
@@ -42,7 +43,7 @@ def link_hash(key: str) -> int:
 
 
 def unpack_vector(packed: bytes) -> Vector:
-    return np.frombuffer(packed, "<f2").astype(np.float32)
+    return np.frombuffer(packed, VECTOR).astype(np.float32)
 
 
 def add_shares(
@@ -76,12 +77,7 @@ def add_shares(
 
 
 def seen_since(connection: Connection, desk_id: int, since: datetime, most: int = MOST_SHARES) -> list[Sighted]:
-    return _sighted(connection, desk_id, _seen_from(since), most)
-
-
-def count_since(connection: Connection, desk_id: int, since: datetime) -> int:
-    counted = select(func.count()).select_from(shares).where(_of_desk(desk_id), _seen_from(since))
-    return connection.execute(counted).scalar_one()
+    return _sighted(connection, desk_id, seen_from(since), most)
 
 
 def with_link(connection: Connection, desk_id: int, key: str) -> list[Sighted]:
@@ -98,7 +94,7 @@ def texts_since(connection: Connection, desk_id: int, since: datetime) -> list[A
     query = (
         select(*stories.c["id", "headline", "domain"], func.min(_SEEN_AT).label("seen_at"))
         .join_from(stories, shares)
-        .where(_of_desk(desk_id), _seen_from(since))
+        .where(_of_desk(desk_id), seen_from(since))
         .group_by(stories.c.id)
     )
     return list(connection.execute(query))
@@ -130,7 +126,7 @@ def save_readings(connection: Connection, readings: Mapping[int, Reading]) -> No
             "encoder": reading.encoder,
             "english": reading.english,
             "chance": reading.chance,
-            "vector": reading.vector.astype("<f2").tobytes(),
+            "vector": reading.vector.astype(VECTOR).tobytes(),
         }
         for story_id, reading in sorted(readings.items())  # in one order, or two writers could deadlock
     ]
@@ -148,16 +144,20 @@ def _of_desk(desk_id: int) -> ColumnElement[bool]:
     return and_(subscriptions.c.desk_id == desk_id, subscriptions.c.source_id == shares.c.source_id, visible)
 
 
-def _seen_from(since: datetime) -> ColumnElement[bool]:
+def seen_from(since: datetime) -> ColumnElement[bool]:
     """`_SEEN_AT >= since`, for the visible shares, in a form that the index can serve."""
     start = literal(since, shares.c.seen_at.type)
     return shares.c.seen_at >= case((subscriptions.c.added_at >= start, subscriptions.c.backlog_since), else_=start)
 
 
+def latest_shares(desk_id: int, wanted: ColumnElement[bool], most: int) -> Select[*tuple[Any, ...]]:
+    latest_first = (_SEEN_AT.desc(), shares.c.seen_at.desc(), shares.c.id)
+    return select(shares).where(_of_desk(desk_id), wanted).order_by(*latest_first).limit(most)
+
+
 def _sighted(connection: Connection, desk_id: int, wanted: ColumnElement[bool], most: int) -> list[Sighted]:
     # Sorting whole stories would take the database four times as long as sorting their shares.
-    latest_first = (_SEEN_AT.desc(), shares.c.seen_at.desc(), shares.c.id)
-    picked = select(shares).where(_of_desk(desk_id), wanted).order_by(*latest_first).limit(most).subquery()
+    picked = latest_shares(desk_id, wanted, most).subquery()
     query = select(*CONTENT, *picked.c["id", "source_id", "account", "dated_at", "seen_at"])
     rows = list(connection.execute(query.join_from(picked, stories, picked.c.story_id == stories.c.id)).all())
     rows.sort(key=itemgetter(len(CONTENT)))

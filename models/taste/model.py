@@ -7,8 +7,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from models.taste.crowd import Crowd
 from models.taste.drift import still_true
-from models.taste.space import Placeable, Places, Space
+from models.taste.space import Places, Space
 from models.taste.traits import KINDS, Item, Sparse, Traits
 
 TOPIC_VARIANCE, TOPIC_SHARPNESS = 0.8, 2.4
@@ -43,13 +44,13 @@ class TasteModel:
         self,
         judged: Sequence[Example],
         unjudged: Sequence[Example],
-        background: Sequence[Placeable],
+        background: Crowd,
         multipliers: dict[str, float],
     ) -> None:
         """The first of `judged` become landmarks. `unjudged` can only temper what those teach."""
         examples = [*judged, *unjudged]
         items = [example.item for example in examples]
-        self.space = Space(background, items[: min(len(judged), max(0, NEIGHBOURS - len(background)))])
+        self.space = Space(background, items[: min(len(judged), max(0, NEIGHBOURS - len(background.domains)))])
         self.traits, cells = Traits.fit(items, len(judged), multipliers)
         places = self.space.place(items)
         self.landmarks = places.take(slice(min(len(judged), LANDMARKS)))
@@ -67,16 +68,20 @@ class TasteModel:
         self.pulls = torch.linalg.solve_triangular(root.T, solution[:count, None], upper=True)[:, 0]
         self.trait_weights = solution[count + 1 :]
         self.liked_traits = cells.transposed().times((targets > 0.5).float()) > 0
+        self.examples_read = self._reading(places, cells, similarities)
 
     def read(self, items: Sequence[Item]) -> Reading:
-        places, cells = self.space.place(items), self.traits.matrix(items)
-        by_kind = torch.zeros(len(items), len(KINDS)).index_put_(
+        places = self.space.place(items)
+        return self._reading(places, self.traits.matrix(items), kernel(places, self.landmarks))
+
+    def _reading(self, places: Places, cells: Sparse, similarities: Tensor) -> Reading:
+        by_kind = torch.zeros(len(similarities), len(KINDS)).index_put_(
             (cells.rows, self.traits.kinds[cells.columns]),
             cells.values * self.trait_weights[cells.columns],
             accumulate=True,
         )
         # Counted from a story that is like none of the landmarks, so that 0 means "no opinion".
-        meaning = kernel(places, self.landmarks) @ self.pulls - UNRELATED * self.pulls[self.landmarks.readable].sum()
+        meaning = similarities @ self.pulls - UNRELATED * self.pulls[self.landmarks.readable].sum()
         return Reading(places, meaning * places.readable, by_kind)
 
     def strongest_traits(self, items: Sequence[Item]) -> list[dict[str, str]]:

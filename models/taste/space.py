@@ -1,15 +1,15 @@
 """Where stories lie for one desk. With few votes, what its unvoted stories reveal matters most."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
 from models.encoder import serving_dtype
+from models.taste.crowd import Crowd, Placeable
 
 CENTRE_PRIOR = 50  # stories
 DOMAIN_PULL, DOMAIN_PRIOR = 0.8, 1.5
@@ -18,15 +18,6 @@ NEIGHBOUR_PRIOR = 0.5  # so that one chance neighbour does not stand for a topic
 OWN_PULL = 0.4
 BLOCK = 128  # rows whose cosines stay in the processor's cache
 NEIGHBOUR_STEP = 256
-
-
-class Placeable(Protocol):
-    @property
-    def vector(self) -> NDArray[np.float32]: ...
-    @property
-    def english(self) -> bool: ...
-    @property
-    def domain(self) -> str: ...
 
 
 class Places(NamedTuple):
@@ -44,25 +35,23 @@ class Places(NamedTuple):
 
 
 class Space:
-    def __init__(self, background: Sequence[Placeable], judged: Sequence[Placeable]) -> None:
-        items = [*background, *judged]
-        vectors, english = _vectors(items)
+    def __init__(self, background: Crowd, judged: Sequence[Placeable]) -> None:
+        vectors, english, domains = _joined(background, Crowd.of(judged))
         # Not around the judged stories: what they have in common is the taste itself.
-        unjudged = slice(len(background))
+        unjudged = slice(len(background.domains))
         self.centre = english[unjudged] @ vectors[unjudged] / (english[unjudged].sum() + CENTRE_PRIOR)
         centred = _unit(vectors.sub_(self.centre), english)
 
-        domains = dict.fromkeys(item.domain for item in items if item.domain)
-        self.domain_rows = {domain: row for row, domain in enumerate(domains, 1)}
-        rows = self._rows(items)
-        sums = torch.zeros(len(domains) + 1, centred.shape[1]).index_add_(0, rows, centred)
+        self.domain_rows = {domain: row for row, domain in enumerate(filter(None, dict.fromkeys(domains)), 1)}
+        rows = self._rows(domains)
+        sums = torch.zeros(len(self.domain_rows) + 1, centred.shape[1]).index_add_(0, rows, centred)
         self.domain_means = sums.mul_(DOMAIN_PULL / (torch.bincount(rows, english, len(sums))[:, None] + DOMAIN_PRIOR))
         self.domain_means[0] = 0
         self.neighbours = _padded(self._with_domain(centred, rows, english), NEIGHBOUR_STEP)
 
     def place(self, items: Sequence[Placeable]) -> Places:
-        vectors, english = _vectors(items)
-        own = self._with_domain(_unit(vectors.sub_(self.centre), english), self._rows(items), english)
+        vectors, english, domains = _joined(Crowd.of(items))
+        own = self._with_domain(_unit(vectors.sub_(self.centre), english), self._rows(domains), english)
         pulls = torch.cat([self._pull(block) for block in _padded(own, BLOCK).split(BLOCK)])[: len(own)]
         pulls /= pulls.norm(dim=1, keepdim=True) + NEIGHBOUR_PRIOR
         return Places(own, _unit(pulls.add_(own, alpha=OWN_PULL), english))
@@ -75,14 +64,15 @@ class Space:
         """A terse headline is probably about what its publisher's others are about."""
         return _unit(centred.add_(self.domain_means.index_select(0, rows)), english)
 
-    def _rows(self, items: Sequence[Placeable]) -> Tensor:
-        return torch.from_numpy(np.array([self.domain_rows.get(item.domain, 0) for item in items]))
+    def _rows(self, domains: Sequence[str]) -> Tensor:
+        return torch.from_numpy(np.array([self.domain_rows.get(domain, 0) for domain in domains]))
 
 
-def _vectors(items: Sequence[Placeable]) -> tuple[Tensor, Tensor]:
-    """A copy of the items' vectors, and 1 for each item that is in English."""
-    vectors, english = [item.vector for item in items], [item.english for item in items]
-    return torch.from_numpy(np.array(vectors, np.float32)), torch.from_numpy(np.array(english, np.float32))
+def _joined(*crowds: Crowd) -> tuple[Tensor, Tensor, list[str]]:
+    """A copy of the vectors, 1 for each story that is in English, and the domains."""
+    vectors = torch.cat([torch.from_numpy(crowd.vectors).float() for crowd in crowds if crowd.vectors.size])
+    english = np.concatenate([crowd.english for crowd in crowds], dtype=np.float32)
+    return vectors, torch.from_numpy(english), np.concatenate([crowd.domains for crowd in crowds]).tolist()
 
 
 def _unit(vectors: Tensor, english: Tensor) -> Tensor:

@@ -1,0 +1,32 @@
+"""The thousands of recent stories of which a taste needs only the meaning and the domain."""
+
+from datetime import datetime
+
+import numpy as np
+from sqlalchemy import JSON, Connection, LargeBinary, cast, func, select
+
+from core.store.schema import shares, stories
+from core.store.stories import VECTOR, latest_shares, seen_from
+from models.taste.crowd import Crowd
+
+
+def read(connection: Connection, desk_id: int, since: datetime, most: int, encoder: str) -> tuple[list[int], Crowd]:
+    """The ids, the last stored first, and the stories.
+
+    They come as one row. SQLite's driver gives up the interpreter for every row, and beside other busy threads
+    the wait to get it back would cost more than fitting the taste.
+    """
+    latest = latest_shares(desk_id, seen_from(since), most).with_only_columns(shares.c.story_id)
+    if connection.dialect.name == "sqlite":
+        array, joined = func.json_group_array, cast(func.group_concat(stories.c.vector, ""), LargeBinary)
+    else:
+        array, joined = func.json_agg, func.string_agg(stories.c.vector, b"", type_=LargeBinary)
+    columns = (array(column, type_=JSON) for column in stories.c["id", "english", "domain"])
+    query = select(*columns, joined).where(stories.c.id.in_(latest), stories.c.encoder == encoder)
+    ids, english, domains, packed = connection.execute(query).one()
+    if not ids:
+        return [], Crowd.of([])
+    vectors = np.frombuffer(packed, VECTOR).reshape(len(ids), -1)
+    found = Crowd(vectors, np.array(english, bool), np.array(domains, object))
+    order = np.argsort(ids)[::-1]
+    return np.array(ids)[order].tolist(), found.take(order)
