@@ -11,23 +11,32 @@ from benchmarks.sentiment_mining import LABELLED, labelled_rows, supporting_rows
 from models.encoder import Encoder, base_encoder
 from models.sentiment.fitting import Lessons, Tokens, fit_network, logits_of, tokens_of
 from models.sentiment.metrics import unsure_threshold
-from models.sentiment.networks import EncoderNetwork, Network, load_network, save_network
+from models.sentiment.networks import EncoderNetwork, Network, save_network
 from models.sentiment.reading import reading
 from models.training import Plan
 
-DONOR = "sentence-transformers/all-MiniLM-L12-v2"
-ADJUSTMENT_RANK = 128
-SUPPORTING_SHARE = 0.45
+DONOR = "intfloat/e5-small-v2"
+SUPPORTING_SHARE = 0.5
+BATCH_SIZE = 48
+LAYER_DECAY = 0.92
+KEPT = 0.75  # of what training changed in the layers
 
 
-def draw_lessons(network: Network, random: Random) -> Lessons:
-    # Twice over: finance-tweets' idea of neutral is the hardest to pick up, and the written kinds are rare.
-    rows = [
-        *labelled_rows(random, [*LABELLED, "finance-tweets", "written"]),
-        *supporting_rows(random, SUPPORTING_SHARE),
-    ]
+def draw_lessons(network: Network, random: Random, rounds: int) -> Lessons:
+    """Each round has every label, with other disguises and other supporting rows."""
+    # Once more: finance-tweets' idea of neutral is the hardest to pick up.
+    rows = list(labelled_rows(random, ["finance-tweets"]))
+    for _ in range(rounds):
+        rows += [*labelled_rows(random, LABELLED), *supporting_rows(random, SUPPORTING_SHARE)]
     tokens = Tokens(network.encode([reading(row.text, row.entity) for row in rows]))
     return Lessons(tokens, torch.tensor([row.target for row in rows]), torch.tensor([row.weight for row in rows]))
+
+
+@torch.no_grad()
+def temper(network: EncoderNetwork, donor: Encoder) -> None:
+    """Goes part of the way back to the donor, which undoes more memorising than learning (Wortsman et al., 2022)."""
+    for own, first in zip(network.layers.parameters(), donor.layers.parameters(), strict=True):
+        own.lerp_(first.to(own.device), 1 - KEPT)
 
 
 def choose_threshold(network: Network) -> None:
@@ -38,24 +47,26 @@ def choose_threshold(network: Network) -> None:
 
 def main(
     output: Path,
-    start: Path | None = typer.Option(None, help="Continue this model; give another seed too."),  # noqa: B008
-    epochs: int = 2,
-    rate: float = 9e-5,
+    rounds: int = 3,
+    rate: float = 1.8e-4,
     seed: int = 0,
     seconds: float | None = typer.Option(None, help="Of training, over all resumptions."),
     checkpoints: Path | None = None,
 ) -> None:
     torch.manual_seed(seed)
-    if start:
-        network = load_network(start)
-    else:
-        network = EncoderNetwork.starting_from(base_encoder(), Encoder.from_pretrained(DONOR), ADJUSTMENT_RANK)
+    network = EncoderNetwork.starting_from(base_encoder(), Encoder.from_pretrained(DONOR))
     for layer in network.layers:
         layer.dropout = 0.0  # In so few passes it would only cost time.
-    others = [parameter for name, parameter in network.named_parameters() if name != "adjustments"]
-    groups = [{"params": others}, {"params": [network.adjustments], "lr": 3 * rate}]
-    plan = Plan(epochs, rate, warmup=0.04, seed=seed, seconds=seconds, checkpoints=checkpoints, bfloat16_on_cpu=True)
-    fit_network(network, draw_lessons(network, Random(seed)), plan, 32, groups=groups)
+    # The lower a layer, the more of what it knows of language is worth keeping. Words stay as they are.
+    for words in (network.adjustments, network.spread.weight, network.positions):
+        words.requires_grad_(False)
+    groups = [
+        {"params": list(part.parameters()), "lr": rate * LAYER_DECAY**depth}
+        for depth, part in enumerate([network.outputs, *network.layers[::-1], network.norm])
+    ]
+    plan = Plan(1, rate, warmup=0.04, seed=seed, seconds=seconds, checkpoints=checkpoints, bfloat16_on_cpu=True)
+    fit_network(network, draw_lessons(network, Random(seed), rounds), plan, BATCH_SIZE, groups=groups)
+    temper(network, Encoder.from_pretrained(DONOR))
     choose_threshold(network)
     save_network(network, output, compact=True)
 

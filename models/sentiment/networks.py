@@ -44,7 +44,7 @@ class Network(nn.Module):
 
 
 class EncoderNetwork(Network):
-    """Transformer layers of its own on the base encoder's frozen word embeddings, which it adjusts at a low rank."""
+    """Transformer layers of its own on the base encoder's frozen word embeddings, which it adjusts."""
 
     architecture = "encoder"
 
@@ -62,10 +62,12 @@ class EncoderNetwork(Network):
         self.layers = nn.ModuleList(Layer(shape) for _ in range(shape.num_hidden_layers))
 
     @classmethod
-    def starting_from(cls, base: Encoder, donor: Encoder, rank: int) -> "EncoderNetwork":
-        """With the layers of `donor`, a deeper encoder of the same family."""
-        network = cls(base, donor.shape, rank)
+    def starting_from(cls, base: Encoder, donor: Encoder) -> "EncoderNetwork":
+        """Reads as `donor` does, an encoder of the same width and vocabulary."""
+        network = cls(base, donor.shape, rank=donor.shape.hidden_size)
         embeddings = donor.embeddings
+        network.adjustments.data = embeddings.words.weight.detach() - network.words
+        nn.init.eye_(network.spread.weight)
         network.positions.data = (embeddings.positions.weight[:MAX_TOKENS] + embeddings.segments.weight[0]).detach()
         network.norm, network.layers = embeddings.norm, donor.layers
         return network

@@ -8,8 +8,6 @@ import pytest
 from models.sentiment.judge import Judge
 from tests.support.sentiment import SHIPPED, shipped_judge, tiny_network
 
-UNSEEN_NAME = pytest.mark.xfail(reason="The model is unsure of this namesake of a company that it never saw.")
-
 
 def label(text, entity=""):
     return shipped_judge().judge([(text, entity)])[0].label
@@ -23,7 +21,7 @@ def label(text, entity=""):
         ("Intel chairman resigns", "Intel", "negative"),
         ("Singer's new song breaks the YouTube record for views", "YouTube", "off-topic"),
         ("YouTube's ad revenue beats forecasts", "YouTube", "positive"),
-        pytest.param("Jaguar kills a caiman on the river bank", "Jaguar", "off-topic", marks=UNSEEN_NAME),
+        ("Jaguar kills a caiman on the river bank", "Jaguar", "off-topic"),
         ("Jaguar recalls 6,000 cars", "Jaguar", "negative"),
         ("Acme wins lawsuit against Globex", "Acme", "positive"),
         ("Acme wins lawsuit against Globex", "Globex", "negative"),
@@ -62,7 +60,7 @@ def test_unsure_means_every_score_is_below_the_threshold():
 
 
 def test_the_shipped_model_is_small_and_can_be_unsure():
-    assert SHIPPED.stat().st_size < 28e6
+    assert SHIPPED.stat().st_size < 36e6
     assert 0.3 < shipped_judge().network.threshold < 0.7
 
 
