@@ -3,6 +3,7 @@
 Each model's scores are kept in FOLDER, so that a run resumes, and several can share the work with --site and --model.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ RECIPES = {
     **{name: candidates(name, usual_grid(name)) for name in ("average", "lstm", "hybrid", "encoder")},
     "distilled": [RECIPE],
 }
+STUDENT_ROWS = 400_000
 MODELS = (*BASELINES, *RECIPES)
 
 
@@ -45,7 +47,10 @@ def model_scores(site: str, name: str) -> dict[str, Floats]:
     if name in BASELINES:
         return baseline_scores(name, split)
     workshop = Workshop(split.train, MATERIALS) if name == "distilled" else Workshop(split.train)
-    network, *_ = search(workshop, split, RECIPES[name])
+    recipes = RECIPES[name]
+    if name == "distilled":  # A smaller site needs more passes to give the student as many steps.
+        recipes = [replace(RECIPE, epochs=round(STUDENT_ROWS / len(split.train)))]
+    network, *_ = search(workshop, split, recipes)
     scorer = calibrated(workshop, network, split.valid, site)
     parts = {"valid": split.valid, "test": split.test}
     scores = {part: np.array(held_out_chances(workshop, scorer, rows)[::-1]) for part, rows in parts.items()}

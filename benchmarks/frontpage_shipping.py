@@ -18,8 +18,8 @@ from models.frontpage.scorer import load_scorer
 from models.frontpage.training import calibrated, held_out_chances, latest
 from models.frontpage.workshop import Materials, Workshop
 
-RECIPE = recipe_for("encoder", teachers=2, layers=1, epochs=3, learning_rate=1e-3)
-MATERIALS = Materials(teachers=[teacher_encoder("frozen")])
+RECIPE = recipe_for("encoder", teachers=2, layers=1, epochs=3, learning_rate=1e-3, half_life=1.5)
+MATERIALS = Materials(teachers=[teacher_encoder("intfloat/e5-small-v2"), teacher_encoder("frozen")])
 HELD_OUT_FROM = 2019  # Unfiltered rows from this year on only calibrate.
 
 

@@ -88,9 +88,9 @@ def wide_grid(architecture: Architecture) -> dict[str, list[Any]]:
 
 
 def usual_grid(architecture: Architecture, **choices: Any) -> dict[str, list[Any]]:
-    """Tried even without --search: sites differ most in how far single words can be trusted, and a head is cheap."""
+    """Tried even without --search: sites differ most in how far single words and old rows can be trusted."""
     frozen = architecture == "encoder" and not choices.get("layers") and not choices.get("teachers")
-    return {"word_rate": [5.0, 30.0]} if frozen else {}
+    return {"word_rate": [5.0, 30.0], "half_life": [1.0, 4.0]} if frozen else {}
 
 
 def candidates(

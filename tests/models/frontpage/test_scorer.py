@@ -82,7 +82,7 @@ def test_files_for_another_task_or_encoder_are_refused(tmp_path):
 
 @pytest.mark.usefixtures("corpus")
 def test_the_shipped_model_is_calibrated_on_real_submissions(scorer):
-    rows = examples("hn", "unfiltered")[-2000:]
+    rows = examples("hn", "unfiltered")[-4000:]  # all that training left out
     labels = np.array([row.label for row in rows])
     for items in ([row.item for row in rows], [Item(row.item.headline) for row in rows]):
         assert calibration_error(labels, np.array(scorer.chances(items))) < 0.03
