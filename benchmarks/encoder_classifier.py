@@ -1,4 +1,4 @@
-"""The pretrained encoder, fine-tuned whole on two labels: the row beside the LSTMs in `benchmarks.pretraining`."""
+"""The pretrained encoder, fine-tuned on two labels: the row beside the LSTMs in `benchmarks.pretraining`."""
 
 import os
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.rnn import pad_sequence
 
 from models.classifier_training import Labelled
@@ -21,6 +22,7 @@ def tune_encoder(
 ) -> tuple[float, History]:
     """The test error, and how training went."""
     encoder = Encoder.from_pretrained(os.environ.get("NEWSDESK_ENCODER") or DEFAULT_ENCODER)
+    encoder.embeddings.words.requires_grad_(False)
     head = nn.Linear(encoder.shape.hidden_size, 1)
     device = training_device()
 
@@ -41,12 +43,17 @@ def tune_encoder(
         return torch.cat([(logits > 0) != truth for logits, truth in judged]).float().mean().item()
 
     learned, held_out = encoded(training), encoded(validation)
+
+    def loss(rows: list[int]) -> Tensor:
+        with sdpa_kernel([SDPBackend.MATH, SDPBackend.EFFICIENT_ATTENTION]):  # The CPU's fused one is slow backwards.
+            return functional.binary_cross_entropy_with_logits(*judge(learned, rows))
+
     history = fit(
         nn.ModuleList([encoder, head]),
         lambda epoch: similar_length_batches(learned[0], 64, 64 * 512, shuffle=True),
-        lambda rows: functional.binary_cross_entropy_with_logits(*judge(learned, rows)),
+        loss,
         lambda: {"error": error(held_out)},
-        Plan(epochs=3, learning_rate=1e-4, warmup=0.1, monitor="error", seed=seed),
+        Plan(epochs=2, learning_rate=1e-4, warmup=0.1, monitor="error", seed=seed, bfloat16_on_cpu=True),
         name="Encoder",
     )
     return error(encoded(test)), history

@@ -8,7 +8,7 @@ from core.digest import compose
 from core.pool import Archive
 from core.store import desks, digests, outbox
 
-AHEAD = timedelta(minutes=3)
+AHEAD = timedelta(minutes=6)  # enough for a thousand desks on two busy cores
 CROWD = 20  # Fewer take a few seconds, and gain from having the very latest stories and votes.
 
 
