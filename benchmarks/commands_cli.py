@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.corpus import corpus_rows
 from benchmarks.rig.process import clean_environment, peak_megabytes
-from benchmarks.rig.world import table
+from benchmarks.rig.world import VOTER_KEY, table
 from core.tables import write_table
 from tests.support.web import rss
 
@@ -56,10 +56,11 @@ def time_command_line(small: Path, large: Path) -> str:
 
 
 def _run(line: str, folder: Path) -> tuple[str, str]:
+    environment = clean_environment(folder) | {"NEWSDESK_VOTER_KEY": VOTER_KEY}
     with (folder / "output").open("w") as output:
         started, megabytes = time.monotonic(), 0.0
         streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
-        child = subprocess.Popen([*NEWSDESK, *shlex.split(line)], cwd=folder, env=clean_environment(folder), **streams)
+        child = subprocess.Popen([*NEWSDESK, *shlex.split(line)], cwd=folder, env=environment, **streams)
         # The kernel's own figure for a finished child starts from its parent's size.
         while child.poll() is None:
             with suppress(OSError, IndexError):  # It has just ended.
