@@ -1,9 +1,11 @@
 """The thousands of recent stories of which a taste needs only the meaning and the domain."""
 
+from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 import numpy as np
-from sqlalchemy import JSON, Connection, LargeBinary, cast, func, select
+from sqlalchemy import JSON, ColumnElement, Connection, LargeBinary, cast, func, select
 
 from core.store.schema import shares, stories
 from core.store.stories import VECTOR, latest_shares, seen_from
@@ -17,13 +19,15 @@ def read(connection: Connection, desk_id: int, since: datetime, most: int, encod
     the wait to get it back would cost more than fitting the taste.
     """
     latest = latest_shares(desk_id, seen_from(since), most).with_only_columns(shares.c.story_id)
+    joined: ColumnElement[bytes]
     if connection.dialect.name == "sqlite":
         array, joined = func.json_group_array, cast(func.group_concat(stories.c.vector, ""), LargeBinary)
     else:
         array, joined = func.json_agg, func.string_agg(stories.c.vector, b"", type_=LargeBinary)
-    columns = (array(column, type_=JSON) for column in stories.c["id", "english", "domain"])
-    query = select(*columns, joined).where(stories.c.id.in_(latest), stories.c.encoder == encoder)
-    ids, english, domains, packed = connection.execute(query).one()
+    query = select(*(array(column, type_=JSON) for column in stories.c["id", "english", "domain"]), joined)
+    wanted = query.where(stories.c.id.in_(latest), stories.c.encoder == encoder)
+    row: Sequence[Any] = connection.execute(wanted).one()
+    ids, english, domains, packed = row
     if not ids:
         return [], Crowd.of([])
     vectors = np.frombuffer(packed, VECTOR).reshape(len(ids), -1)
