@@ -23,9 +23,9 @@ from benchmarks.rig.news import real_headlines
 from benchmarks.rig.process import clean_environment, peak_megabytes
 from benchmarks.rig.world import World, open_world, table
 from bot.console.adapter import PLACE
-from core.chat import Place
 from core.commands.specs import COMMANDS
-from core.services import utc_now
+from core.domain.chat import Place
+from core.jobs.services import utc_now
 from core.store import desks, stories
 from tests.support.web import rss
 

@@ -7,10 +7,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.corpus import corpus_rows
 from benchmarks.rig.process import clean_environment, peak_megabytes
 from benchmarks.rig.world import VOTER_KEY, table
-from core.tables import write_table
+from core.tables.table import write_table
+from recipes.corpus import corpus_rows
 from tests.support.web import rss
 
 NEWSDESK = (str(Path(sys.executable).with_name("newsdesk")),)

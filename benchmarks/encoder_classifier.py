@@ -10,11 +10,11 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.rnn import pad_sequence
 
-from models.classifier_training import Labelled
-from models.encoder import Encoder
-from models.hub import DEFAULT_ENCODER
-from models.lstm import similar_length_batches
-from models.training import History, Plan, fit, training_device
+from models.classifier.train import Labelled
+from models.nn.encoder import Encoder
+from models.nn.hub import DEFAULT_ENCODER
+from models.nn.lstm import similar_length_batches
+from models.training.loop import History, Plan, fit, training_device
 
 
 def tune_encoder(

@@ -17,8 +17,8 @@ from benchmarks.rig.seeding import SLOT, open_desks
 from benchmarks.rig.world import VOTER_KEY, World, open_world, within
 from bot.app import serve
 from bot.retraining import JOB
-from core.schedule import Schedule
-from core.store import outbox, schema, upkeep
+from core.domain.schedule import Schedule
+from core.store import outbox, retention, schema
 
 DESKS_A_PLATFORM = 2
 FEEDS = 8
@@ -29,9 +29,9 @@ CONSTANTS = {
     "bot.connection.FIRST_DELAY": 0.05,
     "bot.discord.gateway.SERVER_LIST_WAIT": 0.1,
     "bot.discord.pacing.REQUESTS_A_SECOND": 2000,
-    "core.voting.FIRST_RETRY": 0.05,
+    "core.jobs.votes.FIRST_RETRY": 0.05,
     "bot.scheduler.UPKEEP_AFTER": timedelta(seconds=0.5),
-    "core.store.upkeep.KEEP_STORIES": timedelta(days=365),  # The audit counts every story ever published.
+    "core.store.retention.KEEP_STORIES": timedelta(days=365),  # The audit counts every story ever published.
     "bot.scheduler.RETRAINING_CHECKS": timedelta(seconds=0.5),
 }
 COLUMNS = (
@@ -112,8 +112,8 @@ class Trial:
         await self.finish_voting()
 
     def set_retraining(self, due: datetime) -> None:
-        self.world.db.write_now(upkeep.claim_job, JOB, due, timedelta(0), timedelta(0))
-        self.world.db.write_now(upkeep.postpone_job, JOB, due)
+        self.world.db.write_now(retention.claim_job, JOB, due, timedelta(0), timedelta(0))
+        self.world.db.write_now(retention.postpone_job, JOB, due)
 
     def messages(self) -> int:
         return sum(len(platform.seen()) for platform in self.world.platforms)

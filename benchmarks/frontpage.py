@@ -10,14 +10,14 @@ import numpy as np
 import typer
 
 from benchmarks.frontpage_baselines import BASELINES, baseline_scores
-from benchmarks.frontpage_data import SITES, examples, site_split
-from benchmarks.frontpage_shipping import MATERIALS, RECIPE
 from models.frontpage.metrics import auc, interval, resampled_aucs
-from models.frontpage.network import ALONE, WHOLE
+from models.frontpage.networks.base import ALONE, WHOLE
 from models.frontpage.outcomes import Floats, Outcomes
-from models.frontpage.recipe import candidates, usual_grid
-from models.frontpage.training import calibrated, held_out_chances, search
-from models.frontpage.workshop import Workshop
+from models.frontpage.train.builder import NetworkBuilder
+from models.frontpage.train.recipe import candidates, usual_grid
+from models.frontpage.train.search import calibrated, held_out_chances, search
+from recipes.frontpage.data import SITES, examples, site_split
+from recipes.frontpage.train import MATERIALS, RECIPE
 
 RECIPES = {
     **{name: candidates(name, usual_grid(name)) for name in ("average", "lstm", "hybrid", "encoder")},
@@ -46,7 +46,7 @@ def model_scores(site: str, name: str) -> dict[str, Floats]:
     split = site_split(site)
     if name in BASELINES:
         return baseline_scores(name, split)
-    workshop = Workshop(split.train, MATERIALS) if name == "distilled" else Workshop(split.train)
+    workshop = NetworkBuilder(split.train, MATERIALS) if name == "distilled" else NetworkBuilder(split.train)
     recipes = RECIPES[name]
     if name == "distilled":  # A smaller site needs more passes to give the student as many steps.
         recipes = [replace(RECIPE, epochs=round(STUDENT_ROWS / len(split.train)))]

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from models.frontpage.items import Example
 from models.frontpage.metrics import auc
 from models.frontpage.outcomes import Floats, Outcomes
-from models.frontpage.splitting import Split
+from models.frontpage.train.splits import Split
 
 Predict = Callable[[Sequence[str]], Floats]
 

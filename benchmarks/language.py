@@ -2,8 +2,8 @@
 
 import fastfeedparser
 
-from benchmarks.corpus import corpus_path, corpus_rows
 from models.language import is_english, is_gibberish
+from recipes.corpus import corpus_path, corpus_rows
 
 FOREIGN_FEEDS = {"Slovak": "aktuality.rss", "Dutch": "phpxml.rss", "Chinese": "kc0011.rss"}
 

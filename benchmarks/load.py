@@ -27,10 +27,10 @@ from benchmarks.rig.platforms import Seen
 from benchmarks.rig.process import Bot, peak_megabytes
 from benchmarks.rig.world import World, open_world, table, within
 from bot.retraining import JOB
-from core.crowds import AHEAD
-from core.following import POLL_EVERY
-from core.schedule import Schedule
-from core.store import schema, upkeep
+from core.digest.ahead import AHEAD
+from core.domain.schedule import Schedule
+from core.sources.health import POLL_EVERY
+from core.store import retention, schema
 from tests.support.slack_server import ACK_DEADLINE, Exchange
 
 ON_SLACK, ON_DISCORD, SOURCES, STORIES_A_DAY = 20, 980, 2000, 100_000
@@ -239,7 +239,7 @@ async def main() -> None:
             began = world.clock.now()
             write_past(world, scale)
             _prepare_polls(world)
-            world.db.write_now(upkeep.claim_job, JOB, began, timedelta(0), timedelta(0))
+            world.db.write_now(retention.claim_job, JOB, began, timedelta(0), timedelta(0))
             print("The past is written.", file=sys.stderr)
             bot = await world.start({"bot.scheduler.UPKEEP_AFTER": timedelta(seconds=5)}, forked=False)
             assert await within(60, bot.retraining)

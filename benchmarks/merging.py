@@ -12,7 +12,11 @@ from itertools import combinations
 
 from scipy.stats import binomtest
 
-from benchmarks.merging_data import (
+from core.domain.story import Story
+from core.events.grouping import merge
+from core.events.pairs import WINDOW
+from models.events.wording import wording_key
+from recipes.merging.data import (
     REPORTED_PERIOD,
     TUNING_PERIOD,
     Pair,
@@ -23,10 +27,6 @@ from benchmarks.merging_data import (
     read_labels,
     stories_from,
 )
-from core.headlines import WINDOW
-from core.merging import merge
-from core.stories import Story
-from models.wording import wording_key
 
 
 def merged_without_links(stories: Sequence[Story]) -> list[list[Story]]:

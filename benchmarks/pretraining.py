@@ -13,14 +13,14 @@ from typing import Literal
 import torch
 import typer
 
-from benchmarks.corpus import corpus_rows
 from benchmarks.encoder_classifier import tune_encoder
-from models.classifier_training import DROPOUTS, PLAN, Labelled, error_rate, fine_tune, hold_out
-from models.lstm import Lstm, LstmShape
-from models.packing import pack, unpack
-from models.pretraining import PRETRAINING_DROPOUTS, PRETRAINING_PLAN, Method, pretrain
+from models.classifier.train import DROPOUTS, PLAN, Labelled, error_rate, fine_tune, hold_out
+from models.nn.lstm import Lstm, LstmShape
+from models.nn.packing import pack, unpack
+from models.nn.vocabulary import Vocabulary, split
 from models.storage import load_model, save_model
-from models.vocabulary import Vocabulary, split
+from models.training.pretraining import PRETRAINING_DROPOUTS, PRETRAINING_PLAN, Method, pretrain
+from recipes.corpus import corpus_rows
 
 app = typer.Typer(help=__doc__)
 UNLABELLED = ("rotten-tomatoes/train", "imdb/train", "imdb/unlabelled")

@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from benchmarks.frontpage_data import PARTS, examples, year_of
-from benchmarks.frontpage_shipping import MATERIALS, RECIPE
 from models.frontpage.items import HACKER_NEWS, Example
 from models.frontpage.metrics import auc, interval, resampled_aucs
 from models.frontpage.outcomes import Floats, Outcomes
-from models.frontpage.recipe import CONTINUATION, Recipe, recipe_for
-from models.frontpage.retraining import TASK, challenge, compare, split_for_trial, train_challenger
 from models.frontpage.scorer import load_scorer
-from models.frontpage.training import calibrated
-from models.frontpage.workshop import Workshop
+from models.frontpage.train.builder import NetworkBuilder
+from models.frontpage.train.recipe import CONTINUATION, Recipe, recipe_for
+from models.frontpage.train.retraining import TASK, challenge, compare, split_for_trial, train_challenger
+from models.frontpage.train.search import calibrated
 from models.versions import Versions
+from recipes.frontpage.data import PARTS, examples, year_of
+from recipes.frontpage.train import MATERIALS, RECIPE
 
 # With no layers of its own, the rate is the head's, which is otherwise ten times the layers'.
 HEAD_CONTINUATION = replace(CONTINUATION, layers=0, learning_rate=10 * CONTINUATION.learning_rate)
@@ -30,7 +30,7 @@ def main(frozen_after: int = 2018, student: bool = True) -> None:
     rows = [row for part in PARTS for row in examples("hn", part)]
     early = [row for row in rows if year_of(row) <= frozen_after]
     train, valid = early[:-2000], early[-2000:]
-    workshop = Workshop(train, MATERIALS)
+    workshop = NetworkBuilder(train, MATERIALS)
     network, _ = workshop.fit(RECIPE if student else recipe_for("encoder"), train, valid)
     with tempfile.TemporaryDirectory() as home:
         versions = Versions(Path(home))

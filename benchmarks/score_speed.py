@@ -13,12 +13,12 @@ import numpy as np
 import typer
 
 from benchmarks import score_speed_peers
-from benchmarks.corpus import corpus_rows
-from core.items import read_items
-from core.tables import write_table
-from models.encoder import base_encoder, serving_dtype
+from core.inference.frontpage import read_items
+from core.tables.table import write_table
 from models.frontpage.scorer import load_scorer
+from models.nn.encoder import base_encoder, serving_dtype
 from models.versions import SHIPPED_FOLDER
+from recipes.corpus import corpus_rows
 
 COLUMNS = ("headline", "url", "sharer")
 ROWS = 60_000  # enough for start-up to vary by little in comparison

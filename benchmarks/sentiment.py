@@ -13,12 +13,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline, make_union
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from benchmarks.sentiment_data import HEADLINE_FIGURES, SPLIT_SETS, test_sets, training_examples, validation_sets
-from models.encoder import base_encoder
-from models.sentiment.judge import Judge, load_judge
-from models.sentiment.labels import LABELS, Example
+from models.nn.encoder import base_encoder
+from models.sentiment.judge import SentimentModel, load_sentiment_model
+from models.sentiment.labels import LABELS, LabelledText
 from models.sentiment.metrics import best_labels, figures_of
 from models.sentiment.reading import reading
+from recipes.sentiment.data import HEADLINE_FIGURES, SPLIT_SETS, test_sets, training_examples, validation_sets
 
 SHIPPED = Path(__file__).parents[1] / "models/shipped/sentiment.safetensors"
 DISGUISES: dict[str, Callable[[str], str]] = {
@@ -32,18 +32,18 @@ DISGUISES: dict[str, Callable[[str], str]] = {
 app = typer.Typer()
 
 
-def model_scores(judge: Judge, examples: Sequence[Example]) -> np.ndarray:
+def model_scores(judge: SentimentModel, examples: Sequence[LabelledText]) -> np.ndarray:
     judgements = judge.judge([(text, entity) for text, entity, _ in examples])
     return np.array([[judgement.scores[label] for label in LABELS] for judgement in judgements])
 
 
-def vader_scores(examples: Sequence[Example]) -> np.ndarray:
+def vader_scores(examples: Sequence[LabelledText]) -> np.ndarray:
     analyzer = SentimentIntensityAnalyzer()
     compound = np.array([analyzer.polarity_scores(example.text)["compound"] for example in examples])
     return np.stack([compound >= 0.05, compound <= -0.05, abs(compound) < 0.05, 0 * compound], 1)
 
 
-def tfidf_scores(name: str, examples: Sequence[Example]) -> np.ndarray:
+def tfidf_scores(name: str, examples: Sequence[LabelledText]) -> np.ndarray:
     """Trained for each set on that set's own rows, and reading the same marked text as the model."""
     training = training_examples(name if name in SPLIT_SETS else "company-mentions")
     words = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|[«»$]", sublinear_tf=True)
@@ -57,7 +57,7 @@ def tfidf_scores(name: str, examples: Sequence[Example]) -> np.ndarray:
 
 @app.command()
 def quality(model: Path = SHIPPED, validation: bool = False, baselines: bool = True) -> None:
-    judge, sets = load_judge(model), validation_sets() if validation else test_sets()
+    judge, sets = load_sentiment_model(model), validation_sets() if validation else test_sets()
     if validation:
         sets["ambiguous-names"] = sets.pop("company-mentions")  # Its stand-in: that set is for testing only.
     truth = {name: [example.label for example in examples] for name, examples in sets.items()}
@@ -86,7 +86,7 @@ def quality(model: Path = SHIPPED, validation: bool = False, baselines: bool = T
 
 @app.command()
 def speed(model: Path = SHIPPED) -> None:
-    judge, encoder = load_judge(model), base_encoder()
+    judge, encoder = load_sentiment_model(model), base_encoder()
     pairs = [(text, entity) for text, entity, _ in validation_sets()["company-mentions"]]
     ours, base = [], []
     for pair in pairs:  # In turns, so that a busy machine slows both alike.

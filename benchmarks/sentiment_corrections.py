@@ -8,12 +8,12 @@ import numpy as np
 import typer
 
 from benchmarks.sentiment import SHIPPED, model_scores
-from benchmarks.sentiment_data import TEST_COMPANIES, companies, rows_of, validation_sets
 from models.sentiment.corrections import fit_corrections
 from models.sentiment.head import Head
-from models.sentiment.judge import Judge, load_judge
-from models.sentiment.labels import OFF_TOPIC, POLARITIES, Example
+from models.sentiment.judge import SentimentModel, load_sentiment_model
+from models.sentiment.labels import OFF_TOPIC, POLARITIES, LabelledText
 from models.sentiment.reading import mention_pattern
+from recipes.sentiment.data import TEST_COMPANIES, companies, rows_of, validation_sets
 
 CORRECTIONS = 30
 # A title's community tells the game engine's maker from Ubuntu's desktop. No training row asks about this name.
@@ -21,11 +21,13 @@ ENGINE = ("Unity3D", "gamedev", "gameDevClassifieds", "oculus")
 DESKTOP = ("Ubuntu", "LinuxActionShow", "linuxquestions", "linux4noobs", "linuxmint")
 
 
-def titles_naming(judge: Judge, name: str, on_topic: Sequence[str], off_topic: Sequence[str]) -> list[Example]:
+def titles_naming(
+    judge: SentimentModel, name: str, on_topic: Sequence[str], off_topic: Sequence[str]
+) -> list[LabelledText]:
     """A community says nothing of polarity, so an on-topic title takes the model's own."""
     rows = [row for row in rows_of("unlabelled/community-titles") if row["community"] in (*on_topic, *off_topic)]
     communities = {row["text"]: row["community"] for row in rows if mention_pattern(name).search(row["text"])}
-    examples = [Example(text, name, OFF_TOPIC) for text in communities]
+    examples = [LabelledText(text, name, OFF_TOPIC) for text in communities]
     polarities = model_scores(judge, examples)[:, :3].argmax(1)
     return [
         example._replace(label=POLARITIES[polarity]) if communities[example.text] in on_topic else example
@@ -33,14 +35,16 @@ def titles_naming(judge: Judge, name: str, on_topic: Sequence[str], off_topic: S
     ]
 
 
-def mistakes(judge: Judge, examples: Sequence[Example], head: Head | None = None) -> np.ndarray:
+def mistakes(judge: SentimentModel, examples: Sequence[LabelledText], head: Head | None = None) -> np.ndarray:
     """The best score's label counts, so that "unsure" hides nothing."""
     judgements = judge.judge([(text, entity) for text, entity, _ in examples], head)
     best = [max(judgement.scores, key=judgement.scores.__getitem__) for judgement in judgements]
     return np.array(best) != np.array([example.label for example in examples])
 
 
-def trial(judge: Judge, examples: Sequence[Example], wrong: np.ndarray, seed: int) -> tuple[Head | None, float, float]:
+def trial(
+    judge: SentimentModel, examples: Sequence[LabelledText], wrong: np.ndarray, seed: int
+) -> tuple[Head | None, float, float]:
     """A desk reads stories in a random order and corrects each mistake. The error rates are on those never shown."""
     order = np.array(Random(seed).sample(range(len(examples)), len(examples)))
     shown, rest = np.split(order, [np.flatnonzero(wrong[order])[CORRECTIONS - 1] + 1])
@@ -50,7 +54,7 @@ def trial(judge: Judge, examples: Sequence[Example], wrong: np.ndarray, seed: in
 
 
 def main(model: Path = SHIPPED, desks: int = 10) -> None:
-    judge = load_judge(model)
+    judge = load_sentiment_model(model)
     examples = titles_naming(judge, "Unity", ENGINE, DESKTOP)
     wrong = mistakes(judge, examples)
     heads, before, after = zip(*(trial(judge, examples, wrong, seed) for seed in range(desks)), strict=True)

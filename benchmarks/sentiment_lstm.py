@@ -7,7 +7,11 @@ from statistics import mean
 
 import typer
 
-from benchmarks.sentiment_data import (
+from models.sentiment.fitting import logits_of, tokens_of
+from models.sentiment.metrics import figures_of
+from models.sentiment.train import LSTM_PLAN, split_examples, start_sentiment_lstm, train_lstm
+from models.training.pretraining import PRETRAINING_PLAN, Pretraining
+from recipes.sentiment.data import (
     HEADLINE_FIGURES,
     THREE_LABEL_SETS,
     may_train_on,
@@ -16,11 +20,7 @@ from benchmarks.sentiment_data import (
     training_examples,
     written_examples,
 )
-from benchmarks.sentiment_mining import some
-from models.pretraining import PRETRAINING_PLAN, Pretraining
-from models.sentiment.fitting import logits_of, tokens_of
-from models.sentiment.metrics import figures_of
-from models.sentiment.trainer import LSTM_PLAN, split_examples, start_sentiment_lstm, train_lstm
+from recipes.sentiment.mining import some
 
 
 def main(

@@ -7,8 +7,8 @@ from collections import Counter
 
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.corpus import corpus_rows
-from core.centrality import Edge, account_weights
+from core.ranking.sharer_weights import Edge, account_weights
+from recipes.corpus import corpus_rows
 
 NOISE = 10_000
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import torch
 
 from benchmarks.taste_teams import START, load_pool
-from core.ranking import fit_taste, rank
-from core.stories import Story, Vote
-from models.encoder import base_encoder
+from core.domain.story import Story, Vote
+from core.ranking.scores import fit_taste, rank
+from models.nn.encoder import base_encoder
 from models.taste.traits import read_traits
 
 RANKED, EMBEDDED = 5000, 2000

@@ -17,7 +17,7 @@ from benchmarks.taste_teams import (
     mean_with_interval,
     simulate,
 )
-from core.stories import Story, Vote
+from core.domain.story import Story, Vote
 
 MEMBERS, ACCOUNTS = 45, 5
 VOTED = 0.05  # the chance that a member votes on a shown story

@@ -6,9 +6,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
 from benchmarks.taste_teams import DIGEST, Day, Digest, Ranker, Team
-from core.pool import BACKGROUND_COVERS, SILENCE_COVERS, TIME_TO_VOTE
-from core.ranking import fit_taste, rank
-from core.selection import select_digest
+from core.digest.pool import BACKGROUND_COVERS, SILENCE_COVERS, TIME_TO_VOTE
+from core.ranking.scores import fit_taste, rank
+from core.ranking.selection import select_digest
 
 
 def newsdesk(day: Day) -> Digest:

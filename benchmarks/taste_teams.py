@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.corpus import corpus_rows
-from core.inference import Models
-from core.links import domain_of, link_key
-from core.stories import Interest, Story, Vote
-from core.tables import read_table
-from models.encoder import base_encoder
+from core.domain.links import domain_of, link_key
+from core.domain.story import Interest, Story, Vote
+from core.inference.serving import Models
+from core.tables.table import read_table
 from models.frontpage.items import Item
+from models.nn.encoder import base_encoder
+from recipes.corpus import corpus_rows
 
 DAYS, DAILY, DIGEST = 28, 200, 8
 VOTED, FLIPPED = 0.4, 0.1

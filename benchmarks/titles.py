@@ -16,9 +16,8 @@ import torch
 import typer
 from torch.nn import functional
 
-from benchmarks.corpus import corpus_rows
-from models.lstm import Dropouts, Lstm, LstmShape
-from models.pretraining import mean_token_loss
+from models.nn.lstm import Dropouts, Lstm, LstmShape
+from models.nn.vocabulary import END, MARKS, Vocabulary
 from models.titles.cleaning import Cleaned, clean_titles
 from models.titles.fitting import (
     perplexity,
@@ -26,11 +25,12 @@ from models.titles.fitting import (
 )
 from models.titles.generator import load_generator
 from models.titles.language_model import MODEST, POPULAR, TITLE_MARKS
-from models.titles.training import build_generator, train_language_model
+from models.titles.train import build_generator, train_language_model
 from models.titles.words import MAX_WORDS, MIN_WORDS, Title, is_offensive, stutters, title_words
-from models.training import Plan, fit, shuffled_batches
+from models.training.loop import Plan, fit, shuffled_batches
+from models.training.pretraining import mean_token_loss
 from models.versions import SHIPPED_FOLDER
-from models.vocabulary import END, MARKS, Vocabulary
+from recipes.corpus import corpus_rows
 
 app = typer.Typer(help=__doc__)
 SHIPPED = SHIPPED_FOLDER / "titles.safetensors"

@@ -16,7 +16,7 @@ import psutil
 from benchmarks.rig.news import real_headlines
 from benchmarks.rig.world import table, table_row
 from bot.runtime import before_loading
-from core.chat import Place
+from core.domain.chat import Place
 from tests.support.office import Office, cards, open_office
 
 DAYS = 365

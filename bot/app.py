@@ -11,10 +11,10 @@ from bot.health import health_server
 from bot.home import checked_voter_key, open_database
 from bot.scheduler import TICK, build_scheduler
 from bot.settings import Settings
-from core.chat import Chat
-from core.inference import Models
+from core.domain.chat import Chat
+from core.inference.serving import Models
+from core.jobs.services import Services, utc_now
 from core.newsroom import Newsroom
-from core.services import Services, utc_now
 from core.sources.web import Web
 from models.errors import UserError
 

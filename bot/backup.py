@@ -15,7 +15,7 @@ from sqlalchemy.exc import DBAPIError
 
 from bot.home import KEY_FILE, checked_voter_key, open_database, prepare_home, voter_key
 from bot.settings import Settings
-from core.store.copying import copy_store, restore_store
+from core.store.backup import copy_store, restore_store
 from core.store.database import Database, UnreadableError, is_damage
 from models.errors import UserError
 

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import aiohttp
 
-from core.chat import ChatError, Listener, NotSent, OutcomeUnknown
+from core.domain.chat import ChatError, Listener, NotSent, OutcomeUnknown
 from models.errors import UserError
 
 log = logging.getLogger(__name__)

@@ -5,10 +5,10 @@ from functools import partial
 
 from bot.home import checked_voter_key, open_database
 from bot.settings import Settings
-from core.inference import Models
-from core.services import utc_now
+from core.domain.english import counted
+from core.inference.serving import Models
+from core.jobs.services import utc_now
 from core.store import desks, sources
-from core.wording import counted
 from models.errors import UserError
 
 Finding = tuple[bool, str]

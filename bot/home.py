@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bot.settings import Settings
-from core.store import keys
+from core.store import voter_key as keys
 from core.store.database import Database
 from models.errors import UserError
 

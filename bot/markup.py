@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from urllib.parse import quote
 
-from core.chat import Bold, ChannelName, Code, Command, Line, Link, MemberName, Span
+from core.domain.chat import Bold, ChannelName, Code, Command, Line, Link, MemberName, Span
 
 Render = Callable[[Span], str]
 

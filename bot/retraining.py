@@ -11,9 +11,9 @@ from pathlib import Path
 from bot.home import open_database
 from bot.logs import configure_logging
 from bot.settings import load_settings
-from core.inference import Models
-from core.services import Services
-from core.store import upkeep
+from core.inference.serving import Models
+from core.jobs.services import Services
+from core.store import retention
 
 log = logging.getLogger("bot.retraining")
 
@@ -26,7 +26,7 @@ LONGEST_RUN = timedelta(hours=6)
 async def retrain_if_due(services: Services) -> None:
     started = services.now()
     # Claimed only until the retry, so that a run that dies with the bot is made again.
-    if not await services.db.write(upkeep.claim_job, JOB, started, first_in=EVERY, next_in=RETRY_AFTER):
+    if not await services.db.write(retention.claim_job, JOB, started, first_in=EVERY, next_in=RETRY_AFTER):
         return
     # One thread leaves the other cores to the bot. -P keeps a `core` or `models` in the working folder out.
     child = await asyncio.create_subprocess_exec(
@@ -50,7 +50,7 @@ async def retrain_if_due(services: Services) -> None:
             "Retraining ended with status %d. The steps that failed changed nothing, and it will run again.", code
         )
     else:
-        await services.db.write(upkeep.postpone_job, JOB, started + EVERY)
+        await services.db.write(retention.postpone_job, JOB, started + EVERY)
 
 
 def _child() -> None:
@@ -58,7 +58,7 @@ def _child() -> None:
         os.nice(19)
     with suppress(OSError):  # When memory runs out, Linux is to end this process and not the bot.
         Path("/proc/self/oom_score_adj").write_text("1000")
-    from core.learning import retrain_everything
+    from core.jobs.weekly import retrain_everything
 
     settings = load_settings()
     configure_logging(settings)

@@ -9,8 +9,8 @@ from functools import partial
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.retraining import retrain_if_due
+from core.jobs.tasks import failure_logged
 from core.newsroom import Newsroom
-from core.tasks import failure_logged
 
 TICK = timedelta(seconds=5)
 UPKEEP_AFTER = timedelta(minutes=10)  # A start has enough to catch up on.

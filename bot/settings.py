@@ -12,10 +12,10 @@ from dotenv.parser import parse_stream
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from core.records import open_text
-from core.schedule import find_time_zone
+from core.domain.schedule import find_time_zone
+from core.tables.text_file import open_text
 from models.errors import UserError
-from models.hub import DEFAULT_ENCODER
+from models.nn.hub import DEFAULT_ENCODER
 
 _LIST = re.compile(r"\[[^:]*]|\[\s*[\"'].*]")  # but not an IPv6 address
 _REFERENCE = re.compile(r"\$\{(\w+)}")

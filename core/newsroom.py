@@ -10,19 +10,19 @@ from functools import partial
 
 from sqlalchemy.exc import OperationalError
 
-from core import voting
-from core.chat import CommandSpec, Place, Reaction, Reply, Request, say
 from core.commands.dispatch import Dispatcher
 from core.commands.specs import COMMANDS
-from core.courier import Courier
-from core.crowds import crowd, publish_ahead
-from core.desk import Desk
-from core.digest import publish
-from core.polling import Poller
-from core.pool import Archive
-from core.services import Services
-from core.store import desks, sources, upkeep
-from core.tasks import Tasks
+from core.digest.ahead import crowd, publish_ahead
+from core.digest.compose import publish
+from core.digest.pool import Archive
+from core.domain.chat import CommandSpec, Place, Reaction, Reply, Request, say
+from core.domain.desk import Desk
+from core.jobs import votes
+from core.jobs.courier import Courier
+from core.jobs.poller import Poller
+from core.jobs.services import Services
+from core.jobs.tasks import Tasks
+from core.store import desks, retention, sources
 from models.errors import UserError
 
 ERASE_AFTER = timedelta(days=7)
@@ -63,21 +63,21 @@ class Newsroom:
             return await self._dispatcher.handle(request)
 
     async def react(self, reaction: Reaction) -> None:
-        await voting.record_reaction(self.services, reaction, self.courier.receipt(reaction.place.channel))
+        await votes.record_reaction(self.services, reaction, self.courier.receipt(reaction.place.channel))
 
     async def clear_reactions(self, place: Place, message_id: str, emoji: str | None, at: datetime) -> None:
-        await voting.clear_reactions(self.services, place, message_id, emoji, at)
+        await votes.clear_reactions(self.services, place, message_id, emoji, at)
 
     async def connected(self, platform: str, workspaces: Sequence[str]) -> None:
         now = self.services.now()
-        await self.services.db.insist(desks.reinstate, platform, workspaces)
-        await self.services.db.insist(desks.suspend_all_but, platform, workspaces, now)
+        await self.services.db.write_retrying(desks.reinstate, platform, workspaces)
+        await self.services.db.write_retrying(desks.suspend_all_but, platform, workspaces, now)
         self._connected_at[platform] = now
         # From the top: one that is under way has passed the messages that were voted on during the gap.
-        self._reading_back.restart(platform, partial(voting.read_back, self.services, self.services.chats[platform]))
+        self._reading_back.restart(platform, partial(votes.read_back, self.services, self.services.chats[platform]))
 
     async def joined(self, platform: str, workspace: str) -> None:
-        await self.services.db.insist(desks.reinstate, platform, [workspace])
+        await self.services.db.write_retrying(desks.reinstate, platform, [workspace])
 
     async def removed(self, platform: str, workspace: str | None) -> None:
         now = self.services.now()
@@ -98,16 +98,16 @@ class Newsroom:
         await self._start_digests(now)
         self.ticked_at = now
 
-    async def read_back(self, covers: timedelta = voting.READ_BACK_COVERS) -> None:
+    async def read_back(self, covers: timedelta = votes.READ_BACK_COVERS) -> None:
         for platform in self.platforms:
             chat = self.services.chats[platform]
-            self._reading_back.start(platform, partial(voting.read_back, self.services, chat, covers))
+            self._reading_back.start(platform, partial(votes.read_back, self.services, chat, covers))
 
     async def tidy(self) -> None:
         now = self.services.now()
         # Only where the platform has just said who is still there: our own downtime must not erase a desk.
         await self.services.db.write(desks.erase_suspended, self.platforms, now - ERASE_AFTER)
-        await upkeep.prune(self.services.db, now)
+        await retention.prune(self.services.db, now)
 
     async def finish(self) -> None:
         """Waits for the work that has been started."""

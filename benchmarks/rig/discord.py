@@ -13,8 +13,8 @@ from aiohttp import web
 
 from benchmarks.rig.clock import Clock
 from benchmarks.rig.platforms import Seen
-from core.chat import Place
 from core.commands.specs import COMMANDS
+from core.domain.chat import Place
 from tests.support.discord_server import BOT, DiscordServer, reply, user
 from tests.support.slack_server import Exchange, Fault
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 
-from benchmarks.corpus import corpus_rows
-from core.sources.model import Source
+from core.sources.types import Source
+from recipes.corpus import corpus_rows
 from tests.support.web import Reply, Request, Site, rss
 
 SECRET = "feedkey0123456789"

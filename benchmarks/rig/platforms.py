@@ -8,7 +8,7 @@ from typing import Protocol
 
 from benchmarks.rig.clock import Clock
 from bot.slack.emoji_names import to_name, to_unicode
-from core.chat import Place
+from core.domain.chat import Place
 from tests.support.slack_server import Exchange, SlackServer
 from tests.support.slack_workspace import BOT, TEAM, Channel
 

@@ -4,9 +4,9 @@ import bot.app
 import bot.cli.main
 import bot.discord.adapter
 import bot.slack.adapter  # noqa: F401
-import core.selection  # noqa: F401
+import core.ranking.selection  # noqa: F401
 import models.frontpage.scorer
 import models.language  # noqa: F401
-from models.encoder import base_encoder
+from models.nn.encoder import base_encoder
 
 base_encoder()

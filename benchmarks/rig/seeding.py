@@ -6,22 +6,22 @@ from datetime import datetime, time, timedelta
 
 from sqlalchemy import Connection
 
-from benchmarks.corpus import corpus_rows
 from benchmarks.rig.news import News
 from benchmarks.rig.world import World
-from core.arrivals import Arrival
-from core.cards import story_card
-from core.chat import say
-from core.companies import parse_company
-from core.desk import Desk
-from core.edition import Edition, Post
-from core.inference import Models
-from core.pool import Archive
-from core.schedule import Schedule
-from core.sources.model import Entry, Poll
+from core.digest.cards import story_card
+from core.digest.pool import Archive
+from core.domain.chat import say
+from core.domain.company import parse_company
+from core.domain.desk import Desk
+from core.domain.digest import Edition, Post
+from core.domain.schedule import Schedule
+from core.domain.story import Reading
+from core.inference.serving import Models
+from core.sources.arrivals import Arrival
+from core.sources.types import Entry, Poll
 from core.store import desks, digests, schema, sources, steering, stories, watchlist
-from core.stories import Reading
 from models.frontpage.items import Item
+from recipes.corpus import corpus_rows
 
 SLOT = time(8)
 INTERESTS = ("machine learning", "databases", "space exploration", "startups and funding", "computer security")

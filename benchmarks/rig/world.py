@@ -17,8 +17,8 @@ from benchmarks.rig.platforms import Platform, Slack
 from benchmarks.rig.process import LOG, Bot, Launch
 from bot.home import open_database
 from bot.settings import Settings
-from core.chat import Place
-from core.services import voter_hash
+from core.domain.chat import Place
+from core.jobs.services import voter_hash
 from core.store import schema
 from core.store.database import Database
 from tests.support.discord_server import TOKEN

@@ -26,8 +26,8 @@ from bot.cli.versions import ServeFlag, keep_version, open_versions
 from models.errors import UserError
 
 if TYPE_CHECKING:
-    from models.classifier import Classifier
-    from models.classifier_training import Labelled
+    from models.classifier.model import Classifier
+    from models.classifier.train import Labelled
 
 commands = typer.Typer()
 training = typer.Typer()
@@ -49,8 +49,8 @@ def classify(
         raise UserError("Give either a text or --file.")
     path = _model_path(model)
 
-    from core.tables import read_table
-    from models.classifier import load_classifier
+    from core.tables.table import read_table
+    from models.classifier.model import load_classifier
 
     classifier = load_classifier(path)
     texts = (row["text"] for row in read_table(file, ["text"])) if file else iter([text or ""])
@@ -77,9 +77,9 @@ def classifier(
     serve: ServeFlag = False,
 ) -> None:
     """Train an LSTM on any labelled texts. An interrupted run resumes when you repeat the command."""
-    from models.classifier_training import DROPOUTS, PLAN, fine_tune, hold_out
-    from models.lstm import LstmShape
-    from models.pretraining import start_lstm
+    from models.classifier.train import DROPOUTS, PLAN, fine_tune, hold_out
+    from models.nn.lstm import LstmShape
+    from models.training.pretraining import start_lstm
 
     spellings: dict[str, str] = {}
     rows = _read_labelled(file, spellings)
@@ -120,8 +120,8 @@ def _model_path(model: str | None) -> Path:
 
 def _read_labelled(file: Path, spellings: dict[str, str], closed: bool = False) -> list["Labelled"]:
     """Spam, spam and SPAM. are one label, spelled as first seen. A `closed` file may bring no new one."""
-    from core.tables import read_table
-    from models.classifier_training import Labelled
+    from core.tables.table import read_table
+    from models.classifier.train import Labelled
 
     rows = []
     for row in read_table(file, ["text", "label|category"]):

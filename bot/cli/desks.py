@@ -19,8 +19,8 @@ def list_desks(
     """List every desk, or erase one whose channel is gone."""
     from bot.home import open_database
     from bot.settings import load_settings
+    from core.domain.english import counted
     from core.store import desks, sources
-    from core.wording import counted
 
     with closing(open_database(load_settings())) as db:
         lines = {}

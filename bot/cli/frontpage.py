@@ -10,8 +10,8 @@ import typer
 from bot.cli.frontpage_training import train_frontpage
 from bot.cli.output import JsonFlag, print_json_lines, print_line, print_note
 from bot.cli.versions import open_versions
-from core.evidence import evidence_lines
-from core.items import item_of, read_items
+from core.inference.explanation import evidence_lines
+from core.inference.frontpage import item_of, read_items
 from models.errors import UserError
 from models.frontpage.items import Item
 

@@ -17,15 +17,23 @@ from bot.cli.pretraining import (
     resumable,
 )
 from bot.cli.versions import ServeFlag, keep_version, open_versions
-from core.items import item_of, read_examples
-from core.tables import read_table
+from core.inference.frontpage import item_of, read_examples
+from core.tables.table import read_table
 from models.errors import UserError
 from models.frontpage.items import HACKER_NEWS, Example
-from models.frontpage.recipe import Architecture, Embeddings, Recipe, candidates, parse_grid, usual_grid, wide_grid
+from models.frontpage.train.recipe import (
+    Architecture,
+    Embeddings,
+    Recipe,
+    candidates,
+    parse_grid,
+    usual_grid,
+    wide_grid,
+)
 from models.versions import SHIPPED
 
 if TYPE_CHECKING:
-    from models.frontpage.training import Result
+    from models.frontpage.train.search import Result
 
 LONGEST_AUDIENCE = 60
 
@@ -87,12 +95,12 @@ def train_frontpage(
     examples = read_examples(file) if file else _hacker_news_history(days)
     audience = " ".join((audience or (file.name.partition(".")[0] if file else HACKER_NEWS)).split())
 
-    from models.frontpage import training
-    from models.frontpage.distilling import teacher_encoder
-    from models.frontpage.report import report_lines, save_plot, summary
-    from models.frontpage.splitting import split_examples
-    from models.frontpage.word_vectors import read_word_vectors
-    from models.frontpage.workshop import Materials, Workshop
+    from models.frontpage.train import search as training
+    from models.frontpage.train.builder import Materials, NetworkBuilder
+    from models.frontpage.train.distillation import teacher_encoder
+    from models.frontpage.train.report import report_lines, save_plot, summary
+    from models.frontpage.train.splits import split_examples
+    from models.frontpage.train.word_vectors import read_word_vectors
 
     split = split_examples(examples, seed)
     print_note(f"Training {arch} on {len(examples):,} rows.")
@@ -105,7 +113,7 @@ def train_frontpage(
             start=start,
             checkpoints=checkpoints,
         )
-        workshop = Workshop(split.train, materials)
+        workshop = NetworkBuilder(split.train, materials)
         result = training.train_scorer(workshop, split, recipes, audience[:LONGEST_AUDIENCE] or "archive", beta)
         scorer = training.refit(workshop, split, result) if refit else result.scorer
         for line in report_lines(result, split, beta, list(varied)):

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from bot.settings import load_settings
-from core.tables import read_table
+from core.tables.table import read_table
 from models.errors import UserError
 
 if TYPE_CHECKING:
-    from models.pretraining import Method, Pretraining
+    from models.training.pretraining import Method, Pretraining
 
 ABANDONED_AFTER, CLOCK_SLACK = 30 * 86_400, 0.05  # seconds
 
@@ -44,7 +44,7 @@ def read_pretraining(
         return None
     texts = [row["text"] for file in files or () for row in read_table(file, required=["text"])]
 
-    from models.pretraining import PRETRAINING_PLAN, Pretraining
+    from models.training.pretraining import PRETRAINING_PLAN, Pretraining
 
     return Pretraining(method, texts, replace(PRETRAINING_PLAN, epochs=epochs, checkpoints=checkpoints, seed=seed))
 

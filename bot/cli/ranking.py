@@ -12,7 +12,7 @@ from bot.cli.output import JsonFlag, print_json_lines, print_line, print_note
 from models.errors import UserError
 
 if TYPE_CHECKING:
-    from core.sources.model import Entry
+    from core.sources.types import Entry
 
 commands = typer.Typer()
 
@@ -37,9 +37,9 @@ def preview(
         print_note(f"newsdesk: {fault}")
     if any(entries for _, entries in read):
         from bot.console.rendering import render
-        from core.cards import story_card
-        from core.inference import Models
-        from core.unstored import rank_feeds
+        from core.digest.cards import story_card
+        from core.inference.drafts import rank_feeds
+        from core.inference.serving import Models
 
         found = rank_feeds(Models(home), read, None if every else top or DEFAULT_TOP, datetime.now(UTC))
         if as_json:
@@ -66,8 +66,8 @@ def rank(
 ) -> None:
     """Print the score that a desk with those votes would rank each row by, in the file's order."""
     from bot.settings import load_settings
-    from core.inference import Models
-    from core.unstored import rank_file
+    from core.inference.drafts import rank_file
+    from core.inference.serving import Models
 
     ranked = rank_file(Models(load_settings().home), votes, file, datetime.now(UTC))
     if as_json:
@@ -79,7 +79,7 @@ def rank(
 
 async def _read_feeds(names: Sequence[str]) -> tuple[list[tuple[str, Sequence["Entry"]]], list[UserError]]:
     """One that cannot be read does not cost the others."""
-    from core.sources.polling import read_feed
+    from core.sources.fetch import read_feed
     from core.sources.web import Web
 
     async with Web(trusted=True) as web:

@@ -22,14 +22,14 @@ from bot.cli.pretraining import (
     resumable,
 )
 from bot.cli.versions import ServeFlag, keep_version, open_versions
-from core.tables import read_table
+from core.tables.table import read_table
 from models.errors import UserError
-from models.sentiment.labels import LABELS, UNSURE, Example
+from models.sentiment.labels import LABELS, UNSURE, LabelledText
 from models.versions import SHIPPED
 
 if TYPE_CHECKING:
     from models.sentiment.judge import Judgement
-    from models.sentiment.trainer import Trained
+    from models.sentiment.train import Trained
 
 TASK = "sentiment"
 ROWS_AT_ONCE = 2048  # Enough to fill batches of equal length.
@@ -66,9 +66,9 @@ def _judged(pairs: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str, "Judge
     chunk = list(islice(rest, ROWS_AT_ONCE))  # First, so that a fault in the file is told without the wait for torch.
     path = open_versions().serving(TASK)
 
-    from models.sentiment.judge import load_judge
+    from models.sentiment.judge import load_sentiment_model
 
-    judge = load_judge(path)
+    judge = load_sentiment_model(path)
     while chunk:
         yield from ((*pair, judgement) for pair, judgement in zip(chunk, judge.judge(chunk), strict=True))
         chunk = list(islice(rest, ROWS_AT_ONCE))
@@ -105,30 +105,30 @@ def train_sentiment(
     if arch == "encoder" and (pretrain or unlabelled):
         raise UserError("The encoder is pretrained already. Add --arch lstm, or drop --pretrain and --unlabelled.")
     rows = read_table(file, ["text", "label"], ["entity"])
-    examples = [Example(row["text"], row["entity"], row.choice("label", LABELS)) for row in rows]
+    examples = [LabelledText(row["text"], row["entity"], row.choice("label", LABELS)) for row in rows]
     with resumable(TASK) as checkpoints:
         pretraining = read_pretraining(pretrain, unlabelled, pretrain_epochs, checkpoints, seed)
 
-        from models.lstm import LstmShape
-        from models.sentiment import trainer
+        from models.nn.lstm import LstmShape
+        from models.sentiment import train
         from models.sentiment.networks import save_network
 
-        sides = trainer.split_examples(_readable(examples))
+        sides = train.split_examples(_readable(examples))
         print_note(f"Training on {_counted(sides[0])}.\nValidating on {_counted(sides[1])}.")
-        plan = trainer.ENCODER_PLAN if arch == "encoder" else trainer.LSTM_PLAN
+        plan = train.ENCODER_PLAN if arch == "encoder" else train.LSTM_PLAN
         seconds = minutes and 60 * minutes
         plan = replace(plan, epochs=epochs or plan.epochs, seconds=seconds, seed=seed, checkpoints=checkpoints)
         if arch == "encoder":
-            trained = trainer.tune_encoder(open_versions().get(TASK, SHIPPED).path, *sides, plan)
+            trained = train.tune_encoder(open_versions().get(TASK, SHIPPED).path, *sides, plan)
         else:
-            lstm = trainer.start_sentiment_lstm(sides[0], pretraining, LstmShape(embedding, hidden), seed)
-            trained = trainer.train_lstm(lstm, *sides, plan)
+            lstm = train.start_sentiment_lstm(sides[0], pretraining, LstmShape(embedding, hidden), seed)
+            trained = train.train_lstm(lstm, *sides, plan)
         _report(trained, [label for label in LABELS if label not in {example.label for example in sides[0]}])
         note = f"{arch} on {file.name}"
         keep_version(TASK, lambda path: save_network(trained.network, path), trained.figures, note, serve)
 
 
-def _readable(examples: list[Example]) -> list[Example]:
+def _readable(examples: list[LabelledText]) -> list[LabelledText]:
     from models.sentiment.judge import is_readable
 
     kept = [example for example in examples if is_readable(example.text)]
@@ -137,7 +137,7 @@ def _readable(examples: list[Example]) -> list[Example]:
     return kept
 
 
-def _counted(examples: list[Example]) -> str:
+def _counted(examples: list[LabelledText]) -> str:
     counts = Counter(example.label for example in examples)
     return f"{len(examples):,} rows ({', '.join(f'{counts[label]:,} {label}' for label in LABELS)})"
 

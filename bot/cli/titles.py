@@ -68,13 +68,13 @@ def titles(
     serve: ServeFlag = False,
 ) -> None:
     """Train a title generator. An interrupted run resumes when you repeat the command."""
-    from core.title_files import read_titles
+    from core.tables.titles import read_titles
 
     read = read_titles(files, limit)
 
     from models.titles.cleaning import clean_titles
     from models.titles.fitting import sized_recipe
-    from models.titles.training import build_generator, train_language_model
+    from models.titles.train import build_generator, train_language_model
 
     with resumable(TASK) as checkpoints:
         pretraining = read_pretraining(pretrain, unlabelled, pretrain_epochs, checkpoints, seed)

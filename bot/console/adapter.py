@@ -16,14 +16,25 @@ from tzlocal import get_localzone_name
 
 from bot.console.rendering import render
 from bot.console.samples import stock_with_samples
-from core.chat import Attachment, Command, Member, Message, Place, Reaction, ReactionsNow, Request, StoryCard, say
-from core.desk import Desk
-from core.digest import publish
-from core.meanings import SENTIMENT_MEANINGS, VOTE_MEANINGS, first_emoji, plain_emoji
+from core.digest.compose import publish
+from core.domain.chat import (
+    Attachment,
+    Command,
+    Member,
+    Message,
+    Place,
+    Reaction,
+    ReactionsNow,
+    Request,
+    StoryCard,
+    say,
+)
+from core.domain.desk import Desk
+from core.domain.emoji import SENTIMENT_MEANINGS, VOTE_MEANINGS, first_emoji, plain_emoji
+from core.domain.english import quoted
+from core.domain.schedule import Schedule, find_time_zone
 from core.newsroom import Newsroom
-from core.schedule import Schedule, find_time_zone
-from core.store import contents, desks, digests, sources
-from core.wording import quoted
+from core.store import desks, digests, message_json, sources
 from models.errors import UserError
 
 PLACE = Place("console", "local", "console")
@@ -112,7 +123,7 @@ class ConsoleChat:
         if await db.read(digests.latest_id, desk.id) == before:
             self._print(say("There is nothing new since the last digest."))
             for row in await db.read(digests.latest_messages, desk.id):
-                self._print(contents.from_json(row.content))
+                self._print(message_json.from_json(row.content))
 
     async def _obey(self, line: str) -> None:
         if _VOTES.fullmatch(line):

@@ -1,7 +1,7 @@
 from rich.text import Text
 
 from bot.cli.output import printable
-from core.chat import Bold, ChannelName, Code, Command, Line, Link, MemberName, Message, Span, StoryCard
+from core.domain.chat import Bold, ChannelName, Code, Command, Line, Link, MemberName, Message, Span, StoryCard
 
 
 def render(content: Message | StoryCard) -> Text:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from core.arrivals import Arrival
-from core.following import SAMPLE
-from core.links import domain_of
-from core.sources.model import Entry
+from core.domain.links import domain_of
+from core.sources.arrivals import Arrival
+from core.sources.health import SAMPLE
+from core.sources.types import Entry
 from core.store import sources, stories
-from core.tables import read_table
+from core.tables.table import read_table
 
 
 def stock_with_samples(connection: Connection, desk_id: int, now: datetime) -> None:

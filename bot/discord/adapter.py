@@ -15,7 +15,18 @@ from bot.discord.commands import MOST_MESSAGES, Commands, uploads
 from bot.discord.gateway import PLATFORM, Gateway
 from bot.discord.permissions import FOR_A_DESK, lacking
 from bot.settings import Settings
-from core.chat import ChatError, Listener, Member, Message, NotSent, Place, ReactionsNow, Refused, Request, StoryCard
+from core.domain.chat import (
+    ChatError,
+    Listener,
+    Member,
+    Message,
+    NotSent,
+    Place,
+    ReactionsNow,
+    Refused,
+    Request,
+    StoryCard,
+)
 from models.errors import UserError
 
 T = TypeVar("T")

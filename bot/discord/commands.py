@@ -11,7 +11,7 @@ from discord import app_commands
 
 from bot.connection import Lifetime
 from bot.discord import failures, text
-from core.chat import Attachment, CommandSpec, Listener, Place, Reply, Request
+from core.domain.chat import Attachment, CommandSpec, Listener, Place, Reply, Request
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import discord
 
 from bot.connection import NETWORK_ERRORS, network_failure
 from bot.discord.permissions import FOR_A_DESK
-from core.chat import ChatError, NotSent, OutcomeUnknown, Refused
+from core.domain.chat import ChatError, NotSent, OutcomeUnknown, Refused
 
 ERRORS = (discord.DiscordException, *NETWORK_ERRORS)
 

@@ -9,7 +9,7 @@ from discord import app_commands
 from bot.discord.commands import Commands
 from bot.discord.pacing import Pacer
 from bot.discord.text import emoji_symbol
-from core.chat import Listener, Place, Reaction
+from core.domain.chat import Listener, Place, Reaction
 
 PLATFORM = "discord"
 SERVER_LIST_WAIT = 2.0  # seconds without another server's details, after which the bot counts as ready

@@ -16,7 +16,7 @@ from bot.markup import (
     without_backticks,
     wrap,
 )
-from core.chat import Bold, ChannelName, Code, Line, Link, MemberName, Span, StoryCard
+from core.domain.chat import Bold, ChannelName, Code, Line, Link, MemberName, Span, StoryCard
 
 CONTENT_LIMIT = 2000
 TITLE_LIMIT = 256

@@ -21,7 +21,7 @@ from bot.slack.failures import SlackRefused
 from bot.slack.manifest import slash_commands
 from bot.slack.replies import Replies
 from bot.slack.socket import Socket
-from core.chat import (
+from core.domain.chat import (
     ChatError,
     Listener,
     Member,

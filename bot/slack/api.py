@@ -18,7 +18,7 @@ from bot.connection import NETWORK_ERRORS, network_failure
 from bot.settings import Settings
 from bot.slack.failures import SlackRefused, failure
 from bot.slack.text import Body
-from core.chat import ChatError, NotSent, OutcomeUnknown
+from core.domain.chat import ChatError, NotSent, OutcomeUnknown
 
 TIMEOUT = aiohttp.ClientTimeout(total=30, connect=10)
 

@@ -4,7 +4,7 @@ from bot.settings import Settings
 from bot.slack.api import WebApi, granted_scopes, revealed
 from bot.slack.failures import NEW_APP_TOKEN, NEW_BOT_TOKEN, REINSTALL
 from bot.slack.manifest import SCOPES
-from core.chat import ChatError
+from core.domain.chat import ChatError
 
 
 def token_faults(settings: Settings) -> list[str]:

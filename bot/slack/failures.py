@@ -1,6 +1,6 @@
 """Slack's error names, as causes and fixes."""
 
-from core.chat import ChatError, NotSent, OutcomeUnknown, Refused
+from core.domain.chat import ChatError, NotSent, OutcomeUnknown, Refused
 
 REINSTALL = "Paste the output of `newsdesk setup slack` into the app's App Manifest page and reinstall the app."
 NEW_BOT_TOKEN = "Install the app at api.slack.com/apps and put its Bot User OAuth Token (xoxb-) in SLACK_BOT_TOKEN."

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from core.chat import CommandSpec
+from core.domain.chat import CommandSpec
 
 SCOPES = {
     "commands": "receive slash commands",

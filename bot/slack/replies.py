@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from bot.markup import spell_out
 from bot.slack import text
 from bot.slack.api import WebApi
-from core.chat import Attachment, ChatError, Line, MemberName, Message, NotSent, Refused, Reply, Request, say
+from core.domain.chat import Attachment, ChatError, Line, MemberName, Message, NotSent, Refused, Reply, Request, say
 
 log = logging.getLogger(__name__)
 

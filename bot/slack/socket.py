@@ -13,7 +13,7 @@ from slack_sdk.socket_mode.async_client import AsyncBaseSocketModeClient
 from slack_sdk.socket_mode.request import SocketModeRequest
 
 from bot.slack.api import WebApi, sdk_log
-from core.chat import NotSent
+from core.domain.chat import NotSent
 
 log = logging.getLogger(__name__)
 

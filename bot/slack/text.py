@@ -14,7 +14,7 @@ from bot.markup import (
     wrap,
 )
 from bot.slack.emoji_names import to_unicode
-from core.chat import Bold, ChannelName, Code, Line, Link, Span
+from core.domain.chat import Bold, ChannelName, Code, Line, Link, Span
 
 Body = dict[str, Any]
 

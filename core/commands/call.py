@@ -1,13 +1,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from core.chat import Chat, Command, Line, Member, Request, Span
-from core.courier import Courier
-from core.desk import Desk
-from core.links import clean_link
-from core.pool import Archive
-from core.schedule import day_name
-from core.services import Services
+from core.digest.pool import Archive
+from core.domain.chat import Chat, Command, Line, Member, Request, Span
+from core.domain.desk import Desk
+from core.domain.links import clean_link
+from core.domain.schedule import day_name
+from core.jobs.courier import Courier
+from core.jobs.services import Services
 from models.errors import UserError
 
 

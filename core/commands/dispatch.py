@@ -8,14 +8,14 @@ from difflib import get_close_matches
 
 from sqlalchemy.exc import OperationalError
 
-from core.chat import ChatError, Command, CommandSpec, Member, Message, Reply, Request, say
-from core.commands import editions, help, judging, preferences, privacy, sources, stats, steering, watch, why
+from core.commands import help, models, preferences, privacy, schedule, sources, stats, steering, watch, why
 from core.commands.call import Call, CommandError
 from core.commands.specs import COMMANDS
 from core.commands.throttle import Throttle
-from core.courier import Courier
-from core.desk import Desk
-from core.services import Services
+from core.domain.chat import ChatError, Command, CommandSpec, Member, Message, Reply, Request, say
+from core.domain.desk import Desk
+from core.jobs.courier import Courier
+from core.jobs.services import Services
 from core.store import desks
 from models.errors import UserError
 
@@ -26,17 +26,17 @@ COMMANDS_A_MINUTE = 30
 PUBLIC_REPLIES_A_MINUTE = 3
 
 HANDLERS: dict[str, Callable[[Call], Awaitable[Message]]] = {
-    "score": judging.score,
-    "sentiment": judging.sentiment,
-    "generate title": judging.generate_title,
+    "score": models.score,
+    "sentiment": models.sentiment,
+    "generate title": models.generate_title,
     "newsdesk add": sources.add,
     "newsdesk remove": sources.remove,
     "newsdesk sources": sources.show,
-    "newsdesk schedule": editions.schedule,
-    "newsdesk pause": editions.pause,
-    "newsdesk resume": editions.resume,
-    "newsdesk now": editions.post_now,
-    "newsdesk preview": editions.preview,
+    "newsdesk schedule": schedule.schedule,
+    "newsdesk pause": schedule.pause,
+    "newsdesk resume": schedule.resume,
+    "newsdesk now": schedule.post_now,
+    "newsdesk preview": schedule.preview,
     "newsdesk like": steering.like,
     "newsdesk unlike": steering.unlike,
     "newsdesk mute": steering.mute,

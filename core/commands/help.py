@@ -1,6 +1,6 @@
-from core.chat import Bold, Command, Line, Message
 from core.commands.call import Call
 from core.commands.specs import COMMANDS
+from core.domain.chat import Bold, Command, Line, Message
 
 
 async def show(call: Call) -> Message:

@@ -6,12 +6,12 @@ from typing import Any
 
 from emoji import emoji_list
 
-from core.chat import Command, Line, MemberName, Message, Span
 from core.commands.call import Call, CommandError
-from core.desk import Desk
-from core.meanings import SENTIMENT_MEANINGS, VOTE_MEANINGS, plain_emoji
+from core.domain.chat import Command, Line, MemberName, Message, Span
+from core.domain.desk import Desk
+from core.domain.emoji import SENTIMENT_MEANINGS, VOTE_MEANINGS, plain_emoji
+from core.domain.english import listed
 from core.store import desks
-from core.wording import listed
 from models.errors import UserError
 
 LARGEST_DIGEST = 20

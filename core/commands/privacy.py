@@ -4,13 +4,13 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from core.chat import Attachment, Command, Message, say
 from core.commands.call import Call, CommandError
-from core.desk import Desk
-from core.meanings import vote_of
+from core.domain.chat import Attachment, Command, Message, say
+from core.domain.desk import Desk
+from core.domain.emoji import vote_of
+from core.domain.english import counted
 from core.store import reactions
-from core.tables import write_table
-from core.wording import counted
+from core.tables.table import write_table
 
 COLUMNS = ("posted_at", "headline", "url", "sharer", "vote")
 VoteRow = tuple[datetime, str, str, str, int]

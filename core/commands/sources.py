@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 
-from core.arrivals import BACKLOG_AGE, Memory, arrivals
-from core.centrality import suggest_accounts
-from core.chat import Bold, Command, Line, Message, say
 from core.commands.call import Call, CommandError, next_digest
-from core.commands.editions import preview_lines
-from core.desk import Desk
-from core.following import SAMPLE, Followed
-from core.liking import liking_by_source, outcomes
-from core.schedule import Schedule, find_time_zone
-from core.sources.model import Poll
+from core.commands.liked_share import liking_by_source, outcomes
+from core.commands.schedule import preview_lines
+from core.domain.chat import Bold, Command, Line, Message, say
+from core.domain.desk import Desk
+from core.domain.english import counted, listed
+from core.domain.schedule import Schedule, find_time_zone
+from core.ranking.sharer_weights import suggest_accounts
+from core.sources.arrivals import BACKLOG_AGE, Memory, arrivals
+from core.sources.health import SAMPLE, Followed
 from core.sources.names import named_source
 from core.sources.packs import packs
 from core.sources.resolve import Resolved, resolve
+from core.sources.types import Poll
 from core.store import desks, sources, steering, stories
-from core.wording import counted, listed
 from models.errors import UserError
 
 MOST_SOURCES = 500

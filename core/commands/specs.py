@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from core.chat import CommandSpec
+from core.domain.chat import CommandSpec
 
 
 def _open(name: str, summary: str, argument: str = "", usage: str = "", for_editors: bool = False) -> CommandSpec:

@@ -2,15 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from core.chat import Attachment, Bold, Command, Line, Message, say
 from core.commands.call import Call
-from core.desk import Desk
-from core.liking import COVERS, in_digest, liking_by_source, liking_by_week, outcomes
+from core.commands.liked_share import COVERS, in_digest, liking_by_source, liking_by_week, outcomes
+from core.domain.chat import Attachment, Bold, Command, Line, Message, say
+from core.domain.desk import Desk
+from core.domain.english import counted, listed
 from core.store import sources
-from core.wording import counted, listed
 
 if TYPE_CHECKING:
-    from core.evaluation import Estimate, Evaluation
+    from core.ranking.evaluation import Estimate, Evaluation
 
 NEVER_LIKED_AFTER = 8  # stories shown
 WEEKS_IN_TEXT = 4
@@ -21,8 +21,8 @@ async def stats(call: Call) -> Message:
 
 
 def _report(call: Call, desk: Desk) -> Message:
-    from core.charts import learning_chart
-    from core.evaluation import evaluate
+    from core.commands.charts import learning_chart
+    from core.ranking.evaluation import evaluate
 
     db = call.services.db
     found = db.read_now(outcomes, desk, call.now)
@@ -52,7 +52,7 @@ def _report(call: Call, desk: Desk) -> Message:
 
 
 def _learning_lines(evaluation: "Evaluation") -> list[Line]:
-    from core.evaluation import ENOUGH
+    from core.ranking.evaluation import ENOUGH
 
     others = counted(evaluation.dislikes, "disliked story", "disliked stories")
     if evaluation.unvoted:

@@ -2,17 +2,17 @@
 
 from datetime import timedelta
 
-from core.arrivals import Arrival
-from core.chat import Command, Link, Message, say
 from core.commands.call import Call, CommandError, link_in
-from core.following import COLLEAGUES
-from core.links import domain_of, link_key
-from core.muting import Mutes, mute_key
-from core.schedule import day_name
-from core.sources.model import Entry, Page
+from core.domain.chat import Command, Link, Message, say
+from core.domain.english import counted, listed, quoted
+from core.domain.links import domain_of, link_key
+from core.domain.mutes import Mutes, mute_key
+from core.domain.schedule import day_name
+from core.sources.arrivals import Arrival
+from core.sources.health import COLLEAGUES
 from core.sources.pages import read_page
+from core.sources.types import Entry, Page
 from core.store import digests, outbox, sources, steering, stories
-from core.wording import counted, listed, quoted
 from models.errors import UserError
 
 MOST_INTERESTS = 100

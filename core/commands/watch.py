@@ -4,12 +4,12 @@ import re
 from datetime import timedelta
 from urllib.parse import urlencode
 
-from core.chat import Attachment, Bold, Command, Line, Link, Message, say
 from core.commands.call import Call, CommandError
-from core.companies import Company, parse_company
+from core.digest.watchlist import Coverage, coverage
+from core.domain.chat import Attachment, Bold, Command, Line, Link, Message, say
+from core.domain.company import Company, parse_company
+from core.domain.english import counted, listed, quoted
 from core.store import watchlist
-from core.watchlist import Coverage, coverage
-from core.wording import counted, listed, quoted
 from models.errors import UserError
 
 MOST_COMPANIES = 25
@@ -74,7 +74,7 @@ async def _overview(call: Call) -> Message:
 
 
 async def _stories(call: Call, company: Company) -> Message:
-    from core.tables import write_table
+    from core.tables.table import write_table
 
     covered = next(each for each in await _coverage(call, CHART_DAYS) if each.company.id == company.id)
     dated = [(call.desk.schedule.local(mention.story.dated_at), mention) for mention in covered.mentions]
@@ -102,7 +102,7 @@ async def _coverage(call: Call, days: int) -> list[Coverage]:
 
 
 def _chart(call: Call, covered: list[Coverage]) -> bytes:
-    from core.charts import sentiment_chart
+    from core.commands.charts import sentiment_chart
 
     local = call.desk.schedule.local
     days = [local(call.now).date() - timedelta(days=ago) for ago in range(CHART_DAYS, -1, -1)]

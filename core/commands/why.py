@@ -1,18 +1,18 @@
 """`/newsdesk why`: whether a story was seen, shown, merged, muted or outranked."""
 
-from core.chat import Command, Line, Link, Message, say
 from core.commands.call import Call, CommandError, link_in
-from core.desk import Desk
-from core.links import link_key
-from core.merging import same_story
-from core.muting import Mutes
-from core.pool import Pool
-from core.schedule import day_name
-from core.store import contents, digests, sources, steering, stories
+from core.digest.pool import Pool
+from core.domain.chat import Command, Line, Link, Message, say
+from core.domain.desk import Desk
+from core.domain.english import counted, listed, quoted
+from core.domain.links import link_key
+from core.domain.mutes import Mutes
+from core.domain.schedule import day_name
+from core.domain.story import Story
+from core.events.grouping import same_story
+from core.store import digests, message_json, sources, steering, stories
 from core.store.database import AnyRow
-from core.store.upkeep import KEEP_STORIES
-from core.stories import Story
-from core.wording import counted, listed, quoted
+from core.store.retention import KEEP_STORIES
 
 
 async def why(call: Call) -> Message:
@@ -60,7 +60,7 @@ def _shown(desk: Desk, row: AnyRow, key: str) -> list[Line]:
     if not row.content or "headline" not in row.content:
         return [[f"{verb} on {when}."]]
     card = row.content
-    message = contents.from_json({"lines": card["lines"]})
+    message = message_json.from_json({"lines": card["lines"]})
     assert isinstance(message, Message)
     if link_key(card["url"]) == key:
         return [[f"{verb} on {when} as no. {card['position']}:"], *message.lines]
@@ -68,7 +68,7 @@ def _shown(desk: Desk, row: AnyRow, key: str) -> list[Line]:
 
 
 def _standing(desk: Desk, pool: Pool, story: Story, waiting: bool) -> list[Line]:
-    from core.reasons import fit_of, reasons
+    from core.ranking.reasons import fit_of, reasons
 
     for place, ranked in enumerate(pool.ranked if waiting else [], 1):
         lead = ranked.story

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from core.links import domain_of
-from core.sources.model import Cursor, FetchError, Poll, Source
-from core.sources.posts import MAX_PAGES, Post, readable_posts, shared_links
+from core.domain.links import domain_of
+from core.sources.social import MAX_PAGES, SocialPost, readable_posts, shared_links
 from core.sources.text import parse_time
+from core.sources.types import Cursor, FetchError, Poll, Source
 from core.sources.web import Web, unexpected_reply
 
 _NOT_NEWS = ("bsky.app", "media.tenor.com", "static.klipy.com")  # other posts, and the GIF picker's cards
@@ -15,7 +15,7 @@ async def poll_bluesky(web: Web, source: Source, cursor: Cursor) -> Poll:
     since = parse_time(cursor.get("newest"))
     # A handle can be changed, and then taken by someone else. The DID stays.
     owner = {"did": cursor.get("did", source.address), "handle": source.address}
-    posts: list[Post] = []
+    posts: list[SocialPost] = []
     paging: dict[str, str] = {}
     for _ in range(MAX_PAGES if since else 1):
         reply = await _page(web, source, owner["did"], paging)
@@ -64,7 +64,7 @@ def _hidden(account: dict[str, Any]) -> bool:
     return any(label.get("val") == "!no-unauthenticated" for label in account.get("labels") or ())
 
 
-def _post(item: dict[str, Any]) -> Post | None:
+def _post(item: dict[str, Any]) -> SocialPost | None:
     post, reason = item["post"], item.get("reason") or {}
     if _hidden(post["author"]) or _hidden(post):
         return None
@@ -75,7 +75,7 @@ def _post(item: dict[str, Any]) -> Post | None:
     quoted = quoted.get("record", quoted)
     if not links and not card and "value" in quoted and not _hidden(quoted["author"]):
         origin, links, card = quoted["author"], _links(quoted["value"]), _card((quoted.get("embeds") or [None])[0])
-    return Post(
+    return SocialPost(
         str(post["uri"]),
         f"@{account['handle']}",
         f"@{origin['handle']}" if origin["handle"] != account["handle"] else "",

@@ -22,12 +22,12 @@ _ESCAPES = {"&": "&amp;", "<": "&lt;"}
 _JSON_FIELDS = ("title", "url", "content_html", "content_text", "summary", "date_published", "date_modified")
 
 
-class UnreadableError(Exception):
+class FeedSyntaxError(Exception):
     """The message says what the document is, to follow "it is"."""
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class FeedItem:
     fields: dict[str, Any]  # fastfeedparser's
     element: etree._Element | None = None  # for what it leaves out: xml:base, <source>, XHTML titles
 
@@ -37,15 +37,15 @@ def root_name(text: str) -> str:
     return root[1].lower() if root else ""
 
 
-def read_document(text: str) -> tuple[dict[str, Any], list[Item]]:
+def read_document(text: str) -> tuple[dict[str, Any], list[FeedItem]]:
     """A feed's own fields, and its items."""
     if text.lstrip().startswith("{"):
         return _read_json(text)
     root = _find_root(text)
     if root is None or root[1].lower() == "html":
-        raise UnreadableError("a web page or other text" if text.strip() else "empty")
+        raise FeedSyntaxError("a web page or other text" if text.strip() else "empty")
     if root[1].lower() == "opml":
-        raise UnreadableError("an OPML list of feeds")
+        raise FeedSyntaxError("an OPML list of feeds")
     xml = _expand_entities(text, root.start())
     with suppress(etree.XMLSyntaxError, ValueError):
         return _read_xml(xml, recover=False)
@@ -69,7 +69,7 @@ def _expand_entities(text: str, root_start: int) -> str:
         return etree.tostring(etree.fromstring(text.strip().encode(), parser), encoding="unicode")
     except etree.XMLSyntaxError as error:
         if re.search("amplification|loop|depth", str(error)):
-            raise UnreadableError("XML whose entities expand past the limit") from None
+            raise FeedSyntaxError("XML whose entities expand past the limit") from None
         return text[root_start:]
 
 
@@ -77,7 +77,7 @@ def _mend(xml: str) -> str:
     return _STRAY.sub(lambda found: _ESCAPES.get(found[0], found[0]), _FORBIDDEN.sub("", xml))
 
 
-def _read_xml(xml: str, recover: bool) -> tuple[dict[str, Any], list[Item]]:
+def _read_xml(xml: str, recover: bool) -> tuple[dict[str, Any], list[FeedItem]]:
     root = etree.fromstring(xml.encode(), etree.XMLParser(recover=recover, resolve_entities=False))
     if root is None:
         raise ValueError("no element")
@@ -86,16 +86,18 @@ def _read_xml(xml: str, recover: bool) -> tuple[dict[str, Any], list[Item]]:
         surplus.getparent().remove(surplus)
     feed = _parse(etree.tostring(root, encoding="utf-8"))
     aligned = len(feed["entries"]) == len(elements[:MAX_ITEMS])
-    return feed["feed"], [Item(fields, elements[i] if aligned else None) for i, fields in enumerate(feed["entries"])]
+    return feed["feed"], [
+        FeedItem(fields, elements[i] if aligned else None) for i, fields in enumerate(feed["entries"])
+    ]
 
 
-def _read_item_by_item(xml: str, root: re.Match[str]) -> tuple[dict[str, Any], list[Item]]:
+def _read_item_by_item(xml: str, root: re.Match[str]) -> tuple[dict[str, Any], list[FeedItem]]:
     xml = _TITLE.sub(lambda found: found[0].replace("<", "&lt;"), xml)
     starts = [found.start() for found in islice(_ITEM.finditer(xml), MAX_ITEMS + 1)] + [len(xml)]
     try:
         head, _ = _read_xml(xml[: starts[0]], recover=True)
     except (etree.XMLSyntaxError, ValueError):
-        raise UnreadableError("damaged XML") from None
+        raise FeedSyntaxError("damaged XML") from None
     opening = root[0] + ("<channel>" if root[1].lower() == "rss" else "")
     items = []
     for start, end in islice(pairwise(starts), MAX_ITEMS):
@@ -104,7 +106,7 @@ def _read_item_by_item(xml: str, root: re.Match[str]) -> tuple[dict[str, Any], l
             with suppress(etree.XMLSyntaxError, ValueError):
                 items += _read_xml(opening + _close_cdata(piece), recover=True)[1]
     if not items:
-        raise UnreadableError("damaged XML")
+        raise FeedSyntaxError("damaged XML")
     return head, items
 
 
@@ -113,16 +115,16 @@ def _close_cdata(piece: str) -> str:
     return _mend(before + rest) if opener and "]]>" not in rest else piece
 
 
-def _read_json(text: str) -> tuple[dict[str, Any], list[Item]]:
+def _read_json(text: str) -> tuple[dict[str, Any], list[FeedItem]]:
     try:
         document = json.loads(text, strict=False)
     except (ValueError, RecursionError):
-        raise UnreadableError("damaged JSON") from None
+        raise FeedSyntaxError("damaged JSON") from None
     if "jsonfeed.org" not in str(document.get("version")) or not isinstance(document.get("items"), list):
-        raise UnreadableError("JSON of another kind than JSON Feed")
+        raise FeedSyntaxError("JSON of another kind than JSON Feed")
     items = list(_json_items(document["items"][:MAX_ITEMS]))
     feed = _parse(json.dumps({**_strings(document, ("title", "home_page_url")), "items": items}).encode())
-    return feed["feed"], [Item(fields) for fields in feed["entries"]]
+    return feed["feed"], [FeedItem(fields) for fields in feed["entries"]]
 
 
 def _json_items(items: list[Any]) -> Iterator[dict[str, str]]:

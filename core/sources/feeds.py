@@ -8,10 +8,10 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import parse_qsl, urljoin, urlsplit
 
-from core.links import clean_link, domain_of
-from core.sources.documents import Item, UnreadableError, read_document
-from core.sources.model import Cursor, Entry, NotAFeedError, Poll, Source
+from core.domain.links import clean_link, domain_of
+from core.sources.documents import FeedItem, FeedSyntaxError, read_document
 from core.sources.text import MAX_SUMMARY, excerpt, parse_time, plain_body, plain_title, shorten
+from core.sources.types import Cursor, Entry, NotAFeedError, Poll, Source
 from core.sources.web import Response, Web
 
 MAX_TITLE = 80
@@ -41,8 +41,8 @@ def parse_feed(text: str, address: str, name: str) -> Poll:
         base = _base(head, address)
         entries = tuple(entry for item in items if (entry := _entry(item, base)))
         if items and not entries:
-            raise UnreadableError("a list of items that have no web links")
-    except UnreadableError as kind:
+            raise FeedSyntaxError("a list of items that have no web links")
+    except FeedSyntaxError as kind:
         raise NotAFeedError(f"{name} gave no feed: it is {kind}. Give an RSS, Atom or JSON feed.") from None
     return Poll(entries, title=safe_title(head.get("title") or "", address) or name)
 
@@ -69,7 +69,7 @@ def _base(head: dict[str, Any], address: str) -> str:
     return server if is_the_feed or not site else site
 
 
-def _entry(item: Item, base: str) -> Entry | None:
+def _entry(item: FeedItem, base: str) -> Entry | None:
     fields = item.fields
     content = (fields.get("content") or [{}])[0]
     body = content.get("value") or ""
@@ -94,7 +94,7 @@ def _entry(item: Item, base: str) -> Entry | None:
     return _credit_publisher(entry, item) if entry.domain in _AGGREGATORS else entry
 
 
-def _title(item: Item) -> str:
+def _title(item: FeedItem) -> str:
     if item.element is not None:
         for title in item.element.iterchildren("{*}title"):
             if len(title) and title.prefix == item.element.prefix:
@@ -102,14 +102,14 @@ def _title(item: Item) -> str:
     return item.fields.get("title") or ""
 
 
-def _date(item: Item) -> datetime | None:
+def _date(item: FeedItem) -> datetime | None:
     # For an item with no date, fastfeedparser reads one into any GUID that could be one, such as 20190305.
     if item.element is not None and not any(_DATE_TAG.search(str(child.tag)) for child in item.element):
         return None
     return parse_time(item.fields.get("published")) or parse_time(item.fields.get("updated"))
 
 
-def _link(item: Item, body: str, base: str) -> str | None:
+def _link(item: FeedItem, body: str, base: str) -> str | None:
     fields = item.fields
     if item.element is not None and item.element.base:
         base = clean_link(item.element.base, base) or base
@@ -122,7 +122,7 @@ def _link(item: Item, body: str, base: str) -> str | None:
     return next((url for link in candidates if link and (url := clean_link(link.replace("&amp;", "&"), base))), None)
 
 
-def _credit_publisher(entry: Entry, item: Item) -> Entry:
+def _credit_publisher(entry: Entry, item: FeedItem) -> Entry:
     """Google News names the publisher in <source> and after the headline. Bing has the article in its link's query."""
     if article := clean_link(dict(parse_qsl(urlsplit(entry.url).query)).get("url", "")):
         return replace(entry, url=article, domain=domain_of(article))

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
-from core.links import clean_link, domain_of
-from core.sources.model import HACKER_NEWS, Cursor, Entry, FetchError, Poll, Source
+from core.domain.links import clean_link, domain_of
 from core.sources.text import plain_body, plain_title
+from core.sources.types import HACKER_NEWS, Cursor, Entry, FetchError, Poll, Source
 from core.sources.web import Web, unexpected_reply
 
 FRONT_PAGE = 30

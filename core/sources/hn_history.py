@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from core.links import clean_link, domain_of
+from core.domain.links import clean_link, domain_of
 from core.sources.text import plain_title
 from core.sources.web import Web, unexpected_reply
 

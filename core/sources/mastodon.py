@@ -4,10 +4,10 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from core.links import domain_of
-from core.sources.model import Cursor, FetchError, Poll, Source
-from core.sources.posts import MAX_PAGES, Post, readable_posts, shared_links
+from core.domain.links import domain_of
+from core.sources.social import MAX_PAGES, SocialPost, readable_posts, shared_links
 from core.sources.text import parse_html, parse_time, plain_body
+from core.sources.types import Cursor, FetchError, Poll, Source
 from core.sources.web import Web, unexpected_reply
 
 _PAGE_SIZE = 40
@@ -61,7 +61,7 @@ async def _look_up(web: Web, server: str, handle: str) -> Cursor:
     return {"server": server, "id": str(account["id"])}
 
 
-def _post(status: dict[str, Any], source: Source) -> Post | None:
+def _post(status: dict[str, Any], source: Source) -> SocialPost | None:
     original = status.get("reblog") or status
     if original.get("visibility", "public") not in ("public", "unlisted"):
         return None
@@ -73,7 +73,7 @@ def _post(status: dict[str, Any], source: Source) -> Post | None:
         for link in parse_html(content).iterfind(".//a[@href]")
         if not link.text_content().startswith(("@", "#")) and not _NOT_NEWS.fullmatch(link.get("href"))
     ]
-    return Post(
+    return SocialPost(
         str(status["id"]),
         f"@{source.address}",
         f"@{author}" if original is not status and author != source.address else "",

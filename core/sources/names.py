@@ -4,8 +4,8 @@ import re
 
 from yarl import URL
 
-from core.links import MAX_LINK_LENGTH
-from core.sources.model import HACKER_NEWS, Services, Source
+from core.domain.links import MAX_LINK_LENGTH
+from core.sources.types import HACKER_NEWS, Endpoints, Source
 
 _SITE = r"(?:https?://)?(?:www\.)?"
 _DOMAIN = r"[a-z0-9-]+(?:\.[a-z0-9-]+)+"
@@ -19,7 +19,7 @@ _MASTODON_PROFILE = re.compile(rf"{_SITE}({_DOMAIN})/(?:@|users/)(\w+)/?")
 _SCHEMELESS = re.compile(r"(?:[\w-]+(?:\.[\w-]+)+|localhost)(?::\d+)?(?:[/?#].*)?")
 
 
-def named_source(text: str, services: Services) -> Source | None:
+def named_source(text: str, services: Endpoints) -> Source | None:
     """The source that `text` names. A link is taken for a feed's, though it may prove to be a site's or a list's."""
     text = text.strip()
     if len(text) > MAX_LINK_LENGTH:

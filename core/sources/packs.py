@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from core.sources.model import Source
+from core.sources.types import Source
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,9 +6,9 @@ from urllib.parse import urljoin
 
 from lxml.html import HtmlElement
 
-from core.links import clean_link, domain_of
-from core.sources.model import FetchError, Page
+from core.domain.links import clean_link, domain_of
 from core.sources.text import MAX_SUMMARY, parse_html, plain_title, shorten
+from core.sources.types import FetchError, Page
 from core.sources.web import Response, Web
 from models.errors import UserError
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 from core.sources.documents import root_name
 from core.sources.feeds import feed_poll, safe_title
-from core.sources.model import FetchError, NotAFeedError, Poll, Source, UnreachableError
+from core.sources.fetch import poll
 from core.sources.names import feed_source, named_source
 from core.sources.opml import parse_opml
 from core.sources.packs import pack_names, packs
 from core.sources.pages import feed_links
-from core.sources.polling import poll
+from core.sources.types import FetchError, NotAFeedError, Poll, Source, UnreachableError
 from core.sources.web import Response, Web
 from models.errors import UserError
 

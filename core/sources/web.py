@@ -16,7 +16,7 @@ from w3lib.encoding import html_to_unicode
 from yarl import URL
 
 from core.sources.guard import Guard, SystemResolver
-from core.sources.model import Cursor, FetchError, Services, UnreachableError
+from core.sources.types import Cursor, Endpoints, FetchError, UnreachableError
 
 MAX_BYTES = 16 * 2**20
 MAX_REDIRECTS = 8
@@ -58,11 +58,11 @@ class Web:
         allowed_hosts: Iterable[str] = (),
         trusted: bool = False,
         resolver: AbstractResolver | None = None,
-        services: Services | None = None,
+        services: Endpoints | None = None,
         deadline: float = 20.0,
     ) -> None:
         self.trusted = trusted
-        self.services = services or Services()
+        self.services = services or Endpoints()
         self.deadline = deadline
         self._guard = Guard(resolver or SystemResolver(AT_ONCE), allowed_hosts, trusted)
         self._slots = asyncio.Semaphore(AT_ONCE)

@@ -94,7 +94,9 @@ class Database:
         # Shielded, so that shutting down does not drop a vote or a receipt that is waiting its turn.
         return await asyncio.shield(asyncio.get_running_loop().run_in_executor(self._writer, job))
 
-    async def insist(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+    async def write_retrying(
+        self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
         """Writes what only this process knows, and so waits out a full disk or a database that is down."""
         try:
             return await self.write(work, *args, **kwargs)

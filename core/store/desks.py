@@ -5,9 +5,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, select, true
 
-from core.chat import Place
-from core.desk import Desk, Preferences
-from core.schedule import Calendar, Schedule
+from core.domain.chat import Place
+from core.domain.desk import Desk, Preferences
+from core.domain.schedule import Calendar, Schedule
 from core.store.database import AnyRow, upsert
 from core.store.schema import desks
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from sqlalchemy import Connection, exists, func, or_, select
 
-from core.chat import StoryCard
-from core.desk import Desk
-from core.edition import Edition, Post, Track
-from core.store import contents, sources
+from core.domain.chat import StoryCard
+from core.domain.desk import Desk
+from core.domain.digest import Edition, Post, Track
+from core.store import message_json, sources
 from core.store.database import AnyRow, in_chunks
 from core.store.schema import desks, digests, outbox, shown, stories
 from core.store.stories import link_hash
@@ -126,7 +126,7 @@ def latest_messages(connection: Connection, desk_id: int) -> list[AnyRow]:
 def _message(post: Post) -> dict[str, Any]:
     story = post.story
     return {
-        "content": contents.to_json(post.content),
+        "content": message_json.to_json(post.content),
         "state": "waiting",
         "emoji_to_add": list(post.emoji),
         "story_id": story and story.id,

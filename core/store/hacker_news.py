@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, select
 
-from core.sources.model import Poll
+from core.sources.types import Poll
 from core.store.database import AnyRow, upsert
 from core.store.schema import hn_submissions
 

@@ -15,9 +15,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select, true
 
-from core.chat import Message, StoryCard
-from core.store import contents
+from core.domain.chat import Message, StoryCard
 from core.store import desks as desk_store
+from core.store import message_json
 from core.store.database import AnyRow
 from core.store.schema import desks, digests, outbox, shown, stories, subscriptions
 
@@ -80,7 +80,7 @@ def claim_next(
                 id=row.id,
                 digest_id=row.digest_id,
                 attempt=attempt,
-                content=contents.from_json(row.content),
+                content=message_json.from_json(row.content),
                 # The time keeps keys apart when a restored database hands out the same row numbers again.
                 key=f"{row.id:x}-{int(row.created_at.timestamp()):x}",
                 thread=connection.scalar(header) if row.in_thread else None,

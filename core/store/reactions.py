@@ -7,14 +7,14 @@ from datetime import datetime
 
 from sqlalchemy import Connection, and_, exists, or_, select
 
-from core.chat import Place
-from core.following import COLLEAGUES
+from core.domain.chat import Place
+from core.domain.story import Share
+from core.sources.health import COLLEAGUES
 from core.store import desks as desk_store
 from core.store import stories as story_store
 from core.store.database import AnyRow, upsert
 from core.store.schema import desks, forgotten, outbox, reactions, shares, sources, subscriptions
 from core.store.stories import Sighted
-from core.stories import Share
 
 PAGE = 1000
 

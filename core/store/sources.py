@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection, or_, select
 
-from core.arrivals import BACKLOG_AGE, Memory, arrivals
-from core.following import Followed, next_poll_in
-from core.sources.model import FetchError, Poll, Source
+from core.sources.arrivals import BACKLOG_AGE, Memory, arrivals
+from core.sources.health import Followed, next_poll_in
+from core.sources.types import FetchError, Poll, Source
 from core.store import desks as desk_store
 from core.store import hacker_news, stories
 from core.store.database import AnyRow, upsert

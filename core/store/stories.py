@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, case, func, literal, or_, select
 
-from core.arrivals import Arrival
-from core.following import ACCOUNT_KINDS, COLLEAGUES
-from core.links import link_key
+from core.domain.links import link_key
+from core.domain.story import Reading, Share, Vector
+from core.sources.arrivals import Arrival
+from core.sources.health import ACCOUNT_KINDS, COLLEAGUES
 from core.store.database import AnyRow, in_chunks, upsert
 from core.store.schema import shares, sources, stories, subscriptions
-from core.stories import Reading, Share, Vector
 
 MOST_SHARES = 5000  # A desk considers its latest this many.
 VECTOR = "<f2"

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from core.companies import Company
+from core.domain.company import Company
 from core.store.database import AnyRow, upsert
 from core.store.schema import mentions, watches
 

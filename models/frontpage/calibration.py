@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.frontpage.items import Item
-from models.frontpage.network import VIEWS
+from models.frontpage.networks.base import VIEWS
 from models.frontpage.outcomes import Floats, log_odds
 
 SLOPE_PRIOR = 4.0  # Holds the slope near 1 when rows are few.

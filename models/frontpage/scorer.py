@@ -10,7 +10,7 @@ from typing import Literal
 from models.errors import UserError
 from models.frontpage.calibration import Calibration
 from models.frontpage.items import Item, plain_item
-from models.frontpage.network import Network, Vectors
+from models.frontpage.networks.base import Network, Vectors
 from models.storage import load_model, save_model
 
 # Imported on demand, since the word-based ones bring nltk.
@@ -18,13 +18,13 @@ NETWORKS = {
     "average": ("average", "AverageNetwork"),
     "lstm": ("recurrent", "LstmNetwork"),
     "hybrid": ("recurrent", "HybridNetwork"),
-    "encoder": ("encoded", "EncoderNetwork"),
+    "encoder": ("encoder", "EncoderNetwork"),
 }
 _PUNCTUATION = "".join(set(string.punctuation + "‘’“”–—…") - set("+#$%"))
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Attribution:
     text: str
     effect: float  # the chance with it, less the chance without
     kind: Literal["word", "domain", "sharer"] = "word"
@@ -48,20 +48,20 @@ class Scorer:
             vectors = None
         return self.calibration.chances(self.network.logits(self.network.read(plain, vectors))[0], plain).tolist()
 
-    def explain(self, item: Item) -> list[Evidence]:
+    def explain(self, item: Item) -> list[Attribution]:
         """Scores the item again without each of its words, its domain and each sharer. The strongest comes first."""
         item = plain_item(item)
         words = [(word, word.strip(_PUNCTUATION)) for word in item.headline.split()]
         without = {
-            Evidence(bare, 0.0): replace(item, headline=" ".join(word for word, other in words if other != bare))
+            Attribution(bare, 0.0): replace(item, headline=" ".join(word for word, other in words if other != bare))
             for _, bare in words
             if bare
         }
         if item.domain:
-            without[Evidence(item.domain, 0.0, "domain")] = replace(item, domain="", path="")
+            without[Attribution(item.domain, 0.0, "domain")] = replace(item, domain="", path="")
         for sharer in item.sharers:
             others = tuple(other for other in item.sharers if other != sharer)
-            without[Evidence(sharer, 0.0, "sharer")] = replace(item, sharers=others)
+            without[Attribution(sharer, 0.0, "sharer")] = replace(item, sharers=others)
         whole, *lesser = self.chances([item, *without.values()])
         found = [replace(part, effect=whole - chance) for part, chance in zip(without, lesser, strict=True)]
         return sorted((part for part in found if abs(part.effect) > 1e-5), key=lambda part: -abs(part.effect))
@@ -82,6 +82,6 @@ def load_scorer(path: Path) -> Scorer:
     if settings.get("task") != "frontpage":
         raise UserError(f"{path} is not a front-page model. `newsdesk models` lists those.")
     module, name = NETWORKS[settings["architecture"]]
-    kind: type[Network] = getattr(importlib.import_module(f"models.frontpage.{module}"), name)
+    kind: type[Network] = getattr(importlib.import_module(f"models.frontpage.networks.{module}"), name)
     network = kind.restore(settings["network"], tensors).eval().requires_grad_(False)
     return Scorer(network, Calibration(**settings["calibration"]), **settings["facts"])

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from models.sentiment.head import Head, company_keys, lesson_keys, likeness, places_of
-from models.sentiment.judge import Judge, Pair, is_readable
+from models.sentiment.judge import Pair, SentimentModel, is_readable
 from models.sentiment.labels import LABELS
 from models.sentiment.loss import as_targets, row_losses, target_of
 
@@ -21,7 +21,7 @@ SAME_TEXT = 0.98
 
 
 def fit_corrections(
-    judge: Judge,
+    judge: SentimentModel,
     examples: Sequence[tuple[str, str, str]],
     current: Head | None,
     uncorrected: Sequence[tuple[str, str, str]] = (),

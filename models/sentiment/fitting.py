@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from models.sentiment.labels import Example
+from models.sentiment.labels import LabelledText
 from models.sentiment.loss import row_losses
-from models.sentiment.networks import Network
+from models.sentiment.networks import SentimentNetwork
 from models.sentiment.reading import reading
-from models.training import History, Plan, fit, training_device
+from models.training.loop import History, Plan, fit, training_device
 
 Batch = tuple[Tensor, int]  # Row numbers on the training device, and the longest row's length.
 
@@ -46,12 +46,12 @@ class Lessons(NamedTuple):
     weights: Tensor  # (rows,)
 
 
-def tokens_of(network: Network, examples: Sequence[Example]) -> Tokens:
+def tokens_of(network: SentimentNetwork, examples: Sequence[LabelledText]) -> Tokens:
     return Tokens(network.encode([reading(text, entity) for text, entity, _ in examples]))
 
 
 @torch.no_grad()
-def logits_of(network: Network, tokens: Tokens, batch_size: int = 256) -> Tensor:
+def logits_of(network: SentimentNetwork, tokens: Tokens, batch_size: int = 256) -> Tensor:
     device = tokens.ids.device
     network.to(device).eval()
     logits = torch.empty(len(tokens.lengths), 4, device=device)
@@ -62,7 +62,7 @@ def logits_of(network: Network, tokens: Tokens, batch_size: int = 256) -> Tensor
 
 
 def fit_network(
-    network: Network,
+    network: SentimentNetwork,
     lessons: Lessons,
     plan: Plan,
     batch_size: int,

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from models.encoder import base_encoder
+from models.nn.encoder import base_encoder
 from models.sentiment.labels import LABELS
 from models.sentiment.reading import plain
 

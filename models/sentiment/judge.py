@@ -8,11 +8,11 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from models.encoder import equal_length_batches, serving_dtype
 from models.language import is_english
+from models.nn.encoder import equal_length_batches, serving_dtype
 from models.sentiment.head import Head
 from models.sentiment.labels import LABELS, UNSURE
-from models.sentiment.networks import Network, load_network
+from models.sentiment.networks import SentimentNetwork, load_network
 from models.sentiment.reading import plain, reading
 
 Pair = tuple[str, str]  # A text, and the company to judge it for, or "".
@@ -27,8 +27,8 @@ class Judgement:
     readable: bool = True  # False for another language, or no words at all: such a text is not judged.
 
 
-class Judge:
-    def __init__(self, network: Network, identity: str) -> None:
+class SentimentModel:
+    def __init__(self, network: SentimentNetwork, identity: str) -> None:
         self.network = network.eval()
         self.identity = identity
 
@@ -64,7 +64,7 @@ def is_readable(text: str) -> bool:
     return any(map(str.isalpha, plain(text))) and is_english(text)
 
 
-def load_judge(path: Path) -> Judge:
+def load_sentiment_model(path: Path) -> SentimentModel:
     network = load_network(path, serving_dtype()).requires_grad_(False)
     outputs = network.outputs.weight.float().numpy()  # Every training moves them.
-    return Judge(network, hashlib.sha256(outputs.data).hexdigest()[:16])
+    return SentimentModel(network, hashlib.sha256(outputs.data).hexdigest()[:16])

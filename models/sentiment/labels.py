@@ -6,7 +6,7 @@ LABELS = (*POLARITIES, OFF_TOPIC)
 UNSURE = "unsure"
 
 
-class Example(NamedTuple):
+class LabelledText(NamedTuple):
     text: str
     entity: str
     label: str

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from models.encoder import Encoder, EncoderShape, Layer, base_encoder
 from models.errors import UserError
-from models.hub import DEFAULT_ENCODER
-from models.lstm import Lstm
+from models.nn.encoder import Encoder, EncoderShape, Layer, base_encoder
+from models.nn.hub import DEFAULT_ENCODER
+from models.nn.lstm import Lstm
 from models.sentiment.labels import LABELS
 from models.storage import load_model, save_model
 
@@ -20,7 +20,7 @@ MAX_TOKENS = 128
 LARGE_MATRIX = 100_000  # Smaller ones would save little as bytes.
 
 
-class Network(nn.Module):
+class SentimentNetwork(nn.Module):
     architecture: str
 
     def __init__(self, width: int) -> None:
@@ -43,7 +43,7 @@ class Network(nn.Module):
         return self.outputs(self.read(ids, padded))
 
 
-class EncoderNetwork(Network):
+class SentimentEncoder(SentimentNetwork):
     """Transformer layers of its own on the base encoder's frozen word embeddings, which it adjusts."""
 
     architecture = "encoder"
@@ -62,7 +62,7 @@ class EncoderNetwork(Network):
         self.layers = nn.ModuleList(Layer(shape) for _ in range(shape.num_hidden_layers))
 
     @classmethod
-    def starting_from(cls, base: Encoder, donor: Encoder) -> "EncoderNetwork":
+    def starting_from(cls, base: Encoder, donor: Encoder) -> "SentimentEncoder":
         """Reads as `donor` does, an encoder of the same width and vocabulary."""
         network = cls(base, donor.shape, rank=donor.shape.hidden_size)
         embeddings = donor.embeddings
@@ -73,7 +73,7 @@ class EncoderNetwork(Network):
         return network
 
     @classmethod
-    def from_settings(cls, settings: Mapping[str, Any]) -> "EncoderNetwork":
+    def from_settings(cls, settings: Mapping[str, Any]) -> "SentimentEncoder":
         base = base_encoder()
         if base.identity != settings["base"]:
             raise UserError(
@@ -100,7 +100,7 @@ class EncoderNetwork(Network):
         return mean_state(states, mask)
 
 
-class LstmNetwork(Network):
+class SentimentLstm(SentimentNetwork):
     architecture = "lstm"
 
     def __init__(self, lstm: Lstm) -> None:
@@ -108,7 +108,7 @@ class LstmNetwork(Network):
         self.lstm = lstm
 
     @classmethod
-    def from_settings(cls, settings: Mapping[str, Any]) -> "LstmNetwork":
+    def from_settings(cls, settings: Mapping[str, Any]) -> "SentimentLstm":
         return cls(Lstm.from_settings(settings))
 
     def settings(self) -> dict[str, Any]:
@@ -125,7 +125,7 @@ def mean_state(states: Tensor, mask: Tensor | None) -> Tensor:  # (batch, tokens
     return states.mean(1) if mask is None else (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
 
 
-def save_network(network: Network, path: Path, compact: bool = False) -> None:
+def save_network(network: SentimentNetwork, path: Path, compact: bool = False) -> None:
     """`compact` keeps a byte a weight. That suits a long training; a short one's changes would be rounded away."""
     tensors: dict[str, Tensor] = {}
     for name, tensor in network.state_dict().items():
@@ -138,16 +138,16 @@ def save_network(network: Network, path: Path, compact: bool = False) -> None:
     save_model(path, tensors, about | network.settings())
 
 
-def load_network(path: Path, dtype: torch.dtype = torch.float32) -> Network:
+def load_network(path: Path, dtype: torch.dtype = torch.float32) -> SentimentNetwork:
     """`dtype` is for the encoder architecture; the LSTM is small, and keeps float32."""
     tensors, settings = load_model(path)
     if settings.get("task") != "sentiment":
         raise UserError(f"{path} is not a sentiment model. `newsdesk models` lists those that are.")
-    network: Network
-    if settings["architecture"] == LstmNetwork.architecture:
-        network, dtype = LstmNetwork.from_settings(settings), torch.float32
+    network: SentimentNetwork
+    if settings["architecture"] == SentimentLstm.architecture:
+        network, dtype = SentimentLstm.from_settings(settings), torch.float32
     else:
-        network = EncoderNetwork.from_settings(settings)
+        network = SentimentEncoder.from_settings(settings)
     weights = {name: (tensors[name] * tensors.get(f"{name}:steps", 1)).to(dtype) for name in network.state_dict()}
     network.load_state_dict(weights, assign=True)
     network.threshold = settings["threshold"]

@@ -10,7 +10,7 @@ from torch import Tensor
 from models.taste.crowd import Crowd
 from models.taste.drift import still_true
 from models.taste.space import Places, Space
-from models.taste.traits import KINDS, Item, Sparse, Traits
+from models.taste.traits import KINDS, Sparse, TasteInput, Traits
 
 TOPIC_VARIANCE, TOPIC_SHARPNESS = 0.8, 2.4
 OWN_VARIANCE, OWN_SHARPNESS = 0.1, 4.0
@@ -21,15 +21,15 @@ NEIGHBOURS = 3072
 JITTER = 1e-3
 
 
-class Example(NamedTuple):
-    item: Item
+class TasteExample(NamedTuple):
+    item: TasteInput
     target: float
     weight: float  # the inverse of its noise
     votes: float = 0.0  # how many it stands for, once faded and bounded
     day: float = 0.0  # of the latest of them
 
 
-class Reading(NamedTuple):
+class Prediction(NamedTuple):
     places: Places
     meaning: Tensor  # (items,): one part of each item's score
     traits: Tensor  # (items, kinds): the other parts
@@ -42,8 +42,8 @@ class Reading(NamedTuple):
 class TasteModel:
     def __init__(
         self,
-        judged: Sequence[Example],
-        unjudged: Sequence[Example],
+        judged: Sequence[TasteExample],
+        unjudged: Sequence[TasteExample],
         background: Crowd,
         multipliers: dict[str, float],
     ) -> None:
@@ -70,11 +70,11 @@ class TasteModel:
         self.liked_traits = cells.transposed().times((targets > 0.5).float()) > 0
         self.examples_read = self._reading(places, cells, similarities)
 
-    def read(self, items: Sequence[Item]) -> Reading:
+    def read(self, items: Sequence[TasteInput]) -> Prediction:
         places = self.space.place(items)
         return self._reading(places, self.traits.matrix(items), kernel(places, self.landmarks))
 
-    def _reading(self, places: Places, cells: Sparse, similarities: Tensor) -> Reading:
+    def _reading(self, places: Places, cells: Sparse, similarities: Tensor) -> Prediction:
         by_kind = torch.zeros(len(similarities), len(KINDS)).index_put_(
             (cells.rows, self.traits.kinds[cells.columns]),
             cells.values * self.trait_weights[cells.columns],
@@ -82,9 +82,9 @@ class TasteModel:
         )
         # Counted from a story that is like none of the landmarks, so that 0 means "no opinion".
         meaning = similarities @ self.pulls - UNRELATED * self.pulls[self.landmarks.readable].sum()
-        return Reading(places, meaning * places.readable, by_kind)
+        return Prediction(places, meaning * places.readable, by_kind)
 
-    def strongest_traits(self, items: Sequence[Item]) -> list[dict[str, str]]:
+    def strongest_traits(self, items: Sequence[TasteInput]) -> list[dict[str, str]]:
         """For each item and kind, the trait of a liked story that lifts it most."""
         cells = self.traits.matrix(items)
         lifts = cells.values * (self.trait_weights * self.liked_traits)[cells.columns]

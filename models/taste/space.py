@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from models.encoder import serving_dtype
+from models.nn.encoder import serving_dtype
 from models.taste.crowd import Crowd, Placeable
 
 CENTRE_PRIOR = 50  # stories

@@ -29,7 +29,7 @@ _FILLER = frozenset(
 )
 
 
-class Item(NamedTuple):
+class TasteInput(NamedTuple):
     """A story, as far as a taste reads it."""
 
     vector: NDArray[np.float32]
@@ -68,7 +68,7 @@ def words_of(text: str) -> list[str]:
     return [word for word in _WORD.findall(text.lower()) if word not in _FILLER]
 
 
-def _by_kind(items: Sequence[Item]) -> ByKind:
+def _by_kind(items: Sequence[TasteInput]) -> ByKind:
     rows = [(*read_traits(i.text, i.english, i.url, i.domain), i.sources, i.accounts) for i in items]
     return list(zip(*rows, strict=True))
 
@@ -126,7 +126,7 @@ class Traits:
     scales: Tensor
 
     @classmethod
-    def fit(cls, items: Sequence[Item], judged: int, multipliers: Mapping[str, float]) -> tuple["Traits", Sparse]:
+    def fit(cls, items: Sequence[TasteInput], judged: int, multipliers: Mapping[str, float]) -> tuple["Traits", Sparse]:
         """From the first `judged` items. With the matrix of them all, since reading them is most of the cost."""
         by_kind = _by_kind(items)
         columns: list[dict[str, int]] = []
@@ -142,7 +142,7 @@ class Traits:
         scales = (multiplier * (always + if_rare * (1 + shares / RARE).rsqrt())).sqrt()
         return cls(columns, names, kinds, scales), cells.scaled(scales)
 
-    def matrix(self, items: Sequence[Item]) -> Sparse:
+    def matrix(self, items: Sequence[TasteInput]) -> Sparse:
         return _cells(_by_kind(items), self.columns).scaled(self.scales)
 
 

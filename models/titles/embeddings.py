@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from models.encoder import base_encoder
-from models.lstm import Lstm
-from models.vocabulary import PADDING, Vocabulary
+from models.nn.encoder import base_encoder
+from models.nn.lstm import Lstm
+from models.nn.vocabulary import PADDING, Vocabulary
 
 MOST_PIECES = 24
 

@@ -12,13 +12,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from models.lstm import Dropouts, LstmShape
-from models.pretraining import Pretraining, pretrain, start_token_bias
+from models.nn.lstm import Dropouts, LstmShape
+from models.nn.vocabulary import Vocabulary
 from models.titles.embeddings import shared_embeddings
 from models.titles.language_model import BATCH, MODEST, POPULAR, UNRATED, TitleLstm
 from models.titles.words import title_words
-from models.training import History, Plan, fit, shuffled_batches, training_device
-from models.vocabulary import Vocabulary
+from models.training.loop import History, Plan, fit, shuffled_batches, training_device
+from models.training.pretraining import Pretraining, pretrain, start_token_bias
 
 MOST_HELD_OUT = 1000
 
@@ -29,19 +29,19 @@ class Worded(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TitleConfig:
     shape: LstmShape
     dropouts: Dropouts
     plan: Plan
 
 
-def sized_recipe(embedding: int, hidden: int) -> Recipe:
+def sized_recipe(embedding: int, hidden: int) -> TitleConfig:
     """A wider model needs more dropout, and a lower rate."""
     share = min(0.3, 0.1 * hidden / 256)
     dropouts = Dropouts(words=share / 6, inputs=share, recurrent=share, outputs=share + 0.1)
     rate = min(8e-3, 3 / hidden)
     plan = Plan(8, rate, weight_decay=0.15, patience=None, bfloat16_on_cpu=True)
-    return Recipe(LstmShape(embedding, hidden), dropouts, plan)
+    return TitleConfig(LstmShape(embedding, hidden), dropouts, plan)
 
 
 def tiers_by_votes(votes: Sequence[float | None]) -> list[str]:
@@ -56,7 +56,7 @@ def tiers_by_votes(votes: Sequence[float | None]) -> list[str]:
 
 
 def fit_language_model(
-    vocabulary: Vocabulary, titles: Sequence[Worded], recipe: Recipe, pretraining: Pretraining | None = None
+    vocabulary: Vocabulary, titles: Sequence[Worded], recipe: TitleConfig, pretraining: Pretraining | None = None
 ) -> tuple[TitleLstm, History]:
     torch.manual_seed(recipe.plan.seed)
     lstm = TitleLstm(vocabulary, recipe.shape, recipe.dropouts)

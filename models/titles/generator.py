@@ -11,7 +11,7 @@ import numpy as np
 from torch import Tensor
 
 from models.errors import UserError
-from models.packing import pack, unpack
+from models.nn.packing import pack, unpack
 from models.storage import load_model, save_model
 from models.titles.language_model import SUBJECT, TitleLstm
 from models.titles.novelty import is_among

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from models.lstm import Dropouts, Lstm, LstmShape
-from models.vocabulary import END, MARKS, PADDING, Vocabulary
+from models.nn.lstm import Dropouts, Lstm, LstmShape
+from models.nn.vocabulary import END, MARKS, PADDING, Vocabulary
 
 POPULAR, MODEST, UNRATED = "<many votes>", "<few votes>", "<no votes known>"
 SUBJECT = "<any subject>"  # Stands in for a topic that the model never saw.

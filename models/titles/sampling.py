@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from models.nn.vocabulary import END
 from models.titles.language_model import POPULAR, TitleLstm
 from models.titles.words import MAX_WORDS, MIN_WORDS
-from models.vocabulary import END
 
 OPENINGS_PER_TITLE = 2
 

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from bot.cli.main import app
 from bot.settings import Settings
-from core.tables import write_table
+from core.tables.table import write_table
 from tests.support.office import FOOD, SPACE, Office, open_office
 from tests.support.web import Site, rss
 

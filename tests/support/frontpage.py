@@ -3,7 +3,7 @@
 import random
 from datetime import UTC, datetime, timedelta
 
-from core.tables import write_table
+from core.tables.table import write_table
 from models.frontpage.items import Example, Item
 
 START = datetime(2030, 1, 1, tzinfo=UTC)

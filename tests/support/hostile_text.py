@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from core.chat import Bold, Code, Link
+from core.domain.chat import Bold, Code, Link
 
 FRAGMENTS = [
     *(

@@ -1,5 +1,5 @@
-from core.chat import Reply, say
 from core.commands.specs import COMMANDS
+from core.domain.chat import Reply, say
 
 
 class FakeListener:

@@ -11,10 +11,10 @@ from sqlalchemy import func, select
 from bot.console.rendering import render
 from bot.home import open_database, voter_key
 from bot.settings import Settings
-from core.chat import Member, Place, Reaction, ReactionsNow, Request, StoryCard
-from core.inference import Models
+from core.domain.chat import Member, Place, Reaction, ReactionsNow, Request, StoryCard
+from core.inference.serving import Models
+from core.jobs.services import Services
 from core.newsroom import Newsroom
-from core.services import Services
 from core.store.schema import metadata
 from tests.support.web import Site, rss
 

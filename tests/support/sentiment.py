@@ -5,19 +5,19 @@ from pathlib import Path
 import torch
 
 import models
-from models.encoder import base_encoder
-from models.sentiment.judge import load_judge
-from models.sentiment.networks import EncoderNetwork
+from models.nn.encoder import base_encoder
+from models.sentiment.judge import load_sentiment_model
+from models.sentiment.networks import SentimentEncoder
 
 SHIPPED = Path(models.__file__).parent / "shipped" / "sentiment.safetensors"
 
 
 @cache
 def shipped_judge():
-    return load_judge(SHIPPED)
+    return load_sentiment_model(SHIPPED)
 
 
 def tiny_network(seed=0):
     torch.manual_seed(seed)
     base = base_encoder()
-    return EncoderNetwork(base, replace(base.shape, num_hidden_layers=1, intermediate_size=16), rank=4).eval()
+    return SentimentEncoder(base, replace(base.shape, num_hidden_layers=1, intermediate_size=16), rank=4).eval()

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from core.stories import Story, Vote
+from core.domain.story import Story, Vote
 
 NOW = datetime(2030, 3, 1, tzinfo=UTC)
 CENTRES = np.random.default_rng(0).normal(size=(40, 384))

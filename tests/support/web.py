@@ -13,7 +13,7 @@ from xml.sax.saxutils import escape
 
 from aiohttp.abc import AbstractResolver
 
-from core.sources.model import Services
+from core.sources.types import Endpoints
 from core.sources.web import Web
 
 
@@ -81,7 +81,7 @@ class Site:
         self._server = _Server((self.host, 0), _Handler)
         self._server.site = self
         self.port = self._server.server_port
-        self.services = Services(*map(self.url, ("/hn", "/algolia", "/bluesky", "/reddit", "/mastodon/{host}")))
+        self.services = Endpoints(*map(self.url, ("/hn", "/algolia", "/bluesky", "/reddit", "/mastodon/{host}")))
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()

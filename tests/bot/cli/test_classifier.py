@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from bot.cli.main import app
-from models import classifier_training
+from models.classifier import train
 from models.errors import UserError
 
 TRAIN = "train classifier labels.csv --embedding 16 --hidden 16 --word-dropout 0 --epochs 8"
@@ -39,7 +39,7 @@ def test_an_interrupted_run_keeps_its_pretraining(monkeypatch, tmp_path):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(classifier_training, "fine_tune", interrupt)
+        patch.setattr(train, "fine_tune", interrupt)
         assert run(f"{TRAIN} --pretrain lm").exit_code != 0
     report = run(f"{TRAIN} --pretrain lm").stderr
     assert "Language model: resuming" in report

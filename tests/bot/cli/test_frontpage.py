@@ -7,13 +7,13 @@ from typer.testing import CliRunner
 
 from bot.cli import frontpage
 from bot.cli.main import app
-from core.inference import scorer_item
-from core.items import item_of
+from core.inference.frontpage import item_of
+from core.inference.serving import scorer_item
 from core.sources import web
 from models.errors import UserError
-from models.frontpage import report
 from models.frontpage.items import Item
 from models.frontpage.scorer import load_scorer
+from models.frontpage.train import report
 from tests.support.frontpage import archive, write_archive
 from tests.support.web import Site
 

@@ -3,7 +3,7 @@ import simcord
 
 from bot.discord.adapter import DiscordChat
 from bot.settings import Settings
-from core.chat import Place
+from core.domain.chat import Place
 from tests.support.discord_rig import check_requests, populate
 from tests.support.listener import FakeListener
 

@@ -1,7 +1,7 @@
 import pytest
 
-from core.chat import Attachment, ChannelName, Command, MemberName, Message, Reply, Request, say
 from core.commands.specs import COMMANDS
+from core.domain.chat import Attachment, ChannelName, Command, MemberName, Message, Reply, Request, say
 from tests.support.discord_rig import populate
 
 

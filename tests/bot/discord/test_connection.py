@@ -8,7 +8,7 @@ from bot.discord import adapter, gateway
 from bot.discord.adapter import DiscordChat
 from bot.discord.checks import diagnose
 from bot.settings import Settings
-from core.chat import NotSent, OutcomeUnknown, Place, Refused, say
+from core.domain.chat import NotSent, OutcomeUnknown, Place, Refused, say
 from models.errors import UserError
 from tests.support.discord_server import BOT, CHANNEL, GUILD, TOKEN, DiscordServer, reply
 from tests.support.waiting import running, until

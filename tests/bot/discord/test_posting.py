@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from core.chat import NotSent, OutcomeUnknown, Place, ReactionsNow, Refused, StoryCard, say
+from core.domain.chat import NotSent, OutcomeUnknown, Place, ReactionsNow, Refused, StoryCard, say
 from tests.support.discord_rig import channel_denying, populate
 
 CARD = StoryCard("Rates fall", "https://news.test/a", [["Example Wire"]], 1)

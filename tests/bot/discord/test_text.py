@@ -4,7 +4,7 @@ from hypothesis import given
 
 from bot.discord import text
 from bot.markup import size
-from core.chat import Bold, Code, Link, StoryCard
+from core.domain.chat import Bold, Code, Link, StoryCard
 from tests.support import hostile_text
 
 # Read from the left as Discord does: an escape, a run of code, or one of our own links.

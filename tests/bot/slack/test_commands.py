@@ -4,7 +4,7 @@ import logging
 import pytest
 
 from bot.slack.adapter import SlackChat
-from core.chat import Attachment, ChannelName, Command, Member, MemberName, Message, Place, Reply, Request, say
+from core.domain.chat import Attachment, ChannelName, Command, Member, MemberName, Message, Place, Reply, Request, say
 from tests.support.slack_workspace import ADMIN, CHANNEL, MEMBER, TEAM
 from tests.support.waiting import running, until
 

@@ -6,7 +6,7 @@ import pytest
 from bot.slack.adapter import SlackChat
 from bot.slack.checks import diagnose
 from bot.slack.manifest import SCOPES
-from core.chat import NotSent, Place, Refused, say
+from core.domain.chat import NotSent, Place, Refused, say
 from models.errors import UserError
 from tests.support.slack_server import APP_TOKEN, SlackServer
 from tests.support.slack_workspace import BOT, CHANNEL, MEMBER, TEAM

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.slack.adapter import SlackChat
-from core.chat import (
+from core.domain.chat import (
     Attachment,
     Message,
     NotSent,

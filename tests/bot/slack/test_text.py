@@ -6,7 +6,7 @@ from hypothesis import given
 from bot.markup import ZERO_WIDTH_SPACE
 from bot.slack import text
 from bot.slack.emoji_names import to_name, to_unicode
-from core.chat import Bold, Code, Link
+from core.domain.chat import Bold, Code, Link
 from tests.support import hostile_text
 from tests.support.slack_workspace import check_message, mentions, shown, text_objects
 

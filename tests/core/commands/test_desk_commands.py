@@ -2,9 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from core.chat import Member, Refused
 from core.commands.steering import SHARES_A_DAY
-from core.tables import read_table
+from core.domain.chat import Member, Refused
+from core.tables.table import read_table
 from tests.support.office import FOOD, SPACE, cards, headlines
 from tests.support.web import rss
 

@@ -2,9 +2,9 @@ import logging
 
 import pytest
 
-from core.chat import Place, Refused
 from core.commands.dispatch import COMMANDS_A_MINUTE, HANDLERS, PUBLIC_REPLIES_A_MINUTE
 from core.commands.specs import COMMANDS
+from core.domain.chat import Place, Refused
 from tests.support.office import SPACE
 
 CHANGES = ["add hn", "remove 1", "schedule 9:00", "pause", "resume", "now", "like x", "unlike x", "mute x"]

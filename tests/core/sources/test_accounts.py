@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from core.sources.model import FetchError, Source
-from core.sources.polling import poll
+from core.sources.fetch import poll
 from core.sources.resolve import resolve
+from core.sources.types import FetchError, Source
 
 FEED = "/bluesky/xrpc/app.bsky.feed.getAuthorFeed"
 STATUSES = "/mastodon/m.test/api/v1/accounts/7/statuses"

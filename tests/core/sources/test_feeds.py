@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from core.sources.documents import MAX_ITEMS
 from core.sources.feeds import parse_feed
-from core.sources.model import FetchError
+from core.sources.fetch import read_feed
 from core.sources.opml import parse_opml
-from core.sources.polling import read_feed
+from core.sources.types import FetchError
 from tests.support.web import rss
 
 ADDRESS = "https://wire.test/news/feed.xml?key=k3y"

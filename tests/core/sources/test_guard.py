@@ -2,11 +2,11 @@
 
 import pytest
 
+from core.sources.fetch import read_feed
 from core.sources.guard import is_public
-from core.sources.model import FetchError
 from core.sources.pages import read_page
-from core.sources.polling import read_feed
 from core.sources.resolve import resolve
+from core.sources.types import FetchError
 from models.errors import UserError
 from tests.support.web import FakeResolver, Site, rss
 

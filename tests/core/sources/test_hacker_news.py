@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from core.sources import hn_history
+from core.sources.fetch import poll
 from core.sources.hacker_news import NEW_AT_FIRST
 from core.sources.hn_history import recent_history
-from core.sources.model import HACKER_NEWS, Entry, FetchError
-from core.sources.polling import poll
+from core.sources.types import HACKER_NEWS, Entry, FetchError
 from tests.support.web import Reply
 
 NOW = datetime(2024, 1, 10, 12, tzinfo=UTC)

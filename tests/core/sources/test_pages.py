@@ -1,7 +1,7 @@
 import pytest
 
-from core.sources.model import Page
 from core.sources.pages import read_page
+from core.sources.types import Page
 from models.errors import UserError
 
 SITE = '<meta property="og:site_name" content="The Daily Wire Service">'

@@ -1,9 +1,9 @@
 import pytest
 
-from core.sources.model import Services
 from core.sources.names import feed_source, named_source
 from core.sources.packs import packs
 from core.sources.resolve import MAX_OPML_FEEDS, resolve
+from core.sources.types import Endpoints
 from models.errors import UserError
 from tests.support.web import rss
 
@@ -26,7 +26,7 @@ def opml(*outlines):
     ],
 )
 def test_spellings_of_one_source_agree(texts, kind, address):
-    sources = [named_source(text, Services()) for text in texts]
+    sources = [named_source(text, Endpoints()) for text in texts]
     assert {(source.kind, source.address) for source in sources} == {(kind, address)}
 
 

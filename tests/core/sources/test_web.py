@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 import pytest
 
 from core.sources import web as web_module
-from core.sources.model import FetchError, Source
-from core.sources.polling import poll
+from core.sources.fetch import poll
+from core.sources.types import FetchError, Source
 from core.sources.web import AT_ONCE, AT_ONCE_PER_HOST, retry_after
 from tests.support.web import FakeResolver, Reply, Site, rss
 

@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 from bot.backup import back_up, restore
-from core.chat import NotSent, Refused
+from core.domain.chat import NotSent, Refused
 from core.store import desks, digests, outbox, stories
 from tests.support.office import ELSEWHERE, FOOD, HERE, SPACE, cards, headlines
 

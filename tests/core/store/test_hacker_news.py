@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from core.sources.model import Entry, Poll
+from core.sources.types import Entry, Poll
 from core.store import hacker_news
 from tests.support.office import MONDAY
 

@@ -10,9 +10,9 @@ from models.errors import UserError
 from models.frontpage.calibration import Calibration, sigmoid
 from models.frontpage.items import Example, Item
 from models.frontpage.metrics import auc, best_threshold, measure, resampled_aucs
+from models.frontpage.networks.records import Keys, Records, parent_of
 from models.frontpage.outcomes import Outcomes
-from models.frontpage.records import Keys, Records, parent_of
-from models.frontpage.splitting import split_examples
+from models.frontpage.train.splits import split_examples
 from tests.support.frontpage import START, archive
 
 

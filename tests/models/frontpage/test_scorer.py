@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings, strategies
 
-from benchmarks.frontpage_data import examples
 from models.errors import UserError
 from models.frontpage.items import HACKER_NEWS, Item
 from models.frontpage.metrics import calibration_error
 from models.frontpage.scorer import load_scorer
 from models.storage import load_model, save_model
 from models.versions import SHIPPED_FOLDER
+from recipes.frontpage.data import examples
 
 SHIPPED = SHIPPED_FOLDER / "frontpage.safetensors"
 STORY = Item("How I wrote a tiny SQLite clone in C", "github.com", path="/someone/tiny")

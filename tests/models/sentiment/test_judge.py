@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from models.sentiment.judge import Judge
+from models.sentiment.judge import SentimentModel
 from tests.support.sentiment import SHIPPED, shipped_judge, tiny_network
 
 
@@ -52,7 +52,7 @@ def test_what_cannot_be_read_gets_no_sentiment(text):
 
 
 def test_unsure_means_every_score_is_below_the_threshold():
-    judge = Judge(tiny_network(), "")
+    judge = SentimentModel(tiny_network(), "")
     judge.network.threshold = 0.5
     assert judge.label_of([0.49, 0.3, 0.1, 0.2]) == "unsure"
     assert judge.label_of([0.5, 0.6, 0.1, 0.2]) == "negative"

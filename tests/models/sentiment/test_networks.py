@@ -3,7 +3,7 @@ import torch
 
 from models.errors import UserError
 from models.sentiment.fitting import Tokens, logits_of
-from models.sentiment.judge import Judge, load_judge
+from models.sentiment.judge import SentimentModel, load_sentiment_model
 from models.sentiment.networks import load_network, save_network
 from models.storage import save_model
 from tests.support.sentiment import tiny_network
@@ -23,14 +23,14 @@ def test_a_saved_network_answers_as_before(tmp_path, compact):
 
 def test_serving_without_padding_equals_training_with_it():
     network = tiny_network()
-    served, _ = Judge(network, "").read([("Acme soars", "Acme"), (READINGS[1][2:], "")])
+    served, _ = SentimentModel(network, "").read([("Acme soars", "Acme"), (READINGS[1][2:], "")])
     assert torch.allclose(served, logits_of(network, Tokens(network.encode(READINGS))), atol=1e-4)
 
 
 def test_identity_follows_the_weights(tmp_path):
     for name, seed in (("a", 0), ("copy", 0), ("other", 1)):
         save_network(tiny_network(seed), tmp_path / name)
-    a, copy, other = (load_judge(tmp_path / name).identity for name in ("a", "copy", "other"))
+    a, copy, other = (load_sentiment_model(tmp_path / name).identity for name in ("a", "copy", "other"))
     assert a == copy != other
 
 
@@ -39,10 +39,10 @@ def test_another_encoder_is_refused(tmp_path):
     network.base_identity = "another"
     save_network(network, tmp_path / "model")
     with pytest.raises(UserError, match="NEWSDESK_ENCODER"):
-        load_judge(tmp_path / "model")
+        load_sentiment_model(tmp_path / "model")
 
 
 def test_another_tasks_model_is_refused(tmp_path):
     save_model(tmp_path / "model", {"weight": torch.ones(1)}, {})
     with pytest.raises(UserError, match="not a sentiment model"):
-        load_judge(tmp_path / "model")
+        load_sentiment_model(tmp_path / "model")

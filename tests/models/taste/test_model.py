@@ -1,17 +1,17 @@
 import pytest
 import torch
 
-from core.ranking import item_of
+from core.ranking.scores import item_of
 from models.taste.crowd import Crowd
 from models.taste.drift import still_true
-from models.taste.model import OFFSET_VARIANCE, Example, TasteModel, kernel
+from models.taste.model import OFFSET_VARIANCE, TasteExample, TasteModel, kernel
 from tests.support.topics import Topics
 
 
 def test_the_fit_is_the_exact_gaussian_process_while_every_example_is_a_landmark():
     topics = Topics()
     items = [item_of(topics.story(n % 6, domain=f"{n % 4}.example")) for n in range(50)]
-    examples = [Example(item, float(n % 3 == 0), 1 + n % 2) for n, item in enumerate(items[:40])]
+    examples = [TasteExample(item, float(n % 3 == 0), 1 + n % 2) for n, item in enumerate(items[:40])]
 
     model = TasteModel(examples, [], Crowd.of([]), {"words": 1.0, "origin": 1.0})
 
@@ -28,7 +28,7 @@ def test_the_fit_is_the_exact_gaussian_process_while_every_example_is_a_landmark
 def test_unvoted_stories_draw_the_stories_of_a_topic_together():
     topics = Topics()
     background = [item_of(story) for story in topics.stories(range(10), 30)]
-    model = TasteModel([Example(background[0], 1.0, 1.0)], [], Crowd.of(background), {"words": 1.0, "origin": 1.0})
+    model = TasteModel([TasteExample(background[0], 1.0, 1.0)], [], Crowd.of(background), {"words": 1.0, "origin": 1.0})
 
     own, topic = model.space.place([item_of(story) for story in topics.stories([3, 3, 4])])
 

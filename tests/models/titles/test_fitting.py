@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from models.lstm import LstmShape
+from models.nn.lstm import LstmShape
+from models.nn.vocabulary import Vocabulary
 from models.titles.fitting import perplexity, tiers_by_votes
 from models.titles.habits import learn_habits
 from models.titles.language_model import MODEST, POPULAR, TITLE_MARKS, UNRATED, TitleLstm
-from models.vocabulary import Vocabulary
 
 
 def tiny(words):

@@ -1,0 +1,1 @@
+"""Composes a desk's digest."""

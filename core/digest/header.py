@@ -1,0 +1,47 @@
+"""The top of a digest, where failure must never look like a quiet day."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+
+from core.domain.chat import Bold, Command, Line, Message
+from core.domain.desk import Desk
+from core.domain.digest import Track
+from core.domain.emoji import VOTE_MEANINGS, first_emoji
+from core.domain.english import counted, listed
+from core.domain.schedule import day_name
+from core.sources.health import Followed
+
+MOST_TROUBLES_NAMED = 5
+
+
+def header(desk: Desk, today: date, scheduled: bool, stories: int, considered: int, notes: Sequence[Line]) -> Message:
+    title = Bold(f"Newsdesk, {day_name(today)}" + ("" if scheduled else " (extra edition)"))
+    if not stories:
+        return Message([[title, ": no new stories" + (", but see below." if notes else " today.")], *notes])
+    thumbs = " or ".join(first_emoji(VOTE_MEANINGS, desk.preferences.meanings))
+    where = ", in the thread" if desk.preferences.threaded else ""
+    summary = f": {stories} of {counted(considered, 'new story', 'new stories')}{where}. "
+    return Message([[title, f"{summary}React with {thumbs} to train this desk."], *notes])
+
+
+def delivery_notes(desk: Desk, track: Track, today: date) -> list[Line]:
+    notes: list[Line] = []
+    if missed := sorted({*desk.calendar.missed(today), *track.undelivered}):
+        days = listed([day_name(day) for day in missed], 3)
+        notes.append([f"⚠️ The digest was missed on {days}. This one covers that time too."])
+    if track.unconfirmed:
+        notes.append([f"⚠️ {counted(track.unconfirmed, 'message')} of the last digest may not have arrived."])
+    return notes
+
+
+def source_notes(followed: Sequence[Followed], empty: bool, now: datetime) -> list[Line]:
+    """A source's trouble is named once; but an empty digest always says what is not working."""
+    if not followed and empty:
+        return [["This desk follows no source. Add one with ", Command("newsdesk add"), "."]]
+    troubled = [f for f in followed if f.trouble(now) not in ("", f.told) or (empty and f.failures)]
+    notes: list[Line] = [[f"⚠️ {f.source.label} is {f.health(now)}"] for f in troubled[:MOST_TROUBLES_NAMED]]
+    if rest := troubled[MOST_TROUBLES_NAMED:]:
+        notes.append([f"⚠️ So are {listed([f.source.title for f in rest], 10)}: see ", Command("newsdesk sources"), "."])
+    if late := [f.source.title for f in followed if f.overdue(now)]:
+        notes.append([f"⚠️ Not fetched in time for this digest: {listed(late)}."])
+    return notes

@@ -1,0 +1,1 @@
+"""Groups the stories that tell one piece of news."""

@@ -1,0 +1,1 @@
+"""Runs the shared models on stories."""

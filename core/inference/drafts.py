@@ -1,0 +1,88 @@
+"""Ranking with nothing stored: for `newsdesk preview` and `newsdesk rank`, and for a headline given to `/score`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain, islice
+from pathlib import Path
+
+from core.domain.links import domain_of, link_key
+from core.domain.story import Share, Story, Vote
+from core.events.grouping import merge
+from core.inference.serving import Models, scorer_item
+from core.ranking.reasons import reasons
+from core.ranking.scores import BACKGROUND_SIZE, Ranked, fit_taste, rank
+from core.ranking.selection import select_digest
+from core.sources.types import Entry
+from core.tables.table import Row, read_table
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A story that the models have yet to read."""
+
+    entry: Entry
+    dated_at: datetime
+    shares: tuple[Share, ...] = ()
+
+
+def read_drafts(models: Models, drafts: Sequence[Draft]) -> list[Story]:
+    readings = models.read([scorer_item(d.entry.headline, d.entry.url, d.entry.domain) for d in drafts])
+    return [
+        Story(
+            id=0,
+            headline=draft.entry.headline,
+            url=draft.entry.url,
+            link_key=draft.entry.url and link_key(draft.entry.url),
+            domain=draft.entry.domain,
+            dated_at=draft.dated_at,
+            vector=reading.vector,
+            chance=reading.chance,
+            summary=draft.entry.summary,
+            english=reading.english,
+            shares=draft.shares,
+        )
+        for draft, reading in zip(drafts, readings, strict=True)
+    ]
+
+
+def rank_feeds(
+    models: Models, feeds: Sequence[tuple[str, Sequence[Entry]]], top: int | None, now: datetime
+) -> list[tuple[Ranked, str]]:
+    """Stories with their reasons, best first. Without `top`, every one, however many come from one source."""
+    dates = (entry.published_at for _, entries in feeds for entry in entries)
+    # Age counts from the newest entry, so that a saved feed ranks as it did on its day.
+    latest = max((date for date in dates if date and date <= now), default=now)
+    drafts = [
+        Draft(entry, min(entry.published_at or latest, latest), (Share(title, number),))
+        for number, (title, entries) in enumerate(feeds, 1)
+        for entry in entries
+    ]
+    stories = read_drafts(models, drafts)
+    taste = fit_taste([], [], stories, latest, usual_chance=models.scorer().usual_rate)
+    ranked = rank(taste, merge(stories), latest)
+    if top is not None:
+        chosen = {slot.story for slot in select_digest(taste, ranked, top, seed=0, explore=False)}
+        ranked = [each for each in ranked if each.story in chosen]
+    return list(zip(ranked, reasons(taste, ranked), strict=True))
+
+
+def rank_file(models: Models, votes_file: Path, file: Path, now: datetime) -> Iterator[Ranked]:
+    """In the file's order. Its first rows stand for the desk's unvoted stories."""
+    voted = list(read_table(votes_file, ["headline", "vote"], ["url", "sharer", "summary", "posted_at"]))
+    values = [row.vote("vote") for row in voted]
+    drafts = [_draft(row, row.date("posted_at") if row["posted_at"] else now) for row in voted]
+    unranked = (_draft(row, now) for row in read_table(file, ["headline"], ["url", "sharer", "summary"]))
+    chunks = (read_drafts(models, chunk) for chunk in iter(lambda: list(islice(unranked, BACKGROUND_SIZE)), []))
+    first = next(chunks, [])
+    votes = [Vote(s, "", value, s.dated_at) for s, value in zip(read_drafts(models, drafts), values, strict=True)]
+    taste = fit_taste(votes, [], first, now, usual_chance=models.scorer().usual_rate)
+    for stories in chain([first], chunks):
+        ranked = {each.story: each for each in rank(taste, stories, now)}
+        yield from (ranked[story] for story in stories)
+
+
+def _draft(row: Row, dated_at: datetime) -> Draft:
+    sharers = dict.fromkeys(filter(None, map(str.strip, row["sharer"].split("|"))))
+    entry = Entry(row.text("headline"), row["url"], domain_of(row["url"]), row["summary"])
+    return Draft(entry, dated_at, tuple(Share(sharer) for sharer in sharers))

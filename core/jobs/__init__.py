@@ -1,0 +1,1 @@
+"""Does the recurring work: polling, posting, counting votes and retraining."""

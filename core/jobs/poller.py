@@ -1,0 +1,61 @@
+"""Fetches each source that is due, once however many desks follow it, and has the models read what is new."""
+
+import logging
+from collections.abc import Collection
+from functools import partial
+
+from core.jobs.services import Services
+from core.jobs.tasks import Tasks
+from core.sources.fetch import poll
+from core.sources.types import FetchError
+from core.store import sources, stories
+from core.store.sources import DuePoll
+
+log = logging.getLogger(__name__)
+
+# Fewer than the web client allows at once, so that a link given in chat finds a free connection.
+POLLS_AT_ONCE = 24
+READ_AT_ONCE = 256
+
+
+class Poller:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._polling = Tasks("Polling")
+        self._reading = Tasks("Reading new stories")
+
+    async def poll_due(self, platforms: Collection[str]) -> None:
+        """Starts the polls and returns, so that a hung server holds up nothing but its own worker."""
+        idle = [worker for worker in range(POLLS_AT_ONCE) if worker not in self._polling]
+        due = await self._services.db.write(sources.claim_due, platforms, self._services.now(), len(idle))
+        for worker, first in zip(idle, due, strict=False):
+            self._polling.start(worker, partial(self._work, first, platforms))
+        self._reading.start("all", self._read_new)
+
+    async def finish(self) -> None:
+        await self._polling.finish()
+        await self._reading.finish()
+
+    async def stop(self) -> None:
+        await self._polling.cancel()
+        await self._reading.cancel()
+
+    async def _work(self, first: DuePoll, platforms: Collection[str]) -> None:
+        due = [first]
+        while due:
+            await self._poll(due[0])
+            due = await self._services.db.write(sources.claim_due, platforms, self._services.now(), 1)
+
+    async def _poll(self, due: DuePoll) -> None:
+        db, now = self._services.db, self._services.now
+        try:
+            result = await poll(self._services.web, due.source, due.cursor)
+        except FetchError as error:
+            log.info("%s could not be read: %s", due.source.label, error)
+            await db.write(sources.record_failure, due.id, error, now())
+        else:
+            await db.write(sources.record_poll, due.id, result, now())
+
+    async def _read_new(self) -> None:
+        while rows := await self._services.db.read(stories.unread, READ_AT_ONCE):
+            await self._services.compute(self._services.archive.read, rows)

@@ -1,0 +1,94 @@
+"""What sources are and what they yield. Light to import."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from core.domain.links import domain_of
+from models.errors import UserError
+
+Kind = Literal["feed", "hn", "bluesky", "mastodon"]
+Cursor = dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoints:
+    """Where the outside services are."""
+
+    hacker_news: str = "https://hacker-news.firebaseio.com/v0"
+    algolia: str = "https://hn.algolia.com/api/v1"
+    bluesky: str = "https://public.api.bsky.app"
+    reddit: str = "https://www.reddit.com"
+    mastodon: str = "https://{host}"
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    kind: Kind
+    address: str = field(repr=False)  # canonical: a feed's link, which may hold a secret, or an account's handle
+    title: str
+
+    @property
+    def host(self) -> str:
+        if self.kind == "feed":
+            return domain_of(self.address)
+        if self.kind == "mastodon":
+            return self.address.rpartition("@")[2]
+        return "bsky.app" if self.kind == "bluesky" else "news.ycombinator.com"
+
+    @property
+    def label(self) -> str:
+        """How replies and logs name it."""
+        return self.title if self.title.endswith(self.host) else f"{self.title} ({self.host})"
+
+
+HACKER_NEWS = Source("hn", "hn", "Hacker News")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    headline: str
+    url: str
+    domain: str  # the publisher's, which behind an aggregator's redirect is not the link's
+    summary: str = ""
+    published_at: datetime | None = None  # in UTC, as the source tells it, so possibly in the future
+    account: str = ""  # a Hacker News user, or "@handle" as `add` takes it
+    reshared_from: str = ""
+    item_id: str = ""
+    on_front_page: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Poll:
+    entries: tuple[Entry, ...] = ()
+    cursor: Cursor = field(default_factory=dict)  # to hand to the next poll
+    title: str = ""
+    moved_to: str | None = field(default=None, repr=False)  # the source's new address
+    unchanged: bool = False
+    front_page: frozenset[str] = frozenset()  # the ids of Hacker News's top 30
+    new_ids: frozenset[str] = frozenset()  # the entries first met at this poll, on Hacker News's list of new stories
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    headline: str
+    url: str
+    domain: str
+    summary: str = ""
+
+
+class FetchError(UserError):
+    """A source could not be read. The message has no more of its address than the host."""
+
+    def __init__(self, message: str, retry_after: float | None = None, status: int | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after  # seconds
+        self.status = status
+
+
+class NotAFeedError(FetchError):
+    """What came back is a document of another kind."""
+
+
+class UnreachableError(FetchError):
+    """No connection could be made."""

@@ -1,0 +1,1 @@
+"""Classifies any labelled texts with an LSTM."""

@@ -1,0 +1,76 @@
+"""Fine-tunes an LSTM, pretrained or not, on labelled texts."""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch.nn import functional
+
+from models.classifier.model import Classifier
+from models.errors import UserError
+from models.nn.lstm import Dropouts, Lstm, similar_length_batches
+from models.training.loop import History, Plan, fit, training_device
+
+PLAN = Plan(epochs=10, learning_rate=2e-3, warmup=0.1, patience=4, monitor="error", bfloat16_on_cpu=True)
+DROPOUTS = Dropouts(words=0.2, inputs=0.3, recurrent=0.3, outputs=0.3)
+
+
+class Labelled(NamedTuple):
+    text: str
+    label: str
+
+
+def hold_out(rows: Sequence[Labelled], share: float = 0.1, seed: int = 0) -> tuple[list[Labelled], list[Labelled]]:
+    """Training and validation rows, with each label in proportion. Copies of one text stay on one side."""
+    texts_by_label = defaultdict(list)
+    for text, label in dict(rows).items():
+        texts_by_label[label].append(text)
+    chance = random.Random(seed)
+    held: set[str] = set()
+    for texts in texts_by_label.values():
+        held.update(chance.sample(texts, min(len(texts) - 1, max(1, round(share * len(texts))))))
+    # A text with two labels may have taken a rare label's only row along.
+    taught = {row.label for row in rows if row.text not in held}
+    held -= {row.text for row in rows if row.label not in taught}
+    return [row for row in rows if row.text not in held], [row for row in rows if row.text in held]
+
+
+def fine_tune(
+    lstm: Lstm, training: Sequence[Labelled], validation: Sequence[Labelled], plan: Plan = PLAN, batch_size: int = 32
+) -> tuple[Classifier, History]:
+    labels = sorted({row.label for row in training})
+    if unseen := {row.label for row in validation} - set(labels):
+        raise UserError(f"The label {min(unseen)!r} has no training rows. Add some, or correct its spelling.")
+    classifier = Classifier(lstm, labels)
+    numbers = {label: number for number, label in enumerate(labels)}
+    texts, held_texts = (classifier.encode([row.text for row in rows]) for rows in (training, validation))
+    truth, held_truth = (torch.tensor([numbers[row.label] for row in rows]) for rows in (training, validation))
+
+    def loss(rows: list[int]) -> torch.Tensor:
+        logits = classifier([texts[row] for row in rows])
+        return functional.cross_entropy(logits, truth[rows].to(training_device(), non_blocking=True))
+
+    def validate() -> dict[str, float]:
+        logits = classifier.logits(held_texts)
+        return {
+            "loss": functional.cross_entropy(logits, held_truth).item(),
+            "error": (logits.argmax(1) != held_truth).float().mean().item(),
+        }
+
+    history = fit(
+        classifier,
+        lambda epoch: similar_length_batches(texts, batch_size, 512 * batch_size, shuffle=True),
+        loss,
+        validate,
+        plan,
+        name="Classifier",
+        data=[*training, *validation, batch_size],
+    )
+    return classifier, history
+
+
+def error_rate(classifier: Classifier, rows: Sequence[Labelled]) -> float:
+    answers = classifier.answers([row.text for row in rows])
+    return sum(answer != row.label for answer, row in zip(answers, rows, strict=True)) / len(rows)

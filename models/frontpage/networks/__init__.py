@@ -1,0 +1,1 @@
+"""Holds the scorer's four architectures."""

@@ -1,0 +1,150 @@
+"""What the four architectures have in common."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from models.frontpage.items import Example, Item
+from models.frontpage.train.recipe import Recipe
+from models.nn.encoder import BATCH_TOKENS
+
+Rows = NDArray[np.intp]
+Vectors = Tensor | NDArray[np.floating]
+
+
+class View(NamedTuple):
+    """What the network may see beside the headline. A hidden part gives the same result as an absent one."""
+
+    link: bool
+    sharers: bool
+
+
+VIEWS = ALONE, LINK_ONLY, SHARERS_ONLY, WHOLE = (
+    View(False, False),
+    View(True, False),
+    View(False, True),
+    View(True, True),
+)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Items as tensors, a row each."""
+
+    lengths: Rows  # of each row of `tokens`, which is padded with zeros
+    columns: Mapping[str, Tensor]
+
+    @classmethod
+    def of(cls, tokens: Sequence[Sequence[int]], **columns: Vectors) -> "Inputs":
+        lengths = np.fromiter(map(len, tokens), np.intp, len(tokens))
+        return cls(lengths, {"tokens": padded(tokens)} | {name: torch.as_tensor(c) for name, c in columns.items()})
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __getitem__(self, name: str) -> Tensor:
+        return self.columns[name]
+
+    def __add__(self, other: "Inputs") -> "Inputs":
+        def joined(parts: tuple[Tensor, Tensor]) -> Tensor:
+            width = max(part.shape[1] for part in parts)
+            return torch.cat([nn.functional.pad(part, (0, width - part.shape[1])) for part in parts])
+
+        columns = {name: joined((column, other[name])) for name, column in self.columns.items()}
+        return Inputs(np.concatenate([self.lengths, other.lengths]), columns)
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for column in self.columns.values():
+            digest.update(column.cpu().numpy().tobytes())
+        return digest.hexdigest()
+
+    def replace(self, **columns: Vectors) -> "Inputs":
+        return Inputs(self.lengths, {**self.columns, **{name: torch.as_tensor(c) for name, c in columns.items()}})
+
+    def to(self, device: torch.device) -> "Inputs":
+        return Inputs(self.lengths, {name: column.to(device) for name, column in self.columns.items()})
+
+    def take(self, rows: Rows) -> "Inputs":
+        lengths = self.lengths[rows]
+        index = torch.from_numpy(rows).to(self["tokens"].device, non_blocking=True)
+        columns = {name: column.index_select(0, index) for name, column in self.columns.items()}
+        columns["tokens"] = columns["tokens"][:, : lengths.max(initial=1)]
+        return Inputs(lengths, columns)
+
+    def equal_length_rows(self, tokens: int) -> Iterator[Rows]:
+        order = np.argsort(self.lengths, kind="stable")
+        for rows in np.split(order, np.flatnonzero(np.diff(self.lengths[order])) + 1):
+            yield from np.array_split(rows, min(len(rows), 1 + len(rows) * self.lengths[rows[0]] // tokens))
+
+
+class Network(nn.Module):
+    """Its logits are relative to the usual rate: training adds that of each row's sample, serving the calibration."""
+
+    architecture: ClassVar[str]
+    targets: ClassVar[int] = 1  # The first is the label. Any others only help in training.
+
+    @classmethod
+    def restore(cls, settings: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> Self:
+        raise NotImplementedError
+
+    def settings(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def tensors(self) -> Mapping[str, Tensor]:
+        return self.state_dict()
+
+    def read(self, items: Sequence[Item], vectors: Vectors | None = None) -> Inputs:
+        raise NotImplementedError
+
+    def study(self, examples: Sequence[Example], vectors: Vectors | None = None) -> Inputs:
+        """Reads the training rows, oldest first."""
+        return self.read([example.item for example in examples], vectors)
+
+    def forward(self, batch: Inputs, views: Sequence[View]) -> Tensor:
+        """(views, batch, targets)"""
+        raise NotImplementedError
+
+    def word_embeddings(self) -> nn.Module | None:
+        """The part that `--embeddings` trains or freezes."""
+        return None
+
+    def penalized(self) -> Iterator[Tensor]:
+        """The weights under the L1 penalty."""
+        return iter(())
+
+    def parameter_groups(self, recipe: Recipe, row_gradient: float) -> list[dict[str, Any]]:
+        """`row_gradient` is about what one of the weightiest rows adds to the gradient of a batch's logits."""
+        return [{"params": list(self.parameters())}]
+
+    @torch.inference_mode()
+    def logits(self, inputs: Inputs, views: Sequence[View] = (WHOLE,)) -> NDArray[np.float32]:
+        """(views, rows)"""
+        device = next(self.parameters()).device
+        on_gpu = device.type == "cuda"
+        logits = torch.empty(len(views), len(inputs), device=device)
+        inputs = inputs.to(device)
+        with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu):
+            for rows in inputs.equal_length_rows(BATCH_TOKENS * (32 if on_gpu else 1)):
+                logits[:, torch.from_numpy(rows)] = self(inputs.take(rows), views)[..., 0].float()
+        return logits.cpu().numpy()
+
+
+def padded(rows: Sequence[Sequence[int]]) -> Tensor:
+    """(rows, longest), filled with zeros."""
+    lengths = np.fromiter(map(len, rows), np.intp, len(rows))
+    table = np.zeros((len(rows), lengths.max(initial=1)), np.int32)
+    table[np.arange(table.shape[1]) < lengths[:, None]] = np.fromiter(chain.from_iterable(rows), np.int32)
+    return torch.from_numpy(table)
+
+
+def combined(views: Sequence[View], headline: Tensor, link: Tensor, sharers: Tensor) -> Tensor:
+    """Three of (batch, width) -> (views, batch, width). Summing the parts is one layer over their concatenation."""
+    return torch.stack([sum([link] * view.link + [sharers] * view.sharers, headline) for view in views])

@@ -1,0 +1,180 @@
+"""The `encoder` architecture: a pretrained reading of the headline, a sparse word term, and records."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from models.errors import UserError
+from models.frontpage.items import Example, Item
+from models.frontpage.networks import features
+from models.frontpage.networks.base import Inputs, Network, Vectors, View, combined, padded
+from models.frontpage.networks.layers import MAX_TOKENS, OwnLayers
+from models.frontpage.networks.records import FIGURES, LINK_KEYS, SHARER_KEYS, Keys, Records, hashed, parent_of
+from models.frontpage.outcomes import Floats, Outcomes
+from models.frontpage.train.recipe import Recipe
+from models.nn.encoder import base_encoder, serving_dtype
+from models.nn.packing import pack, unpack
+
+DOMAIN_TOKENS = 9
+DOMAIN_BUCKETS, DOMAIN_WIDTH = 2**15, 16
+WORD_BUCKETS = 2**18
+HEAD_RATE = 1e-3
+PATHLESS_EVERY = 8  # One training row in so many loses its path, since a caller may know only the domain.
+
+
+class EncoderNetwork(Network):
+    """Without a reader it uses the base encoder's vector, which the bot has for every story anyway."""
+
+    architecture = "encoder"
+    targets = 7
+    words: Tensor
+
+    def __init__(
+        self, reader: OwnLayers | None, samples: Sequence[str] = ("",), hidden: int = 256, dropout: float = 0.0
+    ) -> None:
+        """The first of `samples` is the one that it serves."""
+        super().__init__()
+        base = base_encoder()
+        width = base.shape.hidden_size
+        self.reader, self.samples, self.records = reader, list(samples), Records()
+        self.register_buffer("words", base.embeddings.words.weight.detach(), persistent=False)
+        self.dropout = nn.Dropout(dropout)
+        self.meaning = nn.Linear(reader.width if reader else width, hidden)
+        self.setting = nn.Linear(features.HEADLINE_FIGURES + 1 + len(samples), hidden)
+        self.domain_parts = nn.Embedding(DOMAIN_BUCKETS, DOMAIN_WIDTH)
+        link_width = width + DOMAIN_WIDTH + features.PATH_FIGURES + LINK_KEYS * FIGURES
+        self.link = nn.Sequential(nn.Linear(link_width, hidden), nn.GELU(), nn.Linear(hidden, hidden))
+        self.sharer = nn.Linear(FIGURES, hidden, bias=False)
+        self.pairing = nn.Linear((SHARER_KEYS - 1) * FIGURES + features.SHARER_FIGURES, hidden, bias=False)
+        self.mixer = nn.Sequential(nn.GELU(), nn.Dropout(dropout), nn.Linear(hidden, hidden // 2), nn.GELU())
+        self.output = nn.Linear(hidden // 2, self.targets)
+        self.sample_output = nn.Linear(hidden // 2, len(samples))
+        self.sparse = nn.Parameter(torch.zeros(WORD_BUCKETS))
+        # A part that an archive never fills, such as links, must say nothing afterwards.
+        for part in (self.domain_parts, self.sample_output, self.link[-1], self.sharer, self.pairing):
+            for weight in part.parameters():
+                nn.init.zeros_(weight)
+
+    @classmethod
+    def restore(cls, settings: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> Self:
+        base = base_encoder()
+        if settings["encoder"] != base.identity:
+            raise UserError(
+                "This front-page model was trained with another encoder than the one in use. "
+                "Unset NEWSDESK_ENCODER, or train a model with `newsdesk train frontpage`."
+            )
+        reader = OwnLayers(base, settings["layers"], slim=settings["slim"]) if settings["layers"] else None
+        network = cls(reader, settings["samples"], settings["hidden"])
+        network.load_state_dict(unpack({name: t for name, t in tensors.items() if not name.startswith("records.")}))
+        network.records = Records.restore(tensors)
+        if reader:
+            reader.to(serving_dtype())
+        return network
+
+    def settings(self) -> dict[str, Any]:
+        return {
+            "encoder": base_encoder().identity,
+            "layers": len(self.reader.layers) if self.reader else 0,
+            "slim": bool(self.reader and self.reader.slim),
+            "samples": self.samples,
+            "hidden": self.meaning.out_features,
+        }
+
+    def tensors(self) -> dict[str, Tensor]:
+        weights = {name: tensor.float().cpu() for name, tensor in self.state_dict().items()}
+        large = {name: tensor for name, tensor in weights.items() if tensor.numel() > 100_000}
+        small = {name: tensor.half() for name, tensor in weights.items() if name not in large}
+        return (
+            small | {name: t.half() if t.dim() == 1 else t for name, t in pack(large).items()} | self.records.tensors()
+        )
+
+    def read(self, items: Sequence[Item], vectors: Vectors | None = None) -> Inputs:
+        setting = np.zeros((len(items), 1 + len(self.samples)), np.float32)
+        setting[:, 1] = 1
+        return self._inputs(items, vectors, setting, *self.records.figures(Keys.of(items)))
+
+    def study(self, examples: Sequence[Example], vectors: Vectors | None = None) -> Inputs:
+        items = [example.item for example in examples]
+        outcomes = Outcomes.of(examples)
+        places = {sample: place for place, sample in enumerate(self.samples)}
+        samples = np.eye(len(places))[[places.get(example.sample, 0) for example in examples]]
+        setting = np.column_stack([-outcomes.ages.clip(max=15) / 5, samples]).astype(np.float32)
+        links, sharers = self.records.learn(Keys.of(items), outcomes)
+        links[::PATHLESS_EVERY, -1] = 0
+        items[::PATHLESS_EVERY] = [Item(item.headline, item.domain, item.sharers) for item in items[::PATHLESS_EVERY]]
+        return self._inputs(items, vectors, setting, links, sharers)
+
+    def forward(self, batch: Inputs, views: Sequence[View]) -> Tensor:
+        ids = batch["tokens"]
+        present = ids > 0
+        if self.reader:
+            states = self.reader(ids, present if np.ptp(batch.lengths) else None)
+            vectors = (states.float() * present[..., None]).sum(1) / present.sum(1, keepdim=True)
+        else:
+            vectors = batch["vectors"].float()
+        headline = self.meaning(self.dropout(functional.layer_norm(vectors, vectors.shape[1:])))
+        headline = headline + self.setting(batch["setting"])
+        mixed = combined(views, headline, self._link(batch), self.sharer(batch["sharer"]))
+        pairing = self.pairing(batch["pairing"])
+        mixed = self.mixer(torch.stack([row + pairing if all(v) else row for row, v in zip(mixed, views, strict=True)]))
+        samples = batch["setting"][:, -len(self.samples) :]
+        shared = (self.sample_output(mixed) * samples).sum(2) + self._word_term(ids, present)
+        return self.output(mixed) + shared[..., None]
+
+    def penalized(self) -> Iterator[Tensor]:
+        yield self.sparse
+
+    def parameter_groups(self, recipe: Recipe, row_gradient: float) -> list[dict[str, Any]]:
+        """Pretrained layers take the given rate, and the head that starts from nothing a higher one."""
+        head_rate = min(HEAD_RATE, 10 * recipe.learning_rate) if self.reader else recipe.learning_rate
+        head = [weight for name, weight in self.named_parameters() if not name.startswith(("reader.", "sparse"))]
+        groups: list[dict[str, Any]] = [
+            {"params": head, "lr": head_rate},
+            # Adam would move a word seen once as far as a common one, and so memorise. This epsilon prevents that.
+            {"params": [self.sparse], "lr": recipe.word_rate * head_rate, "eps": row_gradient},
+        ]
+        return [*groups, {"params": list(self.reader.parameters())}] if self.reader else groups
+
+    def _link(self, batch: Inputs) -> Tensor:
+        ids = batch["domain_tokens"]
+        present = (ids > 0)[..., None]
+        spelling = 10 * (functional.embedding(ids, self.words).float() * present).sum(1) / present.sum(1).clamp(min=1)
+        parts = self.domain_parts(batch["domain_parts"]).sum(1)
+        return self.link(torch.cat([spelling, parts, batch["link"]], 1)) * present[:, 0]
+
+    def _word_term(self, ids: Tensor, present: Tensor) -> Tensor:
+        """A weight for each token and each pair of neighbours, found by hashing."""
+        pairs = (ids[:, 1:].long() * 30_529 + ids[:, :-1].long() * 7_919_001) % WORD_BUCKETS
+        weights = self.sparse[:, None]
+        singles = functional.embedding(ids % WORD_BUCKETS, weights)[..., 0] * present
+        return singles.sum(1) + (functional.embedding(pairs, weights)[..., 0] * present[:, 1:]).sum(1)
+
+    def _inputs(
+        self, items: Sequence[Item], vectors: Vectors | None, setting: Floats, links: Floats, sharers: Floats
+    ) -> Inputs:
+        base = base_encoder()
+        headlines = [item.headline for item in items]
+        places: dict[str, int] = {}
+        rows = torch.tensor([places.setdefault(item.domain, len(places)) for item in items])
+        spellings = base.tokenize([domain.replace(".", " ") for domain in places], DOMAIN_TOKENS)
+        inputs = Inputs.of(
+            base.tokenize(headlines, MAX_TOKENS),
+            setting=np.column_stack([features.headline_shapes(headlines), setting]),
+            domain_tokens=padded([ids[1:-1] for ids in spellings])[rows],
+            domain_parts=padded([_domain_buckets(domain) for domain in places])[rows],
+            link=np.column_stack([features.path_shapes(items), links.reshape(len(items), -1)]),
+            sharer=sharers[:, 0],
+            pairing=np.column_stack([sharers[:, 1:].reshape(len(items), -1), features.self_promotion(items)]),
+        )
+        if vectors is None and not self.reader:
+            vectors = base.embed(headlines)
+        return inputs if vectors is None else inputs.replace(vectors=vectors)
+
+
+def _domain_buckets(domain: str) -> list[int]:
+    parts = f"{domain.partition('.')[0]}.*", f"*.{parent_of(domain)}", f"*.{domain.rpartition('.')[2]}"
+    return [hashed(part) % DOMAIN_BUCKETS for part in parts]

@@ -1,0 +1,1 @@
+"""Trains a scorer on an archive."""

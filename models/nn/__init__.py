@@ -1,0 +1,1 @@
+"""Holds the building blocks that several models share."""

@@ -1,0 +1,1 @@
+"""Holds the one training loop, and what every model needs around it."""

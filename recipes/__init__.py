@@ -1,0 +1,1 @@
+"""Makes the shipped weights. Run each as `python -m recipes.MODEL.train`."""

@@ -1,0 +1,42 @@
+"""The three sites as training examples."""
+
+from datetime import datetime
+from functools import cache
+
+from core.inference.frontpage import item_of
+from models.frontpage.items import Example
+from models.frontpage.train.splits import Split, plain_examples
+from recipes.corpus import corpus_rows
+
+SITES = ("hn", "lobsters", "proggit")
+PARTS = ("train", "valid", "test")
+
+
+@cache
+def examples(site: str, part: str) -> list[Example]:
+    """Without hn's `2-comments` rows: they end in 2020, so they weigh little, and would more than double the time."""
+    sample = {"hn": "unfiltered" if part == "unfiltered" else "3-points"}.get(site, site)
+    return plain_examples(
+        Example(
+            item_of(row["headline"], row["url"], row["sharer"]),
+            row["frontpage"] == "1",
+            datetime.fromisoformat(row["posted_at"]),
+            float(row["final_points"]) if row["final_points"] else None,
+            sample,
+        )
+        for row in corpus_rows(f"frontpage/{site}/{part}")
+        if row.get("sample") != "2-comments"
+    )
+
+
+def site_split(site: str) -> Split:
+    return Split(*(examples(site, part) for part in PARTS))
+
+
+def year_of(example: Example) -> int:
+    return posted(example).year
+
+
+def posted(example: Example) -> datetime:
+    assert example.posted_at
+    return example.posted_at

@@ -1,0 +1,1 @@
+"""Makes the shipped merging model."""

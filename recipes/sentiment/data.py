@@ -1,0 +1,133 @@
+"""The labelled sentiment sets, split once for every model and baseline."""
+
+import csv
+import hashlib
+import re
+import zlib
+from functools import cache
+from pathlib import Path
+
+from models.sentiment.labels import LABELS, LabelledText
+from models.sentiment.reading import plain
+from recipes.corpus import corpus_rows
+
+WRITTEN = Path(__file__).with_name("written")
+MINED = Path(__file__).with_name("labels") / "mined.csv"
+MINED_FROM = (
+    "unlabelled/community-titles",
+    "frontpage/hn/train",
+    "unlabelled/newswire",
+    "unlabelled/stock-posts",
+    "sentiment/finance-topics",
+    "unlabelled/general-posts",
+)
+THREE_LABEL_SETS = ("finance-tweets", "sentfin", "trader-tweets")
+SPLIT_SETS = (*THREE_LABEL_SETS, "entity-tweets")
+VALIDATION_PERCENT = 6
+HEADLINE_FIGURES = (
+    ("finance-tweets", "weighted F1"),
+    ("sentfin", "macro F1"),
+    ("trader-tweets", "macro F1"),
+    ("ambiguous-names", "macro F1"),
+    ("ambiguous-names", "caught at 5% lost"),
+    ("ambiguous-names", "off-topic AUC"),
+    ("left-out companies", "off-topic AUC"),
+    ("entity-tweets", "macro F1"),
+)
+
+# No training row, whether labelled, mined or written, asks about these or comes from their rows of company-mentions.
+VALIDATION_COMPANIES = ("Caterpillar", "Twitch", "Carnival", "Nest", "Ripple", "Brave", "Verizon")
+TEST_COMPANIES = ("Unity", "Jaguar", "Staples", "Frontier", "Discord", "Elastic", "Dominion", "Snowflake", "Dell")
+LEFT_OUT = frozenset(name.lower() for name in VALIDATION_COMPANIES + TEST_COMPANIES)
+
+rows_of = cache(corpus_rows)
+
+
+@cache
+def texts_of(name: str) -> list[str]:
+    return [row.get("text") or row["headline"] for row in corpus_rows(name)]
+
+
+def text_hash(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=5).hexdigest()
+
+
+@cache
+def mined_rows() -> list[dict[str, str]]:
+    """Model-labelled, with the columns of company-mentions. The file names each text by its hash."""
+    found = {text_hash(text): (text, source) for source in MINED_FROM for text in texts_of(source)}
+    with MINED.open(encoding="utf-8") as file:
+        groups = list(csv.DictReader(file))
+    return [
+        group | {"text": found[key][0], "source": found[key][1]} for group in groups for key in group["texts"].split()
+    ]
+
+
+def examples_of(name: str) -> list[LabelledText]:
+    rows = mined_rows() if name == "mined" else rows_of(f"sentiment/{name}")
+    return [LabelledText(row["text"], row["entity"], row["label"]) for row in rows]
+
+
+def text_key(text: str) -> str:
+    """The same for copies that differ in links, case or punctuation."""
+    return re.sub(r"\W+", "", plain(text).lower())
+
+
+def in_validation(text: str) -> bool:
+    return zlib.crc32(text_key(text).encode()) % 100 < VALIDATION_PERCENT
+
+
+def companies(names: tuple[str, ...]) -> list[LabelledText]:
+    return [example for example in examples_of("company-mentions") if example.entity in names]
+
+
+@cache
+def validation_sets() -> dict[str, list[LabelledText]]:
+    sets = {name: [e for e in examples_of(f"{name}/train") if in_validation(e.text)] for name in SPLIT_SETS}
+    mentions = [e for e in examples_of("company-mentions") if e.entity.lower() not in LEFT_OUT]
+    sets["company-mentions"] = [e for e in mentions if in_validation(e.text)]
+    sets["mined"] = [e for e in examples_of("mined") if in_validation(e.text)]
+    return sets | {"left-out companies": companies(VALIDATION_COMPANIES)}
+
+
+def test_sets() -> dict[str, list[LabelledText]]:
+    sets = {name: examples_of(f"{name}/test") for name in SPLIT_SETS}
+    return sets | {"ambiguous-names": examples_of("ambiguous-names"), "left-out companies": companies(TEST_COMPANIES)}
+
+
+@cache
+def _reserved_keys() -> frozenset[str]:
+    sets = [*validation_sets().values(), *test_sets().values()]
+    return frozenset(text_key(example.text) for examples in sets for example in examples)
+
+
+def may_train_on(text: str) -> bool:
+    return text_key(text) not in _reserved_keys()
+
+
+@cache
+def training_examples(name: str) -> list[LabelledText]:
+    examples = examples_of(f"{name}/train" if name in SPLIT_SETS else name)
+    return [e for e in examples if e.entity.lower() not in LEFT_OUT and may_train_on(e.text)]
+
+
+@cache
+def written_examples() -> list[LabelledText]:
+    """Model-labelled. A line is `label|company|text`, and the label's first three letters will do."""
+    labels = {label[:3]: label for label in LABELS}
+    lines = [line for path in sorted(WRITTEN.glob("*.psv")) for line in path.read_text("utf-8").splitlines()]
+    fields = (line.split("|", 2) for line in lines if line and not line.startswith("#"))
+    examples = [LabelledText(text, entity, labels[label]) for label, entity, text in fields]
+    return [e for e in examples if e.entity.lower() not in LEFT_OUT and may_train_on(e.text)]
+
+
+@cache
+def company_names() -> tuple[list[str], list[str]]:
+    """Those with another meaning, and those without."""
+    blocks = re.sub(r"#.*\n", "", (WRITTEN / "names.txt").read_text("utf-8")).strip().split("\n\n")
+    ambiguous, distinct = (re.split(r", |\n", block) for block in blocks)
+    mentions = training_examples("company-mentions")
+    for name in sorted({example.entity for example in mentions}):
+        off_topic = [example.label == "off-topic" for example in mentions if example.entity == name]
+        (ambiguous if sum(off_topic) > 0.06 * len(off_topic) else distinct).append(name)
+    return ambiguous, distinct

@@ -1,0 +1,75 @@
+"""Trains the shipped sentiment model."""
+
+from pathlib import Path
+from random import Random
+
+import torch
+import typer
+
+from models.nn.encoder import Encoder, base_encoder
+from models.sentiment.fitting import Lessons, Tokens, fit_network, logits_of, tokens_of
+from models.sentiment.metrics import unsure_threshold
+from models.sentiment.networks import SentimentEncoder, SentimentNetwork, save_network
+from models.sentiment.reading import reading
+from models.training.loop import Plan
+from recipes.sentiment.data import validation_sets
+from recipes.sentiment.mining import LABELLED, labelled_rows, supporting_rows
+
+DONOR = "intfloat/e5-small-v2"
+SUPPORTING_SHARE = 0.5
+BATCH_SIZE = 48
+LAYER_DECAY = 0.92
+KEPT = 0.75  # of what training changed in the layers
+
+
+def draw_lessons(network: SentimentNetwork, random: Random, rounds: int) -> Lessons:
+    """Each round has every label, with other disguises and other supporting rows."""
+    # Once more: finance-tweets' idea of neutral is the hardest to pick up.
+    rows = list(labelled_rows(random, ["finance-tweets"]))
+    for _ in range(rounds):
+        rows += [*labelled_rows(random, LABELLED), *supporting_rows(random, SUPPORTING_SHARE)]
+    tokens = Tokens(network.encode([reading(row.text, row.entity) for row in rows]))
+    return Lessons(tokens, torch.tensor([row.target for row in rows]), torch.tensor([row.weight for row in rows]))
+
+
+@torch.no_grad()
+def temper(network: SentimentEncoder, donor: Encoder) -> None:
+    """Goes part of the way back to the donor, which undoes more memorising than learning (Wortsman et al., 2022)."""
+    for own, first in zip(network.layers.parameters(), donor.layers.parameters(), strict=True):
+        own.lerp_(first.to(own.device), 1 - KEPT)
+
+
+def choose_threshold(network: SentimentNetwork) -> None:
+    examples = [e for name, examples in validation_sets().items() if name != "entity-tweets" for e in examples]
+    scores = logits_of(network, tokens_of(network, examples)).sigmoid().numpy()
+    network.threshold = unsure_threshold(scores, [example.label for example in examples])
+
+
+def main(
+    output: Path,
+    rounds: int = 3,
+    rate: float = 1.8e-4,
+    seed: int = 0,
+    seconds: float | None = typer.Option(None, help="Of training, over all resumptions."),
+    checkpoints: Path | None = None,
+) -> None:
+    torch.manual_seed(seed)
+    network = SentimentEncoder.starting_from(base_encoder(), Encoder.from_pretrained(DONOR))
+    for layer in network.layers:
+        layer.dropout = 0.0  # In so few passes it would only cost time.
+    # The lower a layer, the more of what it knows of language is worth keeping. Words stay as they are.
+    for words in (network.adjustments, network.spread.weight, network.positions):
+        words.requires_grad_(False)
+    groups = [
+        {"params": list(part.parameters()), "lr": rate * LAYER_DECAY**depth}
+        for depth, part in enumerate([network.outputs, *network.layers[::-1], network.norm])
+    ]
+    plan = Plan(1, rate, warmup=0.04, seed=seed, seconds=seconds, checkpoints=checkpoints, bfloat16_on_cpu=True)
+    fit_network(network, draw_lessons(network, Random(seed), rounds), plan, BATCH_SIZE, groups=groups)
+    temper(network, Encoder.from_pretrained(DONOR))
+    choose_threshold(network)
+    save_network(network, output, compact=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,33 @@
+from datetime import timedelta
+
+import pytest
+
+from core.store import digests
+from tests.support.office import ELSEWHERE, HERE, SPACE, headlines
+
+
+@pytest.fixture
+async def two_desks(office):
+    for place in (HERE, ELSEWHERE):
+        await office.say(f"add {office.feed(SPACE[:1], keep=False)}", place=place)
+    return office
+
+
+async def test_a_crowd_is_composed_ahead_and_posted_once_at_its_time(two_desks, monkeypatch):
+    monkeypatch.setattr("core.digest.ahead.CROWD", 2)
+    assert await two_desks.wait(hours=1, minutes=50) + await two_desks.wait(minutes=8) == []
+    composed_at = two_desks.now
+    assert two_desks.row_counts()["digests"] == 2
+    await two_desks.say("pause", place=ELSEWHERE)
+    two_desks.feed(SPACE[1:2])
+    posted = await two_desks.wait(minutes=2)
+    assert [sent.place for sent in posted] == [HERE, HERE] and headlines(posted) == SPACE[:1]
+    assert two_desks.db.read_now(digests.track, 1).covered_until == composed_at
+    assert await two_desks.wait(hours=1) == []
+    assert headlines(await two_desks.wait(days=1)) == SPACE[1:2]
+
+
+async def test_a_few_desks_wait_for_their_time(two_desks):
+    two_desks.now += timedelta(hours=1, minutes=58)
+    await two_desks.wait()
+    assert two_desks.row_counts()["digests"] == 0

@@ -1,0 +1,321 @@
+import itertools
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core.domain.links import link_key
+from core.domain.story import Share, Story
+from core.events import pairs
+from core.events.grouping import merge, same_story
+from models.language import is_english
+from models.nn.encoder import base_encoder
+
+START = datetime(2025, 3, 3, 9, tzinfo=UTC)
+NUMBERS = itertools.count(1)
+
+
+@cache
+def embedded(headline):
+    return base_encoder().embed([headline])[0].numpy()
+
+
+def story(headline, url=None, source=None, days=0.0, vector=None):
+    number = next(NUMBERS)
+    url = f"https://outlet{number}.example/story" if url is None else url
+    return Story(
+        id=number,
+        headline=headline,
+        url=url,
+        link_key=link_key(url),
+        domain="",
+        dated_at=START + timedelta(days=days),
+        vector=embedded(headline) if vector is None else vector,
+        chance=0.1,
+        english=is_english(headline),
+        shares=(Share(source or f"Outlet {number}"),),
+    )
+
+
+def groups(stories, shown=()):
+    return [{lead.headline, *(other.headline for other in lead.merged)} for lead in merge(stories, shown)]
+
+
+EVENTS = [
+    [
+        "Microsoft to acquire Activision Blizzard for $68.7 billion",
+        "Microsoft buys Activision Blizzard in $69bn deal",
+        "Microsoft is buying Activision Blizzard",
+        "UPDATE 2-Microsoft to buy 'Call of Duty' maker Activision for $68.7 bln",
+        "Activision Blizzard to be acquired by Microsoft",
+        "Microsoft agrees to buy game publisher Activision Blizzard",
+    ],
+    [
+        "Fed raises interest rates by a quarter point",
+        "Federal Reserve hikes rates by a quarter point to fight inflation",
+        "Fed lifts interest rates again",
+        "The Fed just raised interest rates by 0.25%",
+        "US Federal Reserve raises rates by quarter of a percentage point",
+    ],
+    [
+        "Meta lays off 11,000 employees",
+        "Meta to cut 11,000 jobs",
+        "Facebook parent Meta cuts more than 11,000 jobs",
+        "Meta is laying off 13% of its staff",
+    ],
+    [
+        "Nvidia beats earnings estimates as data center revenue soars",
+        "Nvidia earnings top forecasts on data center demand",
+        "Nvidia tops quarterly estimates as data center sales surge",
+        "Nvidia's data center revenue jumps, beating Wall Street estimates",
+    ],
+    [
+        "EU fines Apple €1.8 billion over music streaming rules",
+        "Apple hit with €1.8bn EU fine in music streaming case",
+        "Apple fined 1.8 billion euros by European Commission after Spotify complaint",
+        "Brussels fines Apple €1.8bn for breaking music streaming rules",
+    ],
+    [
+        "Tesla recalls 2 million cars over Autopilot safety",
+        "Tesla recalls more than 2 million vehicles to fix Autopilot",
+        "Tesla to recall 2m cars over Autopilot concerns",
+        "Two million Teslas recalled over Autopilot defect",
+        "Tesla recalls nearly all US vehicles over Autopilot",
+        "Tesla issues Autopilot recall for 2 million vehicles",
+    ],
+    ["Python 3.13 released", "Python 3.13.0 is now available", "Python 3.13", "Announcing Python 3.13"],
+]
+
+
+@pytest.mark.parametrize("tellings", EVENTS, ids=lambda tellings: tellings[0][:20])
+def test_outlets_on_one_event_become_one_story_that_does_not_return(tellings):
+    stories = [story(headline, days=hour / 24) for hour, headline in enumerate(tellings)]
+    assert groups(stories) == [set(tellings)]
+    [event] = merge(stories)
+    assert (event.id, event.shares) == (stories[0].id, tuple(s.shares[0] for s in stories))
+    assert merge([story(tellings[-1], days=1)], shown=merge(stories[:-1])) == []
+
+
+def test_events_keep_their_order_and_merging_again_changes_nothing():
+    stories = [story(headline) for row in itertools.zip_longest(*EVENTS) for headline in row if headline]
+    assert groups(stories) == groups(merge(stories)) == [set(tellings) for tellings in EVENTS]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Python 3.12 released", "Python 3.13 released"),
+        ("Django 5.1 released", "Django 5.10 released"),
+        ("Django 5.1 released", "Django 5.1.1 released"),
+        ("Linux 6.9 released", "Linux 6.9-rc1 released"),
+        ("OpenAI announces GPT-4", "OpenAI announces GPT-4o"),
+        ("Apple unveils the iPhone 15", "Apple unveils the iPhone 16"),
+        ("OpenAI announces GPT-4", "OpenAI announces GPT-4 Turbo"),
+        ("Writing a chess engine in Zig, part 2/3", "Writing a chess engine in Zig, part 3/3"),
+        ("Cash Burn Is A Worry At Riot (NASDAQ:RIOT)", "Cash Burn Is A Worry At Sangamo (NASDAQ:SGMO)"),
+        ("EU fines Apple €1.8 billion", "Meta fined €1.8 billion by the EU"),
+        ("Acme raises $5 million in seed funding", "Acme raises $5 billion in seed funding"),
+        ("Tesla recalls 12,000 cars over brakes", "Tesla recalls 120,000 cars over brakes"),
+        ("Intel third-quarter revenue beats estimates", "Intel Q4 revenue beats estimates"),
+        ("State of JavaScript survey results (2022)", "State of JavaScript survey results (2023)"),
+        ("Writing a compiler in Zig", "Writing a compiler in Zig, part 2"),
+        ("Google to lay off 10,000 employees", "Amazon to lay off 10,000 employees"),
+        ("Target cuts its full-year forecast", "Gap cuts its full-year forecast"),
+        ("EU Opens Antitrust Probe Into Meta", "EU Opens Antitrust Probe Into Apple"),
+        ("Bank of America raises its dividend", "Bank of Montreal raises its dividend"),
+        ("A fast JSON parser in C++", "A fast JSON parser in C#"),
+        ("Boeing names new chief executive officer", "Boeing names new chief financial officer"),
+        ("Fed raises interest rates", "Fed cuts interest rates"),
+        ("Fed holds interest rates steady", "Fed cuts interest rates"),
+        ("Nvidia beats earnings estimates", "Nvidia misses earnings estimates"),
+        ("Tesla shares +5% after earnings", "Tesla shares -5% after earnings"),
+        ("Tesla shares rise as deliveries fall", "Tesla shares fall as deliveries rise"),
+        ("FDA approves Biogen's Alzheimer's drug", "FDA rejects Biogen's Alzheimer's drug"),
+        ("Jury finds Samsung guilty of patent infringement", "Jury finds Samsung not guilty of patent infringement"),
+        ("Disney will sell ESPN", "Disney won't sell ESPN"),
+        ("Apple sues Qualcomm over patents", "Qualcomm sues Apple over patents"),
+        ("Why we moved from Python to Rust", "Why we moved from Rust to Python"),
+        ("Links", "Links"),
+        ("Weekly thread", "Weekly Thread"),
+        ("v2.0.0", "v2.0.0"),
+        ("Release notes for March", "Release notes for March"),
+        ("", ""),
+        ("Vláda schválila zvýšenie dôchodkov", "Vláda neschválila zvýšenie dôchodkov"),
+    ],
+)
+def test_headlines_that_differ_in_what_matters_stay_apart(one, other):
+    a, b = story(one), story(other)
+    assert not same_story(a, b)
+    assert len(merge([a, b])) == 2
+    assert merge([b], shown=[a]) == [b]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Show HN: A tiny Lisp for microcontrollers", "A Tiny Lisp For Microcontrollers (2021)"),
+        ("Vláda schválila zvýšenie dôchodkov", "VLÁDA schválila zvýšenie dôchodkov!"),
+        ("中央银行宣布再次提高利率", "中央银行宣布再次提高利率"),
+        ("Firefox 130", "Firefox 130"),
+        (".NET 9", ".NET 9"),
+    ],
+)
+def test_the_same_words_are_one_story_for_three_days_only(one, other):
+    assert same_story(story(one), story(other, days=3))
+    assert merge([story(other, days=2)], shown=[story(one, vector=np.zeros(384, np.float32))]) == []
+    assert not same_story(story(one), story(other, days=3.1))
+    assert len(merge([story(other, days=21)], shown=[story(one)])) == 1
+
+
+@pytest.mark.parametrize("headline", ["Tesla daily discussion", "Wall St opens higher"])
+def test_a_recurring_headline_is_news_each_day(headline):
+    assert same_story(story(headline), story(headline, days=0.1))
+    assert not same_story(story(headline), story(headline, days=1))
+
+
+def test_an_outlets_own_name_is_no_part_of_its_headline():
+    one = replace(story("Senate passes the farm bill - The Guardian"), domain="theguardian.com")
+    assert same_story(one, story("Senate passes the farm bill | Daily Courier", source="Daily Courier"))
+    assert not same_story(story("Trading halted for the day - Acme"), story("Trading halted for the day - Globex"))
+
+
+def test_one_sites_series_needs_more_likeness_than_two_outlets_do():
+    one, other = EVENTS[0][:2]
+    assert same_story(story(one), story(other))
+    assert not same_story(*(replace(story(text, source="Blog"), domain="blog.example") for text in (one, other)))
+
+
+def test_a_rewording_needs_more_likeness_days_later():
+    one, other = EVENTS[0][:2]
+    assert same_story(story(one), story(other, days=0.1))
+    assert not same_story(story(one), story(other, days=2.9))
+
+
+def test_a_likely_pair_merges_only_when_other_outlets_bear_it_out():
+    first, second, third = (story(headline) for headline in EVENTS[0][:3])
+    assert len(merge([first, third])) == 2
+    assert len(merge([first, second, third])) == 1
+
+
+def test_a_borrowed_title_does_not_hide_a_page_behind_another():
+    page = [story(CHIPS, PAGE, "Paper"), story(BRIDGE, PAGE, "Forum", days=0.2)]
+    assert groups([*page, story(BRIDGE, days=0.1)]) == [{CHIPS, BRIDGE}, {BRIDGE}]
+
+
+def test_other_languages_never_merge_by_meaning():
+    vector = embedded("anything")
+    one = story("Regierung beschließt höhere Renten", vector=vector)
+    assert len(merge([one, story("Die Regierung beschließt deutlich höhere Renten", vector=vector)])) == 2
+
+
+PAGE = "https://paper.example/today"
+BRIDGE, CHIPS = "Harbour bridge closes after a ship strikes it", "Chip makers warn of a shortage of memory"
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "source", "days", "same"),
+    [
+        (BRIDGE, BRIDGE, "Paper", 400, True),
+        ("Links", "Links", "Paper", 7, True),
+        (BRIDGE, "Ship hits harbour bridge, forcing its closure", "Paper", 30, True),
+        ("Quake kills 12 in northern Peru", "Quake kills 40 in northern Peru", "Paper", 1, True),
+        ("中央银行宣布再次提高利率", "快讯：中央银行今天宣布提高利率", "Paper", 1, True),
+        (BRIDGE, CHIPS, "Paper", 0, True),
+        (BRIDGE, CHIPS, "Paper", 1, False),
+        (BRIDGE, CHIPS, "Forum", 2, True),
+        (BRIDGE, CHIPS, "Forum", 4, False),
+        ("Widget 1.2 released", "Widget 1.3 released", "Paper", 1, False),
+        ("The briefing for March 3", "The briefing for March 4", "Paper", 1, False),
+        ("Daily report 2025-03-03", "Daily report 2025-03-04", "Paper", 1, False),
+        ("Fed holds interest rates", "Fed cuts interest rates", "Paper", 42, False),
+        ("Morning briefing: oil spikes", "Morning briefing: banks wobble", "Paper", 1, False),
+    ],
+)
+@pytest.mark.parametrize("vector_kept", [True, False])
+def test_one_link_is_one_story_unless_it_was_reused(first, later, source, days, same, vector_kept):
+    old = story(first, PAGE, "Paper", vector=None if vector_kept else np.zeros(384, np.float32))
+    new = story(later, "http://www.paper.example/today/?utm_source=rss", source, days)
+    assert same_story(old, new) is same_story(new, old) is same
+    assert merge([new], shown=[old]) == ([] if same else [new])
+    assert len(merge([new, old])) == (1 if same else 2)
+
+
+def shared_by_members(headline, url, days):
+    shares = tuple(Share("Colleagues", account=name, by_member=True) for name in ("ann", "bob"))
+    return replace(story(headline, url, days=days), shares=shares)
+
+
+def test_members_never_lead_an_event_that_a_source_tells():
+    [event] = merge([shared_by_members(BRIDGE, "https://decoy.example/", 0), story(BRIDGE, PAGE, days=0.1)])
+    assert (event.url, len(event.shares)) == (PAGE, 3)
+
+
+def test_a_members_own_headline_does_not_make_a_known_link_news():
+    known, shared = story(BRIDGE, PAGE, "Paper"), shared_by_members(CHIPS, PAGE, 10)
+    assert same_story(known, shared)
+    assert merge([shared], shown=[known]) == []
+
+
+def test_a_members_own_headline_does_not_make_a_sources_page_a_repeat():
+    fresh = [story(CHIPS, PAGE, "Paper"), shared_by_members(BRIDGE, PAGE, 0.1)]
+    assert [event.headline for event in merge(fresh, shown=[story(BRIDGE)])] == [CHIPS]
+
+
+def test_an_arxiv_paper_is_one_story_whatever_its_version_and_title():
+    first = story(BRIDGE, "https://arxiv.org/abs/2401.01234v1", "cs.LG")
+    assert merge([story(CHIPS, "https://arxiv.org/pdf/2401.01234v3", "cs.LG", days=90)], shown=[first]) == []
+
+
+def test_a_third_title_does_not_tie_two_days_of_one_page():
+    shown = merge([story(BRIDGE, PAGE, "Paper"), story("Worth a read", PAGE, "Forum", days=0.2)])
+    assert groups([story(CHIPS, PAGE, "Paper", days=1)], shown) == [{CHIPS}]
+
+
+def test_an_old_edition_that_slides_back_is_a_repeat():
+    shown = [story(f"Widget 1.{day} released", PAGE, "Paper", days=day) for day in range(1, 30)]
+    assert merge([story("Widget 1.2 released", PAGE, "Paper", days=31)], shown) == []
+
+
+def test_stories_without_links_do_not_share_one():
+    assert len(merge([story(BRIDGE, ""), story(CHIPS, "")])) == 2
+
+
+@given(st.permutations(range(3)))
+def test_a_middle_story_does_not_chain_two_others(order):
+    texts = [f"Mozilla ships Firefox{version} with vertical tabs" for version in (" 135", "", " 136")]
+    stories = [story(texts[position]) for position in order]
+    assert sorted(len(group) for group in groups(stories)) == [1, 2]
+    assert not any({texts[0], texts[2]} <= group for group in groups(stories))
+
+
+@given(st.lists(st.text("Ab $%.,-:|(0159kvé中🚀", max_size=30), min_size=2, max_size=2), st.sampled_from(["", PAGE]))
+def test_any_two_headlines_are_judged_alike_from_either_side(texts, url):
+    a, b = (story(text, url, "Paper", days, embedded(BRIDGE)) for days, text in enumerate(texts))
+    assert same_story(a, b) == same_story(b, a) == (len(merge([a, b])) == 1)
+
+
+def test_no_chain_through_time():
+    first, middle, last = (story(BRIDGE, days=days) for days in (0, 2.5, 5))
+    assert len(merge([first, middle, last])) == 2
+    assert merge([middle, last], shown=[first]) == [last]
+    assert merge([last], shown=merge([first, middle])) == []
+
+
+def test_a_story_that_is_itself_shown_is_dropped():
+    shown = story("Links", "")
+    assert merge([shown], shown=[shown]) == []
+
+
+def test_a_flood_of_look_alikes_costs_a_bounded_number_of_checks(monkeypatch):
+    checks = []
+    conflict = pairs.conflict
+    monkeypatch.setattr(pairs, "conflict", lambda a, b: checks.append(1) or conflict(a, b))
+    flood = [story(f"Widget 1.{n} released", vector=embedded("Widget released")) for n in range(1, 501)]
+    copies = [replace(story(BRIDGE), shares=(Share("Wire"),)) for _ in range(500)]
+    events = merge(flood + copies)
+    assert (len(events), len(events[-1].merged), events[-1].shares) == (501, 499, (Share("Wire"),))
+    assert len(checks) <= 8 * 500
