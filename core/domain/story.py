@@ -6,6 +6,8 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import NDArray
 
+from models.reader.labels import JUNK_KINDS, KINDS, PLAIN_PROFILE, USUAL_SIGNIFICANCE
+
 Vector = NDArray[np.float32]
 
 
@@ -34,6 +36,23 @@ class Story:
     english: bool = True
     shares: tuple[Share, ...] = ()  # after merging, those of `merged` too
     merged: tuple["Story", ...] = ()  # other tellings of the same event
+    significance: float = USUAL_SIGNIFICANCE  # from 0 to 1; after grouping, the event's
+    profile: tuple[float, ...] = PLAIN_PROFILE  # the chance of each kind, then of each beat
+    authors: tuple[str, ...] = ()
+    update_of: "Story | None" = None  # the event, already shown to the desk, of which this one is a new turn
+
+    @property
+    def tellings(self) -> tuple["Story", ...]:
+        return (self, *self.merged)
+
+    @property
+    def kind(self) -> str:
+        return max(zip(self.profile, KINDS, strict=False))[1]
+
+    @property
+    def junk(self) -> float:
+        """The chance that the story is a promotion or filler."""
+        return sum(self.profile[KINDS.index(kind)] for kind in JUNK_KINDS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,3 +80,5 @@ class Reading:
     vector: Vector
     english: bool
     chance: float
+    significance: float = USUAL_SIGNIFICANCE
+    profile: tuple[float, ...] = PLAIN_PROFILE

@@ -39,6 +39,16 @@ def same_story(a: Story, b: Story) -> bool:
     return not _link_reused(a, b, judge) if _share_link(a, b) else _headline_chance(a, b, judge) >= SAME
 
 
+def group_events(stories: Sequence[Story]) -> list[Story]:
+    """Returns each event as its lead story, with the other tellings in `merged`."""
+    return merge(stories)
+
+
+def unseen_events(events: Sequence[Story], shown: Sequence[Story]) -> list[Story]:
+    """Drops the events that repeat a shown one, and marks those that are its new turn."""
+    return merge(events, shown)
+
+
 def merge(stories: Sequence[Story], shown: Sequence[Story] = ()) -> list[Story]:
     """One story for each event, in the order given, without the events that repeat one of `shown`."""
     if not stories:

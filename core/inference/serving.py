@@ -70,7 +70,11 @@ class Models:
     def embed(self, texts: Sequence[str]) -> Vector:
         return self.encoder().embed(texts).numpy()
 
-    def read(self, items: Sequence[Item]) -> list[Reading]:
+    def reader_identity(self) -> str:
+        """A stored reading is current only if it has this identity."""
+        return self.encoder().identity
+
+    def read(self, items: Sequence[Item], summaries: Sequence[str] = ()) -> list[Reading]:
         from models.language import is_english
 
         vectors = self.embed([item.headline for item in items])

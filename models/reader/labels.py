@@ -1,0 +1,14 @@
+"""Names what the reader says of a story. This module is free of torch."""
+
+KINDS = ("news", "opinion", "how-to", "promotion", "filler")
+JUNK_KINDS = ("promotion", "filler")
+BEATS = ("business", "technology", "security", "science", "world", "leisure")
+
+# A profile is the chance of each kind, followed by the chance of each beat.
+PROFILE_SIZE = len(KINDS) + len(BEATS)
+PLAIN_PROFILE = (1.0, *[0.0] * (len(KINDS) - 1), *[1 / len(BEATS)] * len(BEATS))
+
+# Significance runs from 0 to 1. A story that cannot be read, as in another language, gets the usual figure.
+USUAL_SIGNIFICANCE = 0.28
+SOLID_NEWS = 0.42
+MAJOR_NEWS = 0.62
