@@ -1,6 +1,6 @@
 """Stories and votes as one desk sees them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 import numpy as np
@@ -20,6 +20,8 @@ class Share:
     account: str = ""  # who passed it on, where the source tells: a Hacker News user, a Bluesky handle
     weight: float = 1.0  # 1 for a feed; for a followed account, from its centrality in the reshare graph
     by_member: bool = False  # given with `share`, so that anyone may have chosen its words and link
+    typed: bool = False  # the member wrote the headline, because the page would not give its own
+    member: str = field(default="", repr=False)  # tells one desk's sharing members apart; never shown
 
 
 @dataclass(frozen=True, slots=True, eq=False)
