@@ -56,6 +56,8 @@ class Entry:
     reshared_from: str = ""
     item_id: str = ""
     on_front_page: bool = False
+    authors: tuple[str, ...] = ()  # the byline's names, in its order
+    discussion: str = ""  # the link to the comments, or to the social post that shared it
 
 
 @dataclass(frozen=True, slots=True)
