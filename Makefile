@@ -22,7 +22,7 @@ lint: .venv/installed-dev
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	@echo "Installing into .venv; the first time, this takes a few minutes." >&2
 	@test -z "$(TORCH_INDEX)" || $(BIN)/pip install --quiet --no-deps --constraint constraints.txt --index-url $(TORCH_INDEX) torch
-	@$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[postgres]'
 	@touch $@
 
 .venv/installed-dev: .venv/installed

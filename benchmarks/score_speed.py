@@ -17,6 +17,7 @@ from core.inference.frontpage import read_items
 from core.tables.table import write_table
 from models.frontpage.scorer import load_scorer
 from models.nn.encoder import base_encoder, serving_dtype
+from models.nn.hub import choose_encoder, chosen
 from models.versions import SHIPPED_FOLDER
 from recipes.corpus import corpus_rows
 
@@ -41,6 +42,7 @@ def main(
             file.write_bytes(write_table(COLUMNS, [[row[column] for column in COLUMNS] for row in part]))
         for precision in ("auto", "float32"):
             os.environ["NEWSDESK_PRECISION"] = precision
+            choose_encoder(chosen.name_or_folder, precision)
             name = f"Newsdesk, {str(serving_dtype()).removeprefix('torch.')}"
             start_up, whole = (min(_command_seconds(file) for _ in range(2)) for file in files)
             latency, drift = _one_at_a_time(files[1])

@@ -1,4 +1,4 @@
-"""The weekly retraining, in a child process at low priority. Run as a module, this is that child."""
+"""Runs the weekly retraining in a child process at low priority. Run as a module, this is that child."""
 
 import asyncio
 import logging
@@ -14,6 +14,7 @@ from bot.settings import load_settings
 from core.inference.serving import Models
 from core.jobs.services import Services
 from core.store import retention
+from models.nn.hub import choose_encoder
 
 log = logging.getLogger("bot.retraining")
 
@@ -62,6 +63,7 @@ def _child() -> None:
 
     settings = load_settings()
     configure_logging(settings)
+    choose_encoder(settings.encoder, settings.precision)
     complete = retrain_everything(open_database(settings), Models(settings.home), datetime.fromisoformat(sys.argv[1]))
     sys.exit(0 if complete else 1)
 

@@ -6,8 +6,14 @@ import psycopg
 import pytest
 from hypothesis import settings
 
+from bot.settings import Settings
+from models.nn.hub import choose_encoder
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+GIVEN = Settings()
+choose_encoder(GIVEN.encoder, GIVEN.precision)
 
 
 @pytest.fixture(autouse=True)
@@ -19,6 +25,8 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
     monkeypatch.setenv("NEWSDESK_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
+    yield
+    choose_encoder(GIVEN.encoder, GIVEN.precision)  # A command that the test ran may have chosen another.
 
 
 @pytest.fixture(scope="session")

@@ -1,19 +1,35 @@
+"""Puts the command line together, and turns an error of the user's into one line."""
+
 import io
 import sys
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
 from bot.cli import backup, classifier, desks, frontpage, ranking, sentiment, serve, setup, titles, versions
+from bot.settings import load_settings
 from models.errors import UserError
+from models.nn.hub import choose_encoder
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 train = typer.Typer(no_args_is_help=True, help="Train a model on your own files.")
 app.add_typer(train, name="train")
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"newsdesk {version('newsdesk')}")
+        raise typer.Exit
+
+
 @app.callback()
-def newsdesk() -> None:
+def newsdesk(
+    _version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
     """A team's own front page, in Slack and Discord."""
+    settings = load_settings()
+    choose_encoder(settings.encoder, settings.precision)
 
 
 for module in (serve, setup, ranking, frontpage, sentiment, titles, classifier, versions, desks, backup):

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
@@ -15,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from models.errors import UserError
-from models.nn.hub import DEFAULT_ENCODER, encoder_folder
+from models.nn.hub import DEFAULT_ENCODER, chosen, encoder_folder
 
 MAX_TOKENS = 128
 BATCH_TOKENS = 2048  # A batch of this size stays in the processor's cache.
@@ -124,7 +123,7 @@ class Encoder(nn.Module):
 
 def base_encoder() -> Encoder:
     """The process's one frozen encoder, in the fastest precision for this processor."""
-    return _frozen(os.environ.get("NEWSDESK_ENCODER") or DEFAULT_ENCODER, serving_dtype())
+    return _frozen(chosen.name_or_folder, serving_dtype())
 
 
 @cache
@@ -134,7 +133,7 @@ def _frozen(name_or_folder: str, dtype: torch.dtype) -> Encoder:
 
 def serving_dtype() -> torch.dtype:
     """bfloat16 only where the processor has instructions for it: emulated, it is slower than float32."""
-    native = torch.cpu._is_avx512_bf16_supported() and os.environ.get("NEWSDESK_PRECISION") != "float32"
+    native = torch.cpu._is_avx512_bf16_supported() and chosen.allow_bfloat16
     return torch.bfloat16 if native else torch.float32
 
 

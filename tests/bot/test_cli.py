@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import tomllib
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -64,8 +65,14 @@ def test_doctor_names_missing_tokens_and_a_missing_encoder(monkeypatch, tmp_path
     sound = newsdesk("doctor")
     assert sound.exit_code == 1 and "FIX  Slack: SLACK_BOT_TOKEN" in sound.stdout
     assert "ok   Model sentiment: the shipped one." in sound.stdout
-    monkeypatch.setenv("NEWSDESK_ENCODER", str(tmp_path))
+    monkeypatch.delenv("NEWSDESK_ENCODER", raising=False)
+    Path(".env").write_text(f"NEWSDESK_ENCODER={tmp_path}")
     assert "holds no readable BERT encoder" in newsdesk("doctor").stdout
+
+
+def test_the_version_is_the_packages():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert newsdesk("--version").stdout == f"newsdesk {project['version']}\n"
 
 
 def test_an_error_is_one_line_and_commands_without_a_model_do_not_import_torch():

@@ -31,12 +31,11 @@ def test_the_example_explains_every_setting_and_changes_none():
     [
         CLEAN.encode(),
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-        CLEAN.encode("utf-16"),
-        f"# Schlüssel für die Büros\n{CLEAN}".encode("cp1252"),
+        f"DATABASE_USER=app\nDISCORD_TOKENS=2\nHOME=/srv\nLOG_LEVEL=trace\nEDITORS=vim\n{CLEAN}".encode(),
         b"export DISCORD_TOKEN = 'abc.def' # bot\nNEWSDESK_EDITORS=\"U1, U2\"\nnewsdesk_time_zone=paris",
         CLEAN.replace("abc.def", "“abc.def” ").encode(),
     ],
-    ids=["clean", "notepad", "powershell", "windows code page", "by hand", "curly quotes"],
+    ids=["clean", "notepad", "shared with other programs", "by hand", "curly quotes"],
 )
 def test_an_env_file_is_read_as_people_save_it(saved):
     Path(".env").write_bytes(saved)
@@ -51,13 +50,9 @@ def test_an_env_file_is_read_as_people_save_it(saved):
         ("NEWSDESK_HEALTH_PORT=s3cret", "NEWSDESK_HEALTH_PORT"),
         ("NEWSDESK_VOTER_KEY=s3cret", "NEWSDESK_VOTER_KEY"),
         ("NEWSDESK_TIME_ZONE=Mars", "NEWSDESK_TIME_ZONE"),
-        ("# Discord\nDISCORD_TOKEN: s3cret", "line 2"),
-        ("s3cret", "line 1"),
-        ("SLACK_TOKEN=s3cret", "Did you mean SLACK_"),
-        ('NEWSDESK_HOME="C:\\newsdesk\\s3cret"', "single quotes"),
-        ("DATABASE_URL=postgresql://me:${UNSET_HERE}@s3cret/x", "set neither"),
-        ("NEWSDESK_PREFIX=s3cret", "NEWSDESK_PREFIX is no setting"),
-        ("DISCORD_BOT_TOKEN=s3cret", "Did you mean DISCORD_TOKEN"),
+        ('DATABASE_URL="sqlite:///C:\\newsdesk\\s3cret"', "single quotes"),
+        ('DISCORD_TOKEN="s3cret\\tx"', "^DISCORD_TOKEN is wrong"),
+        ("NEWSDESK_PREFIX=s3cret", "NEWSDESK_PREFIX in .env is no setting"),
     ],
 )
 def test_a_bad_setting_is_named_without_its_value(line, cause):
@@ -65,6 +60,22 @@ def test_a_bad_setting_is_named_without_its_value(line, cause):
     with pytest.raises(UserError, match=cause) as raised:
         load_settings()
     assert "s3cret" not in str(raised.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_an_env_file_in_another_encoding_is_refused(encoding):
+    Path(".env").write_text(f"# Büro\n{CLEAN}", encoding)
+    with pytest.raises(UserError, match="Save it as UTF-8"):
+        load_settings()
+
+
+def test_the_environment_wins_over_the_file_and_is_left_as_it_was():
+    os.environ["NEWSDESK_EDITORS"] = "U9"
+    before = dict(os.environ)
+    Path(".env").write_text(f"{CLEAN}HOME=/srv\nLOG_LEVEL=trace")
+    settings = load_settings()
+    assert (settings.editors, settings.log_level, settings.home) == (("U9",), "INFO", Path(before["NEWSDESK_HOME"]))
+    assert os.environ == before
 
 
 def test_no_token_or_address_secret_reaches_a_log():
