@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from models.errors import UserError
-from models.nn.lstm import Lstm, similar_length_batches
+from models.nn.batching import similar_length_rows
+from models.nn.lstm import Lstm
 from models.storage import load_model, save_model
 
 TASK = "classifier"
@@ -34,7 +35,7 @@ class Classifier(nn.Module):
     def logits(self, encoded: Sequence[np.ndarray]) -> Tensor:
         """For any number of texts, in their order, on the CPU."""
         logits = torch.empty(len(encoded), len(self.labels))
-        for rows in similar_length_batches(encoded, tokens=65_536 if self.head.weight.is_cuda else 8192):
+        for rows in similar_length_rows(map(len, encoded), tokens=65_536 if self.head.weight.is_cuda else 8192):
             logits[rows] = self([encoded[row] for row in rows]).float().cpu()
         return logits
 

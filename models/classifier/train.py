@@ -10,7 +10,8 @@ from torch.nn import functional
 
 from models.classifier.model import Classifier
 from models.errors import UserError
-from models.nn.lstm import Dropouts, Lstm, similar_length_batches
+from models.nn.batching import similar_length_rows
+from models.nn.lstm import Dropouts, Lstm
 from models.training.loop import History, Plan, fit, training_device
 
 PLAN = Plan(epochs=10, learning_rate=2e-3, warmup=0.1, patience=4, monitor="error", bfloat16_on_cpu=True)
@@ -61,7 +62,7 @@ def fine_tune(
 
     history = fit(
         classifier,
-        lambda epoch: similar_length_batches(texts, batch_size, 512 * batch_size, shuffle=True),
+        lambda epoch: similar_length_rows(map(len, texts), batch_size, 512 * batch_size, shuffle=True),
         loss,
         validate,
         plan,

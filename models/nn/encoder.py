@@ -1,50 +1,79 @@
-"""The pretrained sentence encoder: a BERT in plain torch that loads the hub's own files."""
+"""Runs the pretrained sentence encoder, a BERT in plain torch that loads the hub's own files."""
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cache
+from pathlib import Path
+from typing import Any, Self
 
-import numpy as np
-import safetensors.torch
+import safetensors
 import torch
 from tokenizers import Tokenizer, Truncation
 from torch import Tensor, nn
 from torch.nn import functional
 
 from models.errors import UserError
+from models.nn.batching import equal_length_batches
 from models.nn.hub import DEFAULT_ENCODER, chosen, encoder_folder
 
 MAX_TOKENS = 128
-BATCH_TOKENS = 2048  # A batch of this size stays in the processor's cache.
+# These are the parts of a layer, each with the hub's names for what it joins.
+_LAYER_PARTS = {
+    "query_key_value": ["attention.self.query", "attention.self.key", "attention.self.value"],
+    "attended": ["attention.output.dense"],
+    "attended_norm": ["attention.output.LayerNorm"],
+    "widen": ["intermediate.dense"],
+    "narrow": ["output.dense"],
+    "output_norm": ["output.LayerNorm"],
+}
+_LOADING = threading.Lock()
+
+WeightReader = Callable[[str], Tensor]
 
 
 @dataclass(frozen=True)
 class EncoderShape:
-    """Named as in the hub's config.json."""
+    """Holds an encoder's sizes. The hub's config.json fixes these names, and our model files use them too."""
 
     vocab_size: int
     hidden_size: int
     intermediate_size: int
     num_attention_heads: int
     num_hidden_layers: int
-    max_position_embeddings: int = 512
-    type_vocab_size: int = 2
     layer_norm_eps: float = 1e-12
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> Self:
+        return cls(**{field.name: config[field.name] for field in fields(cls) if field.name in config})
+
+    def config(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def cut(self, layers: int, slim: bool = False) -> Self:
+        """Returns a shape of so many layers. Slim ones have half the hidden units and a third of the heads."""
+        shape = replace(self, num_hidden_layers=layers)
+        if not slim:
+            return shape
+        # On a headline's few tokens, attention's time goes by the number of heads and not by their width.
+        heads = self.num_attention_heads if self.num_attention_heads % 3 else self.num_attention_heads // 3
+        return replace(shape, intermediate_size=self.intermediate_size // 2, num_attention_heads=heads)
 
 
 class Embeddings(nn.Module):
-    def __init__(self, shape: EncoderShape) -> None:
+    def __init__(self, shape: EncoderShape, read: WeightReader) -> None:
         super().__init__()
-        self.words = nn.Embedding(shape.vocab_size, shape.hidden_size)
-        self.positions = nn.Embedding(shape.max_position_embeddings, shape.hidden_size)
-        self.segments = nn.Embedding(shape.type_vocab_size, shape.hidden_size)
+        self.words = nn.Embedding.from_pretrained(read("embeddings.word_embeddings.weight"))
+        self.positions = nn.Embedding.from_pretrained(read("embeddings.position_embeddings.weight"))
+        self.segments = nn.Embedding.from_pretrained(read("embeddings.token_type_embeddings.weight"))
         self.norm = nn.LayerNorm(shape.hidden_size, shape.layer_norm_eps)
+        self.norm.load_state_dict({kind: read(f"embeddings.LayerNorm.{kind}") for kind in ("weight", "bias")})
 
-    def forward(self, ids: Tensor, segments: Tensor | None = None) -> Tensor:  # (batch, tokens) -> (…, width)
-        segment = self.segments.weight[0] if segments is None else self.segments(segments)
-        return self.norm(self.words(ids) + self.positions.weight[: ids.shape[1]] + segment)
+    def forward(self, ids: Tensor) -> Tensor:  # (batch, tokens) -> (batch, tokens, width)
+        return self.norm(self.words(ids) + self.positions.weight[: ids.shape[1]] + self.segments.weight[0])
 
 
 class Layer(nn.Module):
@@ -73,30 +102,41 @@ class Layer(nn.Module):
 
 
 class Encoder(nn.Module):
-    def __init__(self, shape: EncoderShape, tokenizer: Tokenizer, identity: str) -> None:
+    """Reads its tokenizer and embeddings at once, and its transformer layers only when something asks for them."""
+
+    def __init__(self, folder: Path, dtype: torch.dtype = torch.float32) -> None:
         super().__init__()
-        self.shape = shape
-        self.identity = identity  # Stored beside each vector: those of different encoders cannot be compared.
-        self.tokenizer = tokenizer.compile()
-        self.embeddings = Embeddings(shape)
-        self.layers = nn.ModuleList(Layer(shape) for _ in range(shape.num_hidden_layers))
+        self.folder = folder
+        with _hub_weights(folder, dtype) as read:
+            self.shape = EncoderShape.from_config(json.loads((folder / "config.json").read_bytes()))
+            self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+            self.embeddings = Embeddings(self.shape, read).to(dtype)
+        with _hub_weights(folder, torch.float16) as read:
+            # It is stored beside each vector, since those of different encoders cannot be compared.
+            # Rounding makes a half-precision copy of the same weights the same encoder.
+            sample = read("encoder.layer.0.attention.output.dense.weight")
+            self.identity = hashlib.sha256(sample.numpy().data).hexdigest()[:16]
+        self.loaded_layers = nn.ModuleList()
+        self.requires_grad_(False).eval()
 
     @classmethod
-    def from_pretrained(cls, name_or_folder: str = DEFAULT_ENCODER) -> "Encoder":
-        """A fresh float32 copy, for training. Serving shares `base_encoder()`."""
-        folder = encoder_folder(name_or_folder)
-        try:
-            config = json.loads((folder / "config.json").read_bytes())
-            shape = EncoderShape(**{f.name: config[f.name] for f in fields(EncoderShape) if f.name in config})
-            weights = _renamed(safetensors.torch.load_file(folder / "model.safetensors"), shape)
-            tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        except Exception as error:  # tokenizers raises the bare class.
-            raise UserError(f"{folder} holds no readable BERT encoder ({error!r}). Download it again.") from error
-        # Rounded, so that a half-precision copy of the same weights is the same encoder.
-        identity = hashlib.sha256(weights["layers.0.attended.weight"].half().numpy().data).hexdigest()[:16]
-        encoder = cls(shape, tokenizer, identity)
-        encoder.load_state_dict(weights)
-        return encoder.eval()
+    def from_pretrained(cls, name_or_folder: str = DEFAULT_ENCODER) -> Self:
+        """Returns a whole, trainable copy in float32. Serving shares `base_encoder()`."""
+        encoder = cls(encoder_folder(name_or_folder))
+        encoder.layers.requires_grad_()
+        encoder.embeddings.requires_grad_()
+        return encoder
+
+    @property
+    def layers(self) -> nn.ModuleList:
+        like = self.embeddings.words.weight
+        # The first caller may be in inference mode, whose tensors no later training could use.
+        with _LOADING, torch.inference_mode(False):
+            if not self.loaded_layers:
+                with _hub_weights(self.folder, like.dtype) as read:
+                    layers = [_read_layer(self.shape, read, number) for number in range(self.shape.num_hidden_layers)]
+                self.loaded_layers.extend(layers).to(like.device).requires_grad_(False).eval()
+        return self.loaded_layers
 
     def tokenize(self, texts: Sequence[str | tuple[str, str]], limit: int = MAX_TOKENS) -> list[list[int]]:
         # A literal "[SEP]" in a headline is text like any other.
@@ -105,15 +145,15 @@ class Encoder(nn.Module):
         )
         return [encoding.ids for encoding in encodings]
 
-    def forward(self, ids: Tensor, mask: Tensor | None = None, segments: Tensor | None = None) -> Tensor:
-        states = self.embeddings(ids, segments)
+    def forward(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
+        states = self.embeddings(ids)
         for layer in self.layers:
             states = layer(states, mask)
         return states  # (batch, tokens, width)
 
     @torch.inference_mode()
     def embed(self, texts: Sequence[str]) -> Tensor:
-        """Unit vectors in float32, (texts, width)."""
+        """Returns unit vectors in float32, (texts, width)."""
         device = self.embeddings.words.weight.device
         vectors = torch.empty(len(texts), self.shape.hidden_size)
         for rows, ids in equal_length_batches(self.tokenize(texts)):
@@ -122,53 +162,39 @@ class Encoder(nn.Module):
 
 
 def base_encoder() -> Encoder:
-    """The process's one frozen encoder, in the fastest precision for this processor."""
+    """Returns the process's one frozen encoder, in the fastest precision for this processor."""
     return _frozen(chosen.name_or_folder, serving_dtype())
 
 
 @cache
 def _frozen(name_or_folder: str, dtype: torch.dtype) -> Encoder:
-    return Encoder.from_pretrained(name_or_folder).requires_grad_(False).to(dtype)
+    return Encoder(encoder_folder(name_or_folder), dtype)
 
 
 def serving_dtype() -> torch.dtype:
-    """bfloat16 only where the processor has instructions for it: emulated, it is slower than float32."""
+    """Chooses bfloat16 only where the processor has instructions for it: emulated, it is slower than float32."""
     native = torch.cpu._is_avx512_bf16_supported() and chosen.allow_bfloat16
     return torch.bfloat16 if native else torch.float32
 
 
-def equal_length_batches(
-    token_ids: Sequence[Sequence[int]], batch_tokens: int = BATCH_TOKENS
-) -> Iterator[tuple[list[int], Tensor]]:
-    """Row numbers and their ids, (batch, tokens). With no padding, no work is wasted and no mask is needed."""
-    by_length: dict[int, list[int]] = {}
-    for row, ids in enumerate(token_ids):
-        by_length.setdefault(len(ids), []).append(row)
-    for length, rows in by_length.items():
-        size = max(1, batch_tokens // length)
-        for start in range(0, len(rows), size):
-            batch = rows[start : start + size]
-            yield batch, torch.from_numpy(np.array([token_ids[row] for row in batch]))
+@contextmanager
+def _hub_weights(folder: Path, dtype: torch.dtype) -> Iterator[WeightReader]:
+    """Yields a function that reads one tensor by the hub's name for it."""
+    try:
+        with safetensors.safe_open(folder / "model.safetensors", "pt") as file:
+            names = {name.removeprefix("bert."): name for name in file.keys()}  # noqa: SIM118 (not a dict)
+            yield lambda name: file.get_tensor(names[name]).to(dtype, copy=True)
+    except Exception as error:  # tokenizers raises the bare class.
+        raise UserError(f"{folder} holds no readable BERT encoder ({error!r}). Download it again.") from error
 
 
-def _renamed(hub: dict[str, Tensor], shape: EncoderShape) -> dict[str, Tensor]:
-    hub = {name.removeprefix("bert."): tensor for name, tensor in hub.items()}
-    own = {
-        "embeddings.words.weight": hub["embeddings.word_embeddings.weight"],
-        "embeddings.positions.weight": hub["embeddings.position_embeddings.weight"],
-        "embeddings.segments.weight": hub["embeddings.token_type_embeddings.weight"],
+def _read_layer(shape: EncoderShape, read: WeightReader, number: int) -> Layer:
+    weights = {
+        f"{name}.{kind}": torch.cat([read(f"encoder.layer.{number}.{part}.{kind}") for part in parts])
+        for name, parts in _LAYER_PARTS.items()
+        for kind in ("weight", "bias")
     }
-    layer_parts = {
-        "query_key_value": ["attention.self.query", "attention.self.key", "attention.self.value"],
-        "attended": ["attention.output.dense"],
-        "attended_norm": ["attention.output.LayerNorm"],
-        "widen": ["intermediate.dense"],
-        "narrow": ["output.dense"],
-        "output_norm": ["output.LayerNorm"],
-    }
-    for kind in ("weight", "bias"):
-        own[f"embeddings.norm.{kind}"] = hub[f"embeddings.LayerNorm.{kind}"]
-        for n in range(shape.num_hidden_layers):
-            for name, parts in layer_parts.items():
-                own[f"layers.{n}.{name}.{kind}"] = torch.cat([hub[f"encoder.layer.{n}.{p}.{kind}"] for p in parts])
-    return own
+    with torch.device("meta"):  # This skips drawing random weights.
+        layer = Layer(shape)
+    layer.load_state_dict(weights, assign=True)
+    return layer

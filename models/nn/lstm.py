@@ -1,7 +1,7 @@
-"""The one LSTM: it reads a text for a classifier, and predicts the next token as a language model."""
+"""Defines the one LSTM, which reads a text for a classifier, and predicts the next token as a language model."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from models.nn.batching import padded
 from models.nn.vocabulary import PADDING, Vocabulary
 
 SAMPLED_TOKENS = 1024  # At least; the total is rounded up to a size that matrix units like.
@@ -49,20 +50,28 @@ class Lstm(nn.Module):
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:
-        return cls(Vocabulary(settings["tokens"], settings["unit"]), LstmShape(**settings["shape"]))
+        sizes = settings["shape"]
+        shape = LstmShape(sizes["embedding"], sizes["hidden"], sizes["layers"], sizes["backpropagation"])
+        return cls(Vocabulary(settings["tokens"], settings["unit"]), shape)
 
     def settings(self) -> dict[str, Any]:
-        return {"tokens": self.vocabulary.tokens, "unit": self.vocabulary.unit, "shape": asdict(self.shape)}
+        sizes = {
+            "embedding": self.shape.embedding,
+            "hidden": self.shape.hidden,
+            "layers": self.shape.layers,
+            "backpropagation": self.shape.backpropagation,
+        }
+        return {"tokens": self.vocabulary.tokens, "unit": self.vocabulary.unit, "shape": sizes}
 
     def extra_repr(self) -> str:
         return f"{self.shape}, {self.dropouts}"
 
     def pad(self, texts: Sequence[np.ndarray]) -> Tensor:
-        """(batch, tokens) on this model's device, padded on the right."""
-        return self._here(_padded(texts))
+        """Returns (batch, tokens) on this model's device, padded on the right."""
+        return padded(texts).to(self.token_bias.device, torch.int64, non_blocking=True)
 
     def forward(self, ids: Tensor, state: State | None = None) -> tuple[Tensor, State]:
-        """(batch, tokens) -> (batch, tokens, hidden)"""
+        """Turns (batch, tokens) into outputs, (batch, tokens, hidden), and the state to go on from."""
         return self._run(self.embeddings(ids), state)
 
     def _run(self, inputs: Tensor, state: State | None = None) -> tuple[Tensor, State]:
@@ -87,7 +96,7 @@ class Lstm(nn.Module):
         return torch.cat(outputs, dim=1), state
 
     def read(self, ids: Tensor) -> Tensor:
-        """(batch, tokens) -> (batch, features): the last output, with the maximum and the mean of all."""
+        """Turns (batch, tokens) into (batch, features): the last output, with the maximum and the mean of all."""
         outputs = self(ids)[0].float()
         padding = (ids == PADDING)[..., None]
         lengths = (~padding).sum(1)  # (batch, 1)
@@ -96,7 +105,7 @@ class Lstm(nn.Module):
         return torch.cat([last, highest, outputs.masked_fill(padding, 0).sum(1) / lengths], dim=1)
 
     def predict(self, sequences: Sequence[np.ndarray], second_half: bool = False) -> tuple[Tensor, Tensor]:
-        """Log-probabilities (places, vocabulary) for each token after a sequence's first, and the true tokens."""
+        """Returns log-probabilities, (places, vocabulary), for each token after the first, and the true tokens."""
         ids, counted, targets = _shifted(sequences, second_half)
         logits = self._logits_at(ids, counted, np.arange(len(self.vocabulary)), self.embeddings.weight, self.token_bias)
         return self._normalised(logits), self._here(targets)
@@ -120,7 +129,7 @@ class Lstm(nn.Module):
     def _logits_at(
         self, ids: np.ndarray, counted: np.ndarray, candidates: np.ndarray, vectors: Tensor, bias: Tensor
     ) -> Tensor:
-        """(places, candidates), through the same vectors that read the text. `ids` are positions in `candidates`."""
+        """Returns (places, candidates), through the vectors that read the text. `ids` are places in `candidates`."""
         return functional.linear(self.to_embedding(self._outputs_at(ids, counted, vectors)), vectors, bias)
 
     def _outputs_at(self, ids: np.ndarray, counted: np.ndarray, vectors: Tensor) -> Tensor:
@@ -142,7 +151,7 @@ class Lstm(nn.Module):
         return torch.from_numpy(values).to(self.token_bias.device, non_blocking=True)
 
     def _drop(self, values: Tensor, share: float, shared: int | None = None) -> Tensor:
-        """Dropout with one mask along the dimension `shared`."""
+        """Applies dropout with one mask along the dimension `shared`."""
         if not self.training or not share:
             return values
         size = [1 if dimension == shared else length for dimension, length in enumerate(values.shape)]
@@ -150,44 +159,13 @@ class Lstm(nn.Module):
         return values * (kept.to(values.dtype) / max(1 - share, 1e-3))
 
 
-def similar_length_batches(
-    texts: Sequence[np.ndarray], rows: int = 256, tokens: int = 16_384, shuffle: bool = False
-) -> list[list[int]]:
-    """Row numbers, so grouped that little is padding. A batch stays within both `rows` and `tokens`."""
-    lengths = np.fromiter(map(len, texts), int, len(texts))
-    # The noise mixes neighbouring lengths, and gives each epoch other batches.
-    order = np.argsort(lengths * (1 + 0.5 * torch.rand(len(texts)).numpy()) if shuffle else lengths, kind="stable")
-    batches = list(_filled(order.tolist(), lengths.tolist(), rows, tokens))
-    return [batches[number] for number in torch.randperm(len(batches)).tolist()] if shuffle else batches
-
-
-def _padded(texts: Sequence[np.ndarray]) -> np.ndarray:
-    ids = np.full((len(texts), max(map(len, texts))), PADDING)
-    for row, text in zip(ids, texts, strict=True):
-        row[: len(text)] = text
-    return ids
-
-
 def _shifted(sequences: Sequence[np.ndarray], second_half: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """What is read, where a prediction counts, and the tokens that follow there.
+    """Returns what is read, where a prediction counts, and the tokens that follow there.
 
-    Worked out in numpy: a mask on the GPU would have to be waited for.
+    It works in numpy, since a mask on the GPU would have to be waited for.
     """
-    ids = _padded(sequences)
+    ids = padded(sequences).long().numpy()
     steps = np.arange(ids.shape[1] - 1)
     lengths = np.array([len(sequence) - 1 for sequence in sequences])[:, None]
     counted = (steps < lengths) & (steps >= lengths // 2 * second_half)
     return ids[:, :-1], counted, ids[:, 1:][counted]
-
-
-def _filled(order: list[int], lengths: list[int], rows: int, tokens: int) -> Iterator[list[int]]:
-    batch: list[int] = []
-    longest = 0
-    for row in order:
-        if batch and (len(batch) == rows or max(longest, lengths[row]) * (len(batch) + 1) > tokens):
-            yield batch
-            batch, longest = [], 0
-        batch.append(row)
-        longest = max(longest, lengths[row])
-    if batch:
-        yield batch

@@ -1,25 +1,38 @@
-"""Weights at a quarter of their size: each matrix as bytes, with one scale a row."""
+"""Stores weights at a quarter of their size: a matrix as int8, with one scale a row."""
 
 from collections.abc import Mapping
 
 import torch
 from torch import Tensor
 
+LARGE_MATRIX = 100_000  # A matrix with fewer weights would save little as bytes.
 SCALE = ".scale"
+SCALES = (SCALE, ":steps")  # Sentiment models were first stored with the second suffix.
 
 
-def pack(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    packed = dict(weights)
-    for name, matrix in weights.items():
-        if matrix.dim() == 2:
-            scale = matrix.abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
-            packed |= {name: (matrix / scale).round().to(torch.int8), name + SCALE: scale}
+def pack(weights: Mapping[str, Tensor], larger_than: float = 0) -> dict[str, Tensor]:
+    """Turns each matrix with more than `larger_than` weights into int8, and other floats into half precision."""
+    packed = {}
+    for name, tensor in weights.items():
+        if not tensor.is_floating_point():
+            packed[name] = tensor
+        elif tensor.dim() == 2 and tensor.numel() > larger_than:
+            scale = tensor.float().abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
+            packed[name] = (tensor / scale).round().to(torch.int8)
+            packed[name + SCALE] = scale
+        else:
+            packed[name] = tensor.half()
     return packed
 
 
-def unpack(packed: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    return {
-        name: tensor * packed[name + SCALE] if name + SCALE in packed else tensor
-        for name, tensor in packed.items()
-        if not name.endswith(SCALE)
-    }
+def unpack(packed: Mapping[str, Tensor], dtype: torch.dtype = torch.float32) -> dict[str, Tensor]:
+    """Undoes `pack`, and gives every float in `dtype`."""
+    weights = {}
+    for name, tensor in packed.items():
+        if name.endswith(SCALES) and tensor.dim() == 2:
+            continue
+        for suffix in SCALES:
+            if name + suffix in packed:
+                tensor = tensor * packed[name + suffix]
+        weights[name] = tensor.to(dtype) if tensor.is_floating_point() else tensor
+    return weights

@@ -1,4 +1,4 @@
-"""Text into the numbers that an LSTM reads, by words or by characters."""
+"""Turns text into the numbers that an LSTM reads, by words or by characters."""
 
 import re
 from collections import Counter
@@ -56,7 +56,7 @@ class Vocabulary:
         min_count: int = 2,
         extra: Iterable[str] = (),
     ) -> "Vocabulary":
-        """The commonest tokens of texts that are already split, and `extra` whatever their counts."""
+        """Keeps the commonest tokens of texts that are already split, and `extra` whatever their counts."""
         commonest = Counter(chain.from_iterable(texts)).most_common(size - len(MARKS))
         return cls([*(token for token, count in commonest if count >= min_count), *extra], unit)
 
@@ -67,5 +67,5 @@ class Vocabulary:
         return np.fromiter(map(self.numbers.get, tokens, repeat(UNKNOWN)), np.int32, len(tokens))
 
     def encode(self, text: str, before: Sequence[str] = ()) -> np.ndarray:
-        """What `Lstm.read` takes: the opening mark, the tokens of `before`, then the text's own."""
+        """Returns what `Lstm.read` takes: the opening mark, the tokens of `before`, then the text's own."""
         return self.number([MARKS[END], *before, *split(text, self.unit)])

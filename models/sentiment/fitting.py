@@ -1,14 +1,12 @@
 """Fits any network to targets, through the one training loop."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from models.nn.batching import padded, similar_length_rows
 from models.sentiment.labels import LabelledText
 from models.sentiment.loss import row_losses
 from models.sentiment.networks import SentimentNetwork
@@ -23,21 +21,15 @@ class Tokens:
 
     def __init__(self, encoded: Sequence[Any]) -> None:
         self.lengths = torch.tensor([len(ids) for ids in encoded])
-        ids = torch.zeros(len(encoded), int(self.lengths.max()), dtype=torch.int32)
-        filled = torch.arange(ids.shape[1]) < self.lengths[:, None]
-        ids.numpy()[filled.numpy()] = np.fromiter(chain.from_iterable(encoded), np.int32)
-        self.ids = ids.to(training_device())
+        self.ids = padded(encoded).to(training_device())
 
     def __getitem__(self, batch: Batch) -> Tensor:
         rows, length = batch
         return self.ids[rows, :length].long()
 
     def batches(self, size: int, shuffle: bool = False) -> list[Batch]:
-        """Of similar lengths, so that little is padding. The noise gives each epoch other batches."""
-        order = (self.lengths * (1 + 0.3 * shuffle * torch.rand(len(self.lengths)))).argsort()
-        longest = [int(lengths.max()) for lengths in self.lengths[order].split(size)]
-        batches = list(zip(order.to(self.ids.device).split(size), longest, strict=True))
-        return [batches[number] for number in torch.randperm(len(batches)).tolist()] if shuffle else batches
+        batches = map(torch.tensor, similar_length_rows(self.lengths.tolist(), size, shuffle=shuffle))
+        return [(rows.to(self.ids.device), int(self.lengths[rows].max())) for rows in batches]
 
 
 class Lessons(NamedTuple):
@@ -71,13 +63,10 @@ def fit_network(
 ) -> History:
     tokens = lessons.tokens
     targets, weights = lessons.targets.to(tokens.ids.device), lessons.weights.to(tokens.ids.device)
-    # On texts this short, the CPU's fused attention spends more on its gradient than all the layers' products do.
-    attention = [SDPBackend.MATH, SDPBackend.EFFICIENT_ATTENTION]
 
     def loss(batch: Batch) -> Tensor:
         rows = batch[0]
-        with sdpa_kernel(attention):
-            logits = network(tokens[batch])
+        logits = network(tokens[batch])
         return (row_losses(logits, targets[rows]) * weights[rows]).sum() / batch_size
 
     def batches(_: int) -> list[Batch]:

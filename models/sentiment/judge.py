@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from models.language import is_english
-from models.nn.encoder import equal_length_batches, serving_dtype
+from models.nn.batching import equal_length_batches
+from models.nn.encoder import serving_dtype
 from models.sentiment.head import Head
 from models.sentiment.labels import LABELS, UNSURE
 from models.sentiment.networks import SentimentNetwork, load_network
@@ -52,7 +53,7 @@ class SentimentModel:
         encoded = self.network.encode([reading(text, entity) for text, entity in pairs])
         with torch.inference_mode():
             for rows, ids in equal_length_batches(encoded):
-                features[rows] = self.network.read(ids.long(), padded=False).float()
+                features[rows] = self.network.read(ids, padded=False).float()
         return torch.addmm(outputs.bias.float(), features, outputs.weight.float().T), features
 
     def label_of(self, scores: Sequence[float]) -> str:

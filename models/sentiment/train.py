@@ -25,6 +25,7 @@ FEWEST_TEXTS = 20
 MOST_VALIDATION_TEXTS = 2000
 FEWEST_ROWS_FOR_A_THRESHOLD = 200
 LAYERS_TUNED_ON_A_CPU = 4
+ENCODER_DROPOUT = 0.1
 ENCODER_PLAN = Plan(epochs=4, learning_rate=1e-4, warmup=0.1, patience=2, bfloat16_on_cpu=True)
 LSTM_PLAN = Plan(epochs=8, learning_rate=3e-3, weight_decay=0.05, monitor="macro F1", maximize=True)
 LSTM_DROPOUTS = Dropouts(words=0.15, inputs=0.3, recurrent=0.3, outputs=0.3)
@@ -60,9 +61,11 @@ def tune_encoder(
     torch.manual_seed(plan.seed)
     network = load_network(start)
     assert isinstance(network, SentimentEncoder)
+    for layer in network.encoder.layers:
+        layer.dropout = ENCODER_DROPOUT
     if training_device().type == "cpu":
         network.requires_grad_(False)
-        for part in (*network.layers[-LAYERS_TUNED_ON_A_CPU:], network.outputs):
+        for part in (*network.encoder.layers[-LAYERS_TUNED_ON_A_CPU:], network.outputs):
             part.requires_grad_(True)
     tokens = tokens_of(network, training)
     targets = targets_of(training)

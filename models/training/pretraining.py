@@ -11,7 +11,8 @@ import torch
 from torch.nn import functional
 
 from models.errors import UserError
-from models.nn.lstm import Dropouts, Lstm, LstmShape, similar_length_batches
+from models.nn.batching import similar_length_rows
+from models.nn.lstm import Dropouts, Lstm, LstmShape
 from models.nn.vocabulary import END, Unit, Vocabulary, split
 from models.training.loop import History, Plan, fit, training_device
 
@@ -67,7 +68,7 @@ def pretrain(lstm: Lstm, texts: Sequence[Sequence[str]], method: Method, plan: P
     tokens = min(max(sum(map(len, training)) // 400, 512), 16_384 if training_device().type == "cuda" else 4096)
     return fit(
         lstm,
-        lambda epoch: similar_length_batches(training, tokens, tokens, shuffle=True),
+        lambda epoch: similar_length_rows(map(len, training), tokens, tokens, shuffle=True),
         lambda rows: lstm.sampled_loss([training[row] for row in rows], reproducing),
         lambda: {"loss": mean_token_loss(lstm, held_out, reproducing)},
         plan,
@@ -78,7 +79,7 @@ def pretrain(lstm: Lstm, texts: Sequence[Sequence[str]], method: Method, plan: P
 
 @torch.no_grad()
 def mean_token_loss(lstm: Lstm, sequences: Sequence[np.ndarray], second_half: bool = False) -> float:
-    batches = similar_length_batches(sequences, 4096, 4096)
+    batches = similar_length_rows(map(len, sequences), 4096, 4096)
     predictions = (lstm.predict([sequences[row] for row in rows], second_half) for rows in batches)
     return torch.cat([functional.nll_loss(*prediction, reduction="none") for prediction in predictions]).mean().item()
 

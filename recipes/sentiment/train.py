@@ -7,6 +7,7 @@ import torch
 import typer
 
 from models.nn.encoder import Encoder, base_encoder
+from models.nn.task_encoder import TaskEncoder
 from models.sentiment.fitting import Lessons, Tokens, fit_network, logits_of, tokens_of
 from models.sentiment.metrics import unsure_threshold
 from models.sentiment.networks import SentimentEncoder, SentimentNetwork, save_network
@@ -35,7 +36,7 @@ def draw_lessons(network: SentimentNetwork, random: Random, rounds: int) -> Less
 @torch.no_grad()
 def temper(network: SentimentEncoder, donor: Encoder) -> None:
     """Goes part of the way back to the donor, which undoes more memorising than learning (Wortsman et al., 2022)."""
-    for own, first in zip(network.layers.parameters(), donor.layers.parameters(), strict=True):
+    for own, first in zip(network.encoder.layers.parameters(), donor.layers.parameters(), strict=True):
         own.lerp_(first.to(own.device), 1 - KEPT)
 
 
@@ -54,19 +55,19 @@ def main(
     checkpoints: Path | None = None,
 ) -> None:
     torch.manual_seed(seed)
-    network = SentimentEncoder.starting_from(base_encoder(), Encoder.from_pretrained(DONOR))
-    for layer in network.layers:
-        layer.dropout = 0.0  # In so few passes it would only cost time.
+    donor = Encoder.from_pretrained(DONOR)
+    encoder = TaskEncoder.from_encoder(donor, donor.shape.num_hidden_layers, base=base_encoder())
+    network = SentimentEncoder(encoder)
     # The lower a layer, the more of what it knows of language is worth keeping. Words stay as they are.
-    for words in (network.adjustments, network.spread.weight, network.positions):
+    for words in (encoder.adjustments, encoder.spread.weight, encoder.positions):
         words.requires_grad_(False)
     groups = [
         {"params": list(part.parameters()), "lr": rate * LAYER_DECAY**depth}
-        for depth, part in enumerate([network.outputs, *network.layers[::-1], network.norm])
+        for depth, part in enumerate([network.outputs, *encoder.layers[::-1], encoder.norm])
     ]
     plan = Plan(1, rate, warmup=0.04, seed=seed, seconds=seconds, checkpoints=checkpoints, bfloat16_on_cpu=True)
     fit_network(network, draw_lessons(network, Random(seed), rounds), plan, BATCH_SIZE, groups=groups)
-    temper(network, Encoder.from_pretrained(DONOR))
+    temper(network, donor)
     choose_threshold(network)
     save_network(network, output, compact=True)
 

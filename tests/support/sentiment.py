@@ -6,6 +6,7 @@ import torch
 
 import models
 from models.nn.encoder import base_encoder
+from models.nn.task_encoder import TaskEncoder
 from models.sentiment.judge import load_sentiment_model
 from models.sentiment.networks import SentimentEncoder
 
@@ -20,4 +21,6 @@ def shipped_judge():
 def tiny_network(seed=0):
     torch.manual_seed(seed)
     base = base_encoder()
-    return SentimentEncoder(base, replace(base.shape, num_hidden_layers=1, intermediate_size=16), rank=4).eval()
+    return SentimentEncoder(
+        TaskEncoder(base, replace(base.shape, num_hidden_layers=1, intermediate_size=16), rank=4)
+    ).eval()

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -13,7 +12,7 @@ from torch import Tensor, nn
 
 from models.frontpage.items import Example, Item
 from models.frontpage.train.recipe import Recipe
-from models.nn.encoder import BATCH_TOKENS
+from models.nn.batching import BATCH_TOKENS, equal_length_rows, padded
 
 Rows = NDArray[np.intp]
 Vectors = Tensor | NDArray[np.floating]
@@ -79,11 +78,6 @@ class Inputs:
         columns["tokens"] = columns["tokens"][:, : lengths.max(initial=1)]
         return Inputs(lengths, columns)
 
-    def equal_length_rows(self, tokens: int) -> Iterator[Rows]:
-        order = np.argsort(self.lengths, kind="stable")
-        for rows in np.split(order, np.flatnonzero(np.diff(self.lengths[order])) + 1):
-            yield from np.array_split(rows, min(len(rows), 1 + len(rows) * self.lengths[rows[0]] // tokens))
-
 
 class Network(nn.Module):
     """Its logits are relative to the usual rate: training adds that of each row's sample, serving the calibration."""
@@ -132,17 +126,9 @@ class Network(nn.Module):
         logits = torch.empty(len(views), len(inputs), device=device)
         inputs = inputs.to(device)
         with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu):
-            for rows in inputs.equal_length_rows(BATCH_TOKENS * (32 if on_gpu else 1)):
-                logits[:, torch.from_numpy(rows)] = self(inputs.take(rows), views)[..., 0].float()
+            for rows in equal_length_rows(inputs.lengths.tolist(), BATCH_TOKENS * (32 if on_gpu else 1)):
+                logits[:, rows] = self(inputs.take(np.array(rows)), views)[..., 0].float()
         return logits.cpu().numpy()
-
-
-def padded(rows: Sequence[Sequence[int]]) -> Tensor:
-    """(rows, longest), filled with zeros."""
-    lengths = np.fromiter(map(len, rows), np.intp, len(rows))
-    table = np.zeros((len(rows), lengths.max(initial=1)), np.int32)
-    table[np.arange(table.shape[1]) < lengths[:, None]] = np.fromiter(chain.from_iterable(rows), np.int32)
-    return torch.from_numpy(table)
 
 
 def combined(views: Sequence[View], headline: Tensor, link: Tensor, sharers: Tensor) -> Tensor:

@@ -8,17 +8,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from models.errors import UserError
 from models.frontpage.items import Example, Item
 from models.frontpage.networks import features
-from models.frontpage.networks.base import Inputs, Network, Vectors, View, combined, padded
-from models.frontpage.networks.layers import MAX_TOKENS, OwnLayers
+from models.frontpage.networks.base import Inputs, Network, Vectors, View, combined
 from models.frontpage.networks.records import FIGURES, LINK_KEYS, SHARER_KEYS, Keys, Records, hashed, parent_of
 from models.frontpage.outcomes import Floats, Outcomes
 from models.frontpage.train.recipe import Recipe
+from models.nn.batching import padded
 from models.nn.encoder import base_encoder, serving_dtype
-from models.nn.packing import pack, unpack
+from models.nn.packing import LARGE_MATRIX, pack, unpack
+from models.nn.task_encoder import TaskEncoder, mean_state, required_base
 
+MAX_TOKENS = 40
 DOMAIN_TOKENS = 9
 DOMAIN_BUCKETS, DOMAIN_WIDTH = 2**15, 16
 WORD_BUCKETS = 2**18
@@ -34,7 +35,7 @@ class EncoderNetwork(Network):
     words: Tensor
 
     def __init__(
-        self, reader: OwnLayers | None, samples: Sequence[str] = ("",), hidden: int = 256, dropout: float = 0.0
+        self, reader: TaskEncoder | None, samples: Sequence[str] = ("",), hidden: int = 256, dropout: float = 0.0
     ) -> None:
         """The first of `samples` is the one that it serves."""
         super().__init__()
@@ -61,13 +62,9 @@ class EncoderNetwork(Network):
 
     @classmethod
     def restore(cls, settings: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> Self:
-        base = base_encoder()
-        if settings["encoder"] != base.identity:
-            raise UserError(
-                "This front-page model was trained with another encoder than the one in use. "
-                "Unset NEWSDESK_ENCODER, or train a model with `newsdesk train frontpage`."
-            )
-        reader = OwnLayers(base, settings["layers"], slim=settings["slim"]) if settings["layers"] else None
+        base = required_base(settings["encoder"])
+        shape = base.shape.cut(settings["layers"], settings["slim"])
+        reader = TaskEncoder(base, shape, MAX_TOKENS) if settings["layers"] else None
         network = cls(reader, settings["samples"], settings["hidden"])
         network.load_state_dict(unpack({name: t for name, t in tensors.items() if not name.startswith("records.")}))
         network.records = Records.restore(tensors)
@@ -79,18 +76,13 @@ class EncoderNetwork(Network):
         return {
             "encoder": base_encoder().identity,
             "layers": len(self.reader.layers) if self.reader else 0,
-            "slim": bool(self.reader and self.reader.slim),
+            "slim": bool(self.reader and self.reader.shape.intermediate_size < base_encoder().shape.intermediate_size),
             "samples": self.samples,
             "hidden": self.meaning.out_features,
         }
 
     def tensors(self) -> dict[str, Tensor]:
-        weights = {name: tensor.float().cpu() for name, tensor in self.state_dict().items()}
-        large = {name: tensor for name, tensor in weights.items() if tensor.numel() > 100_000}
-        small = {name: tensor.half() for name, tensor in weights.items() if name not in large}
-        return (
-            small | {name: t.half() if t.dim() == 1 else t for name, t in pack(large).items()} | self.records.tensors()
-        )
+        return pack(self.state_dict(), LARGE_MATRIX) | self.records.tensors()
 
     def read(self, items: Sequence[Item], vectors: Vectors | None = None) -> Inputs:
         setting = np.zeros((len(items), 1 + len(self.samples)), np.float32)
@@ -113,7 +105,7 @@ class EncoderNetwork(Network):
         present = ids > 0
         if self.reader:
             states = self.reader(ids, present if np.ptp(batch.lengths) else None)
-            vectors = (states.float() * present[..., None]).sum(1) / present.sum(1, keepdim=True)
+            vectors = mean_state(states.float(), present)
         else:
             vectors = batch["vectors"].float()
         headline = self.meaning(self.dropout(functional.layer_norm(vectors, vectors.shape[1:])))

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from models.frontpage.items import Item
-from models.frontpage.networks.base import Inputs, padded
+from models.frontpage.networks.base import Inputs
+from models.nn.batching import padded
 
 TOP_DOMAINS = 100
 TOP_SHARERS = 1000

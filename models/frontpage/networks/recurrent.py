@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from models.frontpage.items import Item
-from models.frontpage.networks.base import Inputs, Network, Vectors, View, combined, padded
+from models.frontpage.networks.base import Inputs, Network, Vectors, View, combined
 from models.frontpage.networks.onehots import OneHots, Origins
+from models.nn.batching import padded
 from models.nn.lstm import Lstm
 
 # No word holds a space, so no headline can spell one of these tokens.

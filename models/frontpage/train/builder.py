@@ -15,8 +15,7 @@ from torch import Tensor
 from models.frontpage.items import Example, Item, plain_item
 from models.frontpage.networks.average import AverageNetwork
 from models.frontpage.networks.base import VIEWS, Inputs, Network
-from models.frontpage.networks.encoder import EncoderNetwork
-from models.frontpage.networks.layers import OwnLayers
+from models.frontpage.networks.encoder import MAX_TOKENS, EncoderNetwork
 from models.frontpage.networks.onehots import Origins
 from models.frontpage.networks.recurrent import HybridNetwork, LstmNetwork
 from models.frontpage.outcomes import Outcomes
@@ -27,6 +26,7 @@ from models.frontpage.train.recipe import Recipe
 from models.frontpage.train.word_vectors import Lexicon, WordVectors, learn_lexicon, vectors_for, width_of
 from models.nn.encoder import Encoder, base_encoder, serving_dtype
 from models.nn.lstm import Dropouts, Lstm, LstmShape
+from models.nn.task_encoder import TaskEncoder
 from models.training.loop import History, training_device
 from models.training.pretraining import Pretraining, start_lstm
 
@@ -68,13 +68,16 @@ class NetworkBuilder:
         if self.materials.start:
             return load_scorer(self.materials.start).network.float().requires_grad_()
         if recipe.architecture == "encoder":
-            reader = OwnLayers(base_encoder(), recipe.layers, min(recipe.dropout, 0.1), slim=bool(recipe.teachers))
-            return self.encoder_network(reader if recipe.layers else None, recipe)
+            return self.encoder_network(base_encoder(), recipe)
         if recipe.architecture == "average":
             return self._average_network(recipe)
         return (LstmNetwork if recipe.architecture == "lstm" else HybridNetwork)(self._lstm(recipe), self._origins)
 
-    def encoder_network(self, reader: OwnLayers | None, recipe: Recipe) -> EncoderNetwork:
+    def encoder_network(self, source: Encoder | None, recipe: Recipe) -> EncoderNetwork:
+        reader = None
+        if source and recipe.layers:
+            slim, dropout = bool(recipe.teachers), min(recipe.dropout, 0.1)
+            reader = TaskEncoder.from_encoder(source, recipe.layers, MAX_TOKENS, slim=slim, dropout=dropout)
         served = Counter(row.sample for row in self.rows[-max(1, len(self.rows) // 50) :]).most_common(1)[0][0]
         samples = {row.sample for row in self.rows}
         return EncoderNetwork(reader, [served, *sorted(samples - {served})], recipe.hidden, recipe.dropout)
@@ -94,12 +97,13 @@ class NetworkBuilder:
         for number, encoder in zip(range(1, recipe.teachers + 1), cycle(self.materials.teachers or [base_encoder()])):
             taught = teacher_recipe(recipe, number, encoder)
             torch.manual_seed(taught.seed)
-            reader = OwnLayers(encoder, taught.layers) if encoder else None
-            teacher = self.encoder_network(reader, taught)
+            teacher = self.encoder_network(encoder, taught)
+            for layer in teacher.reader.layers if teacher.reader else ():
+                layer.dropout = 0.0  # In one pass it would only cost time.
             title = f"{name}, teacher {number} of {recipe.teachers}"
             fit_network(teacher, lesson, None, taught, title, self.materials.checkpoints, self.materials.quiet)
-            if reader and training_device().type == "cpu":
-                reader.to(serving_dtype())
+            if teacher.reader and training_device().type == "cpu":
+                teacher.reader.to(serving_dtype())
             self.faculty.append(teacher)
         student.sparse.data = torch.stack([teacher.sparse.data.cpu() for teacher in self.faculty]).mean(0)
         return student_lesson(asked, [teacher.logits(asked, VIEWS) for teacher in self.faculty], lesson)
@@ -110,7 +114,7 @@ class NetworkBuilder:
         if missing := list(dict.fromkeys(row.item.headline for row in rows if row.item.headline not in self._vectors)):
             encoder = base_encoder()
             if training_device().type != "cpu":  # The shared one stays where it is.
-                encoder = copy.deepcopy(encoder, {id(encoder.tokenizer): encoder.tokenizer}).to(training_device())
+                encoder = Encoder(encoder.folder, serving_dtype()).to(training_device())
             self._vectors.update(zip(missing, encoder.embed(missing).half(), strict=True))
         return torch.stack([self._vectors[row.item.headline] for row in rows])
 

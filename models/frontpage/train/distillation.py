@@ -30,7 +30,9 @@ def teacher_encoder(name_or_folder: str) -> Encoder | None:
 
 
 def teacher_recipe(student: Recipe, number: int, encoder: Encoder | None) -> Recipe:
-    recipe = recipe_for("encoder", layers=len(encoder.layers) if encoder else 0, half_life=student.half_life)
+    recipe = recipe_for(
+        "encoder", layers=encoder.shape.num_hidden_layers if encoder else 0, half_life=student.half_life
+    )
     if encoder:  # One pass, since a teacher that knew its rows by heart would only hand their noise on.
         wider = encoder.shape.hidden_size / base_encoder().shape.hidden_size
         recipe = replace(recipe, epochs=1, learning_rate=recipe.learning_rate / wider)

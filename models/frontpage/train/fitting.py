@@ -14,6 +14,7 @@ from models.frontpage.metrics import auc, log_losses
 from models.frontpage.networks.base import ALONE, LINK_ONLY, SHARERS_ONLY, VIEWS, WHOLE, Inputs, Network, Rows, View
 from models.frontpage.outcomes import Floats, Outcomes, log_odds
 from models.frontpage.train.recipe import Recipe
+from models.nn.batching import similar_length_rows
 from models.training.loop import History, Plan, fit, training_device
 
 # Each step trains on whole rows and, in turn, on one of these.
@@ -162,6 +163,5 @@ def _steps(lesson: Lesson, recipe: Recipe, attendance: Floats, epoch: int) -> li
     batches = []
     for start in range(0, len(rows), 8 * size):  # Sorted within a few batches, so that little is padding.
         near = rows[start : start + 8 * size]
-        alike = np.array_split(near[np.argsort(lesson.inputs.lengths[near])], -(-len(near) // size))
-        batches += [alike[place] for place in random.permutation(len(alike))]
+        batches += [near[alike] for alike in similar_length_rows(lesson.inputs.lengths[near], size, shuffle=True)]
     return [(batch, (WHOLE, PARTIAL_VIEWS[step % len(PARTIAL_VIEWS)])) for step, batch in enumerate(batches)]

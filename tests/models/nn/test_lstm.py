@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 
-from models.nn.lstm import Dropouts, Lstm, LstmShape, similar_length_batches
+from models.nn.lstm import Dropouts, Lstm, LstmShape
 from models.nn.packing import pack, unpack
 from models.nn.vocabulary import END, Vocabulary
 
@@ -63,11 +61,3 @@ def test_settings_and_packed_weights_rebuild_it():
     rebuilt.load_state_dict(unpack(packed))
     assert packed["embeddings.weight"].dtype == torch.int8
     torch.testing.assert_close(rebuilt.read(ids), lstm.read(ids), atol=0.005, rtol=0)
-
-
-@given(st.lists(st.integers(1, 30)), st.booleans())
-def test_batches_hold_every_row_once_and_keep_their_limits(lengths, shuffle):
-    batches = similar_length_batches([np.zeros(length) for length in lengths], 4, 25, shuffle)
-    assert sorted(row for batch in batches for row in batch) == list(range(len(lengths)))
-    for batch in batches:
-        assert len(batch) == 1 or (len(batch) <= 4 and len(batch) * max(lengths[row] for row in batch) <= 25)

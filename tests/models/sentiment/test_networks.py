@@ -36,7 +36,7 @@ def test_identity_follows_the_weights(tmp_path):
 
 def test_another_encoder_is_refused(tmp_path):
     network = tiny_network()
-    network.base_identity = "another"
+    network.encoder.base_identity = "another"
     save_network(network, tmp_path / "model")
     with pytest.raises(UserError, match="NEWSDESK_ENCODER"):
         load_sentiment_model(tmp_path / "model")

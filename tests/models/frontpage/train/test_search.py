@@ -15,7 +15,7 @@ from models.frontpage.train.recipe import candidates, parse_grid, recipe_for
 from models.frontpage.train.search import refit, train_scorer
 from models.frontpage.train.splits import split_examples
 from models.frontpage.train.word_vectors import learn_lexicon, read_word_vectors
-from models.nn.encoder import base_encoder
+from models.nn.encoder import Encoder, base_encoder
 from tests.support.frontpage import archive
 
 SPLIT = split_examples(archive())
@@ -62,12 +62,17 @@ def test_the_bots_own_vectors_spare_an_encoder_pass(workshop, monkeypatch):
     assert scorer.chances([Item("garden rust")], vectors) == pytest.approx(expected)
 
 
-def test_a_search_keeps_the_best_and_stops_early(workshop):
+def test_a_search_keeps_the_best(workshop):
     recipes = candidates("average", parse_grid(["learning-rate=1e-7,0.03"]), epochs=30, hidden=16)
     result = train_scorer(workshop, SPLIT, recipes, "Testers")
     assert result.best.recipe.learning_rate == 0.03
     assert len(result.trials) == 2
-    assert len(result.best.history.validation) < 30
+
+
+def test_training_stops_once_validation_worsens(workshop):
+    contrary = [replace(row, label=not row.label) for row in SPLIT.valid]
+    _, history = workshop.fit(recipe_for("average", **QUICK | {"epochs": 30}), SPLIT.train, contrary)
+    assert len(history.validation) == history.best_epoch + 4 < 30
 
 
 def test_a_refitted_model_knows_the_latest_rows(workshop):
@@ -114,8 +119,8 @@ def test_embedding_modes(workshop, mode, changes):
 
 
 def test_a_student_learns_from_its_teachers_and_serves_without_it(tmp_path, monkeypatch):
-    monkeypatch.setitem(base_encoder()._modules, "layers", base_encoder().layers[:1])
-    materials = Materials(unlabelled=["rust in a much longer headline"], teachers=[base_encoder(), None], quiet=True)
+    monkeypatch.setattr(teacher := Encoder.from_pretrained(), "shape", teacher.shape.cut(1))
+    materials = Materials(unlabelled=["rust in a much longer headline"], teachers=[teacher, None], quiet=True)
     workshop = NetworkBuilder(SPLIT.train, materials)
     result = train_scorer(workshop, SPLIT, [recipe_for("encoder", teachers=2, layers=1, epochs=2)], "Testers")
     result.scorer.save(tmp_path / "model")

@@ -1,0 +1,58 @@
+"""Pads rows of tokens, and groups them into batches by their length."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+BATCH_TOKENS = 2048  # A batch of this size stays in the processor's cache.
+
+TokenIds = Sequence[int] | np.ndarray
+
+
+def padded(rows: Sequence[TokenIds]) -> Tensor:
+    """Returns int32 ids, (rows, longest), filled with zeros on the right. There is always at least one column."""
+    with_filler = [*rows, [0]]
+    tokens = torch.from_numpy(np.concatenate(with_filler, dtype=np.int32, casting="unsafe"))
+    return pad_sequence(list(tokens.split([len(row) for row in with_filler])), batch_first=True)[:-1]
+
+
+def equal_length_rows(lengths: Iterable[int], tokens: int = BATCH_TOKENS) -> Iterator[list[int]]:
+    """Yields the row numbers of batches that need no padding, each of at most `tokens` or else of one row."""
+    by_length: dict[int, list[int]] = {}
+    for row, length in enumerate(lengths):
+        by_length.setdefault(length, []).append(row)
+    for length, rows in by_length.items():
+        size = max(1, tokens // max(1, length))
+        for start in range(0, len(rows), size):
+            yield rows[start : start + size]
+
+
+def equal_length_batches(texts: Sequence[TokenIds], tokens: int = BATCH_TOKENS) -> Iterator[tuple[list[int], Tensor]]:
+    """Yields row numbers and their ids, (batch, tokens), for serving: no work goes to padding or to a mask."""
+    for rows in equal_length_rows(map(len, texts), tokens):
+        yield rows, torch.from_numpy(np.array([texts[row] for row in rows], np.int64))
+
+
+def similar_length_rows(
+    lengths: Iterable[int], rows: int = 256, tokens: float = math.inf, shuffle: bool = False
+) -> list[list[int]]:
+    """Returns the row numbers of batches that need little padding, each within both `rows` and `tokens`."""
+    sizes = list(lengths)
+    keys = np.array(sizes)
+    if shuffle:  # The noise mixes neighbouring lengths, and gives each epoch other batches.
+        keys = keys * (1 + 0.5 * torch.rand(len(sizes)).numpy())
+    batches: list[list[int]] = []
+    longest = 0
+    for row in np.argsort(keys, kind="stable").tolist():
+        longest = max(longest, sizes[row])
+        if not batches or len(batches[-1]) == rows or longest * (len(batches[-1]) + 1) > tokens:
+            batches.append([])
+            longest = sizes[row]
+        batches[-1].append(row)
+    if shuffle:
+        return [batches[number] for number in torch.randperm(len(batches)).tolist()]
+    return batches
