@@ -23,7 +23,7 @@ from benchmarks.rig.news import real_headlines
 from benchmarks.rig.process import clean_environment, peak_megabytes
 from benchmarks.rig.world import World, open_world, table
 from bot.console.adapter import PLACE
-from core.commands.specs import COMMANDS
+from core.commands.catalogue import SPECS
 from core.domain.chat import Place
 from core.jobs.services import utc_now
 from core.store import desks, stories
@@ -62,7 +62,7 @@ def script(world: World, size: Size, turn: int) -> list[tuple[str, str]]:
     }  # fmt: skip
     lines = [("score", text), ("sentiment", f"Apple: {text}"), ("generate title", "weather")]
     lines += [(f"newsdesk {verb}", argument) for verb, argument in verbs.items()]
-    assert {name for name, _ in lines} == {spec.name for spec in COMMANDS}
+    assert {name for name, _ in lines} == {spec.name for spec in SPECS}
     return [*lines, ("newsdesk watch", "")]
 
 

@@ -10,12 +10,13 @@ from functools import partial
 
 from sqlalchemy.exc import OperationalError
 
+from core.commands.catalogue import SPECS
 from core.commands.dispatch import Dispatcher
-from core.commands.specs import COMMANDS
 from core.digest.ahead import crowd, publish_ahead
 from core.digest.compose import publish
 from core.digest.pool import Archive
-from core.domain.chat import CommandSpec, Place, Reaction, Reply, Request, say
+from core.domain.chat import Place, Reaction, Reply, Request, say
+from core.domain.command_spec import CommandSpec, Suggestion
 from core.domain.desk import Desk
 from core.jobs import votes
 from core.jobs.courier import Courier
@@ -34,7 +35,7 @@ Publish = Callable[[Archive, int, datetime], object]
 
 
 class Newsroom:
-    commands: Sequence[CommandSpec] = COMMANDS
+    commands: Sequence[CommandSpec] = SPECS
 
     def __init__(self, services: Services) -> None:
         self.services = services
@@ -61,6 +62,9 @@ class Newsroom:
             return Reply(say("I have more commands than I can answer just now. Try again in a minute."))
         async with self._room_for_commands:
             return await self._dispatcher.handle(request)
+
+    async def suggest(self, request: Request, option: str, typed: str) -> Sequence[Suggestion]:
+        return await self._dispatcher.suggest(request, option, typed)
 
     async def react(self, reaction: Reaction) -> None:
         await votes.record_reaction(self.services, reaction, self.courier.receipt(reaction.place.channel))

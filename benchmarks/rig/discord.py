@@ -13,7 +13,7 @@ from aiohttp import web
 
 from benchmarks.rig.clock import Clock
 from benchmarks.rig.platforms import Seen
-from core.commands.specs import COMMANDS
+from core.commands.catalogue import SPECS
 from core.domain.chat import Place
 from tests.support.discord_server import BOT, DiscordServer, reply, user
 from tests.support.slack_server import Exchange, Fault
@@ -53,9 +53,9 @@ class Discord(DiscordServer):
         return place
 
     async def type_command(self, place: Place, line: str, member: int) -> Exchange:
-        spec = next(spec for spec in COMMANDS if f"{line} ".startswith(f"{spec.name} "))
-        text, (name, *verbs) = line.removeprefix(spec.name).strip(), spec.name.split()
-        options: list[Any] = [{"name": spec.argument, "type": 3, "value": text}] if text else []
+        spec = next(spec for spec in SPECS if f"{line} ".startswith(f"{spec.name} "))
+        text, (name, *verbs) = line.removeprefix(spec.name).strip(), spec.grouped_name.split()
+        options: list[Any] = [{"name": spec.options[0].name, "type": 3, "value": text}] if text else []
         options = [{"name": verb, "type": 1, "options": options} for verb in verbs] or options
         exchange = Exchange(str(next(self._ids)))
         self._exchanges[exchange.id] = exchange

@@ -1,9 +1,10 @@
-"""Application commands, built from the product's specs."""
+"""Offers the product's commands as Discord's application commands, and sends their replies."""
 
 import asyncio
 import io
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Mapping, Sequence
+from inspect import Parameter, Signature
 from typing import Any
 
 import discord
@@ -11,14 +12,16 @@ from discord import app_commands
 
 from bot.connection import Lifetime
 from bot.discord import failures, text
-from core.domain.chat import Attachment, CommandSpec, Listener, Place, Reply, Request
+from bot.markup import shorten, size
+from core.domain.chat import Attachment, Listener, Place, Reply, Request
+from core.domain.command_spec import CommandSpec, Option
 
 log = logging.getLogger(__name__)
 
-Run = Callable[[discord.Interaction, CommandSpec, str, bool], Awaitable[None]]
 
 MOST_MESSAGES = 5
-DESCRIPTION_LIMIT = 100
+MOST_CHOICES = 25
+LONGEST_CHOICE = 100
 
 
 def uploads(files: Sequence[Attachment]) -> list[discord.File]:
@@ -37,21 +40,50 @@ class Commands:
 
     def register(self, tree: app_commands.CommandTree[Any]) -> None:
         for spec in self._listener.commands:
-            *path, name = spec.name.split()
+            *path, name = spec.grouped_name.split()
             parent: Any = tree
             for word in path:
                 if not parent.get_command(word):
-                    parent.add_command(app_commands.Group(name=word, description=f"The {word} commands"))
+                    parent.add_command(app_commands.Group(name=word, description=f"Newsdesk's /{word} commands"))
                 parent = parent.get_command(word)
-            parent.add_command(
-                app_commands.Command(name=name, description=spec.summary, callback=_callback(spec, self._run))
-            )
+            parent.add_command(self._command(name, spec))
+
+    def _command(self, name: str, spec: CommandSpec) -> app_commands.Command[Any, ..., None]:
+        async def run(interaction: discord.Interaction, public: bool = False, **values: str) -> None:
+            await self._run(interaction, spec, _joined(spec.options, values), public)
+
+        run.__signature__ = _signature(spec.options)  # type: ignore[attr-defined]
+        descriptions = {option.name: option.description for option in spec.options}
+        callback: Any = app_commands.describe(**descriptions, public="Show the reply to everyone in the channel")(run)
+        command: app_commands.Command[Any, ..., None]
+        command = app_commands.Command(name=name, description=spec.summary, callback=callback)
+        for option in spec.options:
+            if option.choices:
+                choices = [app_commands.Choice(name=choice, value=choice) for choice in option.choices]
+                app_commands.choices(**{option.name: choices})(command)
+            if option.suggested:
+                command.autocomplete(option.name)(self._suggester(spec, option))
+        return command
+
+    def _suggester(self, spec: CommandSpec, option: Option) -> Any:
+        async def suggest(interaction: discord.Interaction, typed: str) -> list[app_commands.Choice[str]]:
+            earlier = spec.options[: spec.options.index(option)]
+            request = _request(interaction, spec, _joined(earlier, dict(interaction.namespace)))
+            suggestions = await self._listener.suggest(request, option.name, typed)
+            choices = [
+                app_commands.Choice(name=shorten(each.label, str, LONGEST_CHOICE), value=each.value)
+                for each in suggestions
+                if size(each.value) <= LONGEST_CHOICE
+            ]
+            return choices[:MOST_CHOICES]
+
+        return suggest
 
     async def _run(self, interaction: discord.Interaction, spec: CommandSpec, typed: str, public: bool) -> None:
         self._lifetime.adopt(asyncio.current_task())
         public = public or typed.split()[-1:] == ["--public"]
-        place = Place("discord", str(interaction.guild_id or ""), str(interaction.channel_id))
-        request = Request(place, str(interaction.user.id), spec.name, text.as_typed(typed), public)
+        request = _request(interaction, spec, typed, public)
+        place = request.place
         try:
             await interaction.response.defer(ephemeral=not public, thinking=True)
             held = interaction.permissions
@@ -64,24 +96,28 @@ class Commands:
             log.warning("A reply to a Discord command was lost. %s", failures.failure(error))
 
 
-def _callback(spec: CommandSpec, run: Run) -> Any:
-    """discord.py reads a command's options from its callback's signature."""
+def _signature(options: Sequence[Option]) -> Signature:
+    """Builds the callback's signature, from which discord.py reads a command's options."""
+    parameters = [Parameter("interaction", Parameter.POSITIONAL_OR_KEYWORD, annotation=discord.Interaction)]
+    for option in options:
+        default = Parameter.empty if option.required else ""
+        parameters.append(Parameter(option.name, Parameter.KEYWORD_ONLY, annotation=str, default=default))
+    parameters.append(Parameter("public", Parameter.KEYWORD_ONLY, annotation=bool, default=False))
+    return Signature(parameters)
 
-    async def bare(interaction: discord.Interaction, public: bool = False) -> None:
-        await run(interaction, spec, "", public)
 
-    async def optional(interaction: discord.Interaction, typed: str = "", public: bool = False) -> None:
-        await run(interaction, spec, typed, public)
+def _joined(options: Sequence[Option], values: Mapping[str, str]) -> str:
+    """Writes the options' values as the text that a member would type on another platform."""
+    typed = ""
+    for option in options:
+        if value := values.get(option.name):
+            typed = option.template.format(text=typed, value=value).strip()
+    return typed
 
-    async def required(interaction: discord.Interaction, typed: str, public: bool = False) -> None:
-        await run(interaction, spec, typed, public)
 
-    descriptions = {"public": "Show the reply to everyone in the channel"}
-    callback: Any = bare
-    if spec.argument:
-        descriptions["typed"] = (spec.usage or spec.argument)[:DESCRIPTION_LIMIT]
-        callback = app_commands.rename(typed=spec.argument)(required if spec.required else optional)
-    return app_commands.describe(**descriptions)(callback)
+def _request(interaction: discord.Interaction, spec: CommandSpec, typed: str, public: bool = False) -> Request:
+    place = Place("discord", str(interaction.guild_id or ""), str(interaction.channel_id))
+    return Request(place, str(interaction.user.id), spec.name, text.as_typed(typed), public)
 
 
 async def _answer(interaction: discord.Interaction, reply: Reply, deferred_publicly: bool) -> None:

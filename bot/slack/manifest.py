@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from core.domain.chat import CommandSpec
+from core.domain.command_spec import CommandSpec
 
 SCOPES = {
     "commands": "receive slash commands",

@@ -1,1 +1,1 @@
-"""The chat commands, written once for every platform."""
+"""The chat commands, written once for every platform. `command.py` shows how to add one."""

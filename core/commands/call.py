@@ -1,14 +1,20 @@
+"""What a command's body is given, and the error with which it refuses."""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from core.digest.pool import Archive
 from core.domain.chat import Chat, Command, Line, Member, Request, Span
 from core.domain.desk import Desk
-from core.domain.links import clean_link
 from core.domain.schedule import day_name
 from core.jobs.courier import Courier
 from core.jobs.services import Services
 from models.errors import UserError
+
+if TYPE_CHECKING:
+    from core.commands.command import ChatCommand
 
 
 class CommandError(UserError):
@@ -21,15 +27,16 @@ class CommandError(UserError):
 
 @dataclass(frozen=True)
 class Call:
-    """One command, as its handler sees it."""
+    """One command, as its body sees it."""
 
     services: Services
     courier: Courier
+    commands: Mapping[str, "ChatCommand"]
     request: Request
-    text: str  # what follows the command's name
+    text: str  # This is what follows the command's name.
     existing_desk: Desk | None
-    member: Member | None  # looked up only for an editor's command
     now: datetime
+    member: Member | None = None  # It is looked up only for a form that not everyone may use.
 
     @property
     def desk(self) -> Desk:
@@ -50,22 +57,6 @@ class Call:
     @property
     def voter(self) -> str:
         return self.services.voter(self.request.place, self.request.member)
-
-
-def link_in(text: str) -> str | None:
-    """The link, if the text is nothing else. "Node.js" is a word, so a bare host needs www. or a path."""
-    text = text.strip().removeprefix("<").removesuffix(">")
-    host, slash, _ = text.partition("/")
-    if len(text.split()) != 1:
-        return None
-    if "://" in text:
-        if link := clean_link(text):
-            return link
-        raise UserError("That link is not to a web page. Give one that starts with https:// or http://.")
-    is_host = host.lower().startswith("www.") or (
-        bool(slash) and "." in host and host.islower() and not host.endswith(".js")
-    )
-    return clean_link(f"https://{text}") if is_host else None
 
 
 def next_digest(desk: Desk, now: datetime) -> Line:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, Protocol
 
+from core.domain.command_spec import CommandSpec, Suggestion
+
 
 @dataclass(frozen=True)
 class Place:
@@ -93,16 +95,6 @@ class Reply:
 
 
 @dataclass(frozen=True)
-class CommandSpec:
-    name: str  # `score`, `generate title`, `newsdesk add`
-    summary: str  # at most 100 characters, which is Discord's limit
-    argument: str = ""  # one lower-case word that names the text; empty if it takes none
-    usage: str = ""
-    required: bool = False
-    for_editors: bool = False
-
-
-@dataclass(frozen=True)
 class Member:
     is_admin: bool
     time_zone: str | None = None
@@ -182,6 +174,9 @@ class Listener(Protocol):
 
     async def handle(self, request: Request) -> Reply:
         """Never raises. May be slow, so the adapter acknowledges the command first."""
+
+    async def suggest(self, request: Request, option: str, typed: str) -> Sequence[Suggestion]:
+        """Lists values for an option that a member is typing. The request's text holds the options before it."""
 
     async def react(self, reaction: Reaction) -> None:
         """Reactions to messages that are not the bot's stories are ignored."""

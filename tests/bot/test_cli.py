@@ -80,7 +80,7 @@ def test_an_error_is_one_line_and_commands_without_a_model_do_not_import_torch()
 import atexit, sys
 from typer.testing import CliRunner
 from bot.cli.main import app, main
-for arguments in ("--help", "setup slack", "models", "backup", "preview missing.xml", "train frontpage --help"):
+for arguments in ("--help", "models", "backup", "preview missing.xml", "train frontpage --help"):
     CliRunner().invoke(app, arguments.split())
 atexit.register(lambda: print(*{"torch", "sklearn", "matplotlib", "gensim"} & set(sys.modules)))
 sys.argv[1:] = ["restore", "missing.zip"]

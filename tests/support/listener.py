@@ -1,11 +1,11 @@
-from core.commands.specs import COMMANDS
+from core.commands.catalogue import SPECS
 from core.domain.chat import Reply, say
 
 
 class FakeListener:
     """Stands in for the product: notes what an adapter tells it, and answers with `reply` or an echo."""
 
-    commands = COMMANDS
+    commands = SPECS
 
     def __init__(self):
         self.requests, self.reactions, self.clears = [], [], []

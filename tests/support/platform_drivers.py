@@ -12,7 +12,7 @@ import simcord
 from bot.discord import gateway
 from bot.settings import Settings
 from bot.slack.emoji_names import to_name, to_unicode
-from core.commands.specs import COMMANDS
+from core.commands.catalogue import SPECS
 from tests.support.discord_rig import check_requests, populate
 from tests.support.slack_server import SlackServer
 from tests.support.slack_workspace import ADMIN, CHANNEL, MEMBER
@@ -94,10 +94,11 @@ class DiscordDriver:
             self.env.backend.subscribers.clear()  # Events from now on are lost.
 
     async def command(self, line, editor=True):
-        spec = next(spec for spec in COMMANDS if f"{line} ".startswith(f"{spec.name} "))
+        spec = next(spec for spec in SPECS if f"{line} ".startswith(f"{spec.name} "))
         text = line.removeprefix(spec.name).strip()
         member = self.server.manager if editor else self.server.member
-        self._result = await member.slash(self.server.channel, spec.name, **({spec.argument: text} if text else {}))
+        options = {spec.options[0].name: text} if text else {}
+        self._result = await member.slash(self.server.channel, spec.grouped_name, **options)
         pages = [self._result.response, *self._result.followups]
         assert all(page.ephemeral for page in pages)
         return "\n".join(page.content for page in pages)

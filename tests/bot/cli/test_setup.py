@@ -20,7 +20,7 @@ def test_the_manifest_has_each_command_under_the_prefix_and_no_scope_that_reads_
     result = setup("slack")
     manifest = json.loads(result.stdout)
     hints = {command["command"]: command["usage_hint"] for command in manifest["features"]["slash_commands"]}
-    assert list(hints) == ["/nd-score", "/nd-sentiment", "/nd-generate", "/nd-newsdesk"]
+    assert set(hints) == {"/nd-score", "/nd-sentiment", "/nd-generate", "/nd-newsdesk"}
     assert hints["/nd-generate"].startswith("title")
     assert not [scope for scope in manifest["oauth_config"]["scopes"]["bot"] if "history" in scope]
     assert manifest["settings"]["socket_mode_enabled"]

@@ -1,12 +1,12 @@
 import pytest
 
-from core.commands.specs import COMMANDS
+from core.commands.catalogue import SPECS
 from core.domain.chat import Attachment, ChannelName, Command, MemberName, Message, Reply, Request, say
 from tests.support.discord_rig import populate
 
 
 async def test_every_spec_is_a_command_with_its_argument_and_a_public_option(env, server):
-    assert set(server.member.available_commands(server.channel)) == {spec.name for spec in COMMANDS}
+    assert set(server.member.available_commands(server.channel)) == {spec.grouped_name for spec in SPECS}
     (sync,) = [request.json for request in env.http_requests if request.path.endswith("/commands")]
     newsdesk = next(command for command in sync if command["name"] == "newsdesk")
     options = {verb["name"]: [(o["name"], o["required"]) for o in verb["options"]] for verb in newsdesk["options"]}

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from core.commands.steering import SHARES_A_DAY
+from core.commands.sources.share import SHARES_A_DAY
 from core.domain.chat import Member, Refused
 from core.tables.table import read_table
 from tests.support.office import FOOD, SPACE, cards, headlines
@@ -138,7 +138,7 @@ async def test_an_export_is_safe_in_a_spreadsheet_and_reads_back_whole(office, t
 async def test_a_bad_setting_changes_nothing(desk):
     before = await desk.say("set")
     faults = {"size 0": "1 to 20", "size ²": "1 to 20", "thread maybe": "on or off", "emoji like": "Give emoji"}
-    for value, cause in (faults | {"colour red": "The settings are", "editors ann": "Mention"}).items():
+    for value, cause in (faults | {"colour red": "set size <number>", "editors ann": "Mention"}).items():
         assert cause in await desk.say(f"set {value}")
     assert "America/New_York" in await desk.say("schedule 7:00 America/New_Yrok")
     assert await desk.say("set") == before and "08:00 daily (UTC)" in await desk.say("schedule")

@@ -1,9 +1,10 @@
 import logging
+from dataclasses import replace
 
 import pytest
 
-from core.commands.dispatch import COMMANDS_A_MINUTE, HANDLERS, PUBLIC_REPLIES_A_MINUTE
-from core.commands.specs import COMMANDS
+from core.commands.catalogue import COMMANDS
+from core.commands.dispatch import COMMANDS_A_MINUTE, PUBLIC_REPLIES_A_MINUTE
 from core.domain.chat import Place, Refused
 from tests.support.office import SPACE
 
@@ -11,10 +12,9 @@ CHANGES = ["add hn", "remove 1", "schedule 9:00", "pause", "resume", "now", "lik
 CHANGES += ["unmute x", "watch x", "unwatch x", "set size 3", "export"]
 
 
-async def test_help_lists_every_command_and_each_has_a_handler(office):
+async def test_help_lists_every_command(office):
     text = await office.say("")
-    assert all(f"/{spec.name}" in text for spec in COMMANDS)
-    assert set(HANDLERS) == {spec.name for spec in COMMANDS}
+    assert all(command.verb in text for command in COMMANDS.values())
 
 
 async def test_only_editors_change_a_desk_but_anyone_may_look(office):
@@ -52,10 +52,10 @@ async def test_replies_are_private_unless_asked_and_refusals_always(office):
         ("list", "Did you mean /newsdesk sources"),
         ("delete 1", "Did you mean /newsdesk remove"),
         ("generate poem", "/generate title"),
-        ("pause forever", "Write just /newsdesk pause"),
+        ("resume forever", "Write /newsdesk resume."),
         ("preview", "no desk yet"),
         ("add what is this", "names no source"),
-        ("forget ann", "only your own"),
+        ("forget ann", "Write /newsdesk forget me"),
     ],
     ids=lambda value: value[:24],
 )
@@ -83,10 +83,11 @@ async def test_a_member_who_floods_is_refused_for_a_minute(office):
 
 
 async def test_an_unexpected_fault_is_logged_without_the_members_text(office, monkeypatch, caplog):
-    async def broken(call):
-        raise ValueError(call.text)
+    async def broken(call, text):
+        raise ValueError(text)
 
-    monkeypatch.setitem(HANDLERS, "score", broken)
+    score = COMMANDS["score"]
+    monkeypatch.setattr(score, "forms", [replace(score.forms[0], body=broken)])
     text = "confidential"
     with caplog.at_level(logging.ERROR):
         assert "fault in Newsdesk" in await office.say(f"score {text}")

@@ -1,13 +1,15 @@
-"""What a desk reads: `add`, `remove` and `sources`."""
+"""`add`, `remove` and `sources` keep the list of what a desk reads."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 
 from core.commands.call import Call, CommandError, next_digest
-from core.commands.liked_share import liking_by_source, outcomes
-from core.commands.schedule import preview_lines
+from core.commands.command import Access, ChatCommand
+from core.commands.editions.preview import preview_lines
+from core.commands.reports.liked_share import liking_by_source, outcomes
 from core.domain.chat import Bold, Command, Line, Message, say
+from core.domain.command_spec import Option
 from core.domain.desk import Desk
 from core.domain.english import counted, listed
 from core.domain.schedule import Schedule, find_time_zone
@@ -28,14 +30,32 @@ WHAT_IS_STORED = (
 )
 
 
-async def add(call: Call) -> Message:
+ADD = ChatCommand(
+    "newsdesk add",
+    "Follow a starter pack, feed, site, OPML link, hn, r/name or account",
+    Option("source", "tech, finance, ml, hn, r/name, an account, or the address of a site or feed"),
+    mistaken_for=["subscribe", "follow"],
+)
+REMOVE = ChatCommand(
+    "newsdesk remove",
+    "Stop following a source",
+    Option("source", "Its name, number or address"),
+    mistaken_for=["unsubscribe", "unfollow", "delete", "rm"],
+)
+SOURCES = ChatCommand(
+    "newsdesk sources", "Each source's health and liked share", mistaken_for=["list", "ls", "feeds", "status"]
+)
+
+
+@ADD.form("<sources>", "Follows them, and starts a desk if there is none", example="tech", access=Access.EDITORS)
+async def add(call: Call, text: str) -> Message:
     services, desk = call.services, call.existing_desk
     if not call.request.place.workspace:
         raise UserError("A desk lives in a channel. Run this there, not in a direct message.")
     followed = await services.db.read(sources.followed, desk.id) if desk else []
     if not followed:
         await call.chat.check_channel(call.request.place)
-    resolved = await resolve(services.web, call.text)
+    resolved = await resolve(services.web, text)
     if not resolved.sources:
         raise UserError(f"None of those feeds could be read, so nothing was added. The first: {resolved.failed[0][1]}")
     if len(followed) + len(resolved.sources) > MOST_SOURCES:
@@ -72,7 +92,8 @@ async def add(call: Call) -> Message:
     return Message(lines)
 
 
-async def remove(call: Call) -> Message:
+@REMOVE.form("<sources>", "Stops following them", example="2", access=Access.EDITORS)
+async def remove(call: Call, text: str) -> Message:
     db, desk = call.services.db, call.desk
     followed = await db.read(sources.followed, desk.id)
     if pack := packs().get(call.text.lower()):
@@ -97,6 +118,7 @@ async def remove(call: Call) -> Message:
     return say(f"No longer following {listed([each.source.label for each in matches], 12)}.")
 
 
+@SOURCES.form("", "Lists and numbers them")
 async def show(call: Call) -> Message:
     db, desk = call.services.db, call.desk
     followed = await db.read(sources.followed, desk.id)

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from core.commands.call import Call
-from core.commands.liked_share import COVERS, in_digest, liking_by_source, liking_by_week, outcomes
+from core.commands.command import ChatCommand
+from core.commands.reports.liked_share import COVERS, in_digest, liking_by_source, liking_by_week, outcomes
 from core.domain.chat import Attachment, Bold, Command, Line, Message, say
 from core.domain.desk import Desk
 from core.domain.english import counted, listed
@@ -16,12 +17,16 @@ NEVER_LIKED_AFTER = 8  # stories shown
 WEEKS_IN_TEXT = 4
 
 
+STATS = ChatCommand("newsdesk stats", "Whether learning from reactions helps")
+
+
+@STATS.form("", "Charts the liked share by week, and tests the desk's taste on its own votes")
 async def stats(call: Call) -> Message:
     return await call.services.study(_report, call, call.desk)
 
 
 def _report(call: Call, desk: Desk) -> Message:
-    from core.commands.charts import learning_chart
+    from core.commands.reports.charts import learning_chart
     from core.ranking.evaluation import evaluate
 
     db = call.services.db

@@ -1,44 +1,25 @@
-"""When the digest comes: `schedule`, `pause`, `resume`, `now` and `preview`."""
+"""`preview` and `now` compose a digest outside the schedule."""
 
 import asyncio
 
-from core.commands.call import Call, CommandError, next_digest
+from core.commands.call import Call, next_digest
+from core.commands.command import Access, ChatCommand
 from core.digest.compose import compose, publish
-from core.domain.chat import Bold, Command, Line, Link, Message, StoryCard, say
+from core.domain.chat import Bold, Line, Link, Message, StoryCard, say
 from core.domain.desk import Desk
 from core.domain.digest import Edition
 from core.domain.english import counted
-from core.domain.schedule import parse_schedule
-from core.store import desks, digests, outbox
+from core.store import digests, outbox
 from models.errors import UserError
 
 EXTRA_EDITIONS_A_DAY = 10
 
 
-async def schedule(call: Call) -> Message:
-    desk = call.desk
-    if call.text.lower() in ("off", "never", "none", "stop"):
-        raise CommandError("To stop the digest, write ", Command("newsdesk pause"), ".")
-    if call.text:
-        wanted = parse_schedule(call.text, desk.schedule)
-        if wanted != desk.schedule:
-            desk = await call.services.db.write(desks.reschedule, desk.id, wanted, call.now)
-    return Message([next_digest(desk, call.now)])
+NOW = ChatCommand("newsdesk now", "Post an extra edition", mistaken_for=["digest", "post"])
+PREVIEW = ChatCommand("newsdesk preview", "See the next digest privately")
 
 
-async def pause(call: Call) -> Message:
-    desk = await call.services.db.write(desks.update, call.desk.id, paused=True)
-    await call.services.db.write(outbox.withdraw, desk.id, None)
-    return Message([next_digest(desk, call.now)])
-
-
-async def resume(call: Call) -> Message:
-    desk = call.desk
-    if desk.paused:  # The days of a pause were not missed, and are not owed.
-        desk = await call.services.db.write(desks.update, desk.id, paused=False, owed_since=call.now)
-    return Message([next_digest(desk, call.now)])
-
-
+@NOW.form("", "Posts unseen stories now; the scheduled digest still comes", access=Access.EDITORS)
 async def post_now(call: Call) -> Message:
     desk, db = call.desk, call.services.db
     await call.chat.check_channel(desk.place)
@@ -56,6 +37,7 @@ async def post_now(call: Call) -> Message:
     return say("The extra edition is posted." if done else "The extra edition is on its way.")
 
 
+@PREVIEW.form("", "Shows the next digest as it stands, and uses nothing up", public_access=Access.EDITORS)
 async def preview(call: Call) -> Message:
     return Message([*await preview_lines(call, call.desk), next_digest(call.desk, call.now)])
 

@@ -5,7 +5,9 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from core.commands.call import Call, CommandError
+from core.commands.command import Access, ChatCommand
 from core.domain.chat import Attachment, Command, Message, say
+from core.domain.command_spec import Option
 from core.domain.desk import Desk
 from core.domain.emoji import vote_of
 from core.domain.english import counted
@@ -16,6 +18,13 @@ COLUMNS = ("posted_at", "headline", "url", "sharer", "vote")
 VoteRow = tuple[datetime, str, str, str, int]
 
 
+EXPORT = ChatCommand("newsdesk export", "This desk's votes as CSV")
+FORGET = ChatCommand(
+    "newsdesk forget", "Erase your votes", Option("who", "You can erase only your own votes", choices=("me",))
+)
+
+
+@EXPORT.form("", "Sends the votes as CSV, without who voted", access=Access.EDITORS)
 async def export(call: Call) -> Message:
     rows = await call.services.db.read(_vote_rows, call.desk)
     if not rows:
@@ -26,9 +35,8 @@ async def export(call: Call) -> Message:
     return Message([[f"{counted(len(rows), 'vote')}, one a row. The file does not say who voted."]], [file])
 
 
+@FORGET.form("me", "Erases your reactions and shares from every desk here")
 async def forget(call: Call) -> Message:
-    if call.text.lower() != "me":
-        raise CommandError("You can erase only your own votes, with ", Command("newsdesk forget me"), ".")
     if not call.request.place.workspace:
         raise CommandError("Run ", Command("newsdesk forget me"), " in any channel of the server where you voted.")
     count = await call.services.db.write(reactions.forget, call.request.place, call.voter, call.now)

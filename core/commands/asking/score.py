@@ -1,81 +1,39 @@
-"""Asking the models: `/score`, `/sentiment` and `/generate title`. The text is neither stored nor logged."""
+"""`/score` says how a headline fits a desk, and gives its front-page chance."""
 
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from core.commands.call import Call, link_in
-from core.commands.steering import given_page
-from core.digest.watchlist import judge_for
+from core.commands.arguments import given_page
+from core.commands.call import Call
+from core.commands.command import ChatCommand
 from core.domain.chat import Bold, Line, Message
+from core.domain.command_spec import Option
 from core.domain.english import quoted
 from core.inference.explanation import evidence_lines
 from core.inference.serving import scorer_item
-from core.sources.pages import read_page
 from core.sources.types import Entry, Page
-from core.store import watchlist
 from models.errors import UserError
-from models.sentiment.reading import mention_pattern
 
 if TYPE_CHECKING:
     from core.ranking.reasons import Fit
 
 MOST_WORDINGS = 5
-TITLES = 3
 
-_COMPANY = re.compile(r"([^:]{1,60}?) ?:(?: |(?=[^\W\d])|(?<=[^\W\d]:)(?![/\\]))(.+)")
-# Wire services' and forums' prefixes, which look like "Company:".
-_NOT_COMPANIES = re.compile(
-    r"breaking( news)?|(update|analysis|opinion|exclusive|report|review|watch|video|live|news|alert|just in|brief)"
-    r"( \d+)?|(show|ask|tell) hn|rt @\w+",
-    re.IGNORECASE,
+
+SCORE = ChatCommand(
+    "score",
+    "How a headline fits this desk, and its front-page chance",
+    Option("headline", "A headline or a link; put || between wordings to compare them"),
 )
 
 
-async def score(call: Call) -> Message:
-    wordings = [part.strip() for part in call.text.split("||")]
+@SCORE.form("<headline or link>", "Scores it, or compares wordings with || between", example="Rust 2.0 is out")
+async def score(call: Call, text: str) -> Message:
+    wordings = [part.strip() for part in text.split("||")]
     if not all(wordings) or len(wordings) > MOST_WORDINGS:
         raise UserError(f"To compare wordings, put || between them. I compare {MOST_WORDINGS} at most.")
     pages = [await given_page(call, wording) or Page(wording, "", "") for wording in wordings]
     return Message(await call.services.study(_scored, call, pages))
-
-
-async def sentiment(call: Call) -> Message:
-    desk = call.existing_desk
-    company, text = _company_and_text(call.text)
-    if link := link_in(text):
-        text = (await read_page(call.services.web, link)).headline
-    watched = await call.services.db.read(watchlist.watched, desk.id) if desk else []
-    # The model looks at the company's mention, so it needs the name that the text uses.
-    mention = next((c.named_in(text) for c in watched if company and c.answers_to(company)), None) or company
-    named = not company or mention_pattern(mention).search(text)
-    # "Intel: chairman resigns" names its subject only in front.
-    judged = text if named else f"{company}: {text}"
-    [judgement] = await call.services.compute(judge_for, call.archive, desk, [(judged, mention)])
-    if not judgement.readable:
-        return Message([[quoted(text)], ["No sentiment: I judge only text in English."]])
-    scores = sorted(judgement.scores.items(), key=lambda pair: -pair[1])
-    subject = f" for {company}" if company else " as business news (no company was named)"
-    lines: list[Line] = [
-        [quoted(text)],
-        [Bold(judgement.label.capitalize()), subject],
-        [" · ".join(f"{label} {value:.0%}" for label, value in scores)],
-    ]
-    if not named and judgement.label not in ("positive", "negative"):
-        lines.append([f"I took {quoted(company)} for the company. If it is not, put the company and a colon first."])
-    return Message(lines)
-
-
-async def generate_title(call: Call) -> Message:
-    titles = await call.services.compute(lambda: call.services.models.generator().generate(TITLES, call.text))
-    return Message([[title] for title in titles])
-
-
-def _company_and_text(typed: str) -> tuple[str, str]:
-    match = _COMPANY.fullmatch(typed)
-    if match and len(match[1].split()) <= 4 and not _NOT_COMPANIES.fullmatch(match[1]):
-        return match[1], match[2]
-    return "", typed
 
 
 def _scored(call: Call, pages: Sequence[Page]) -> list[Line]:

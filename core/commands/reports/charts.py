@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from core.commands.liked_share import Liking
+from core.commands.reports.liked_share import Liking
 from core.ranking.evaluation import Evaluation
 
 # Blue and orange stay apart for colour-blind readers.

@@ -5,11 +5,14 @@ from datetime import timedelta
 from urllib.parse import urlencode
 
 from core.commands.call import Call, CommandError
+from core.commands.command import Access, ChatCommand
 from core.digest.watchlist import Coverage, coverage
 from core.domain.chat import Attachment, Bold, Command, Line, Link, Message, say
+from core.domain.command_spec import Option
 from core.domain.company import Company, parse_company
 from core.domain.english import counted, listed, quoted
 from core.store import watchlist
+from core.tables.table import write_table
 from models.errors import UserError
 
 MOST_COMPANIES = 25
@@ -18,31 +21,28 @@ FEW_STORIES = 3
 LISTED_IN_CHAT = 20
 
 
-def company_to_list(text: str) -> str | None:
-    match = re.fullmatch(r"list (.+)|(.+) list", text, re.IGNORECASE)
-    return match and (match[1] or match[2])
+WATCH = ChatCommand(
+    "newsdesk watch",
+    "Track a company's sentiment, or chart the watchlist",
+    Option("company", "A company, or several with commas between"),
+)
+UNWATCH = ChatCommand("newsdesk unwatch", "Stop tracking a company", Option("company", "The company's name or ticker"))
 
 
-async def watch(call: Call) -> Message:
-    if not call.text:
-        return await _overview(call)
-    if name := company_to_list(call.text):
-        return await _stories(call, await _watched(call, name))
-    if match := re.fullmatch(r"(?:remove|delete) (.+)", call.text, re.IGNORECASE):
-        raise CommandError("To stop watching, write ", Command(f"newsdesk unwatch {match[1]}"), ".")
-    return await _start(call)
-
-
-async def unwatch(call: Call) -> Message:
-    company = await _watched(call, call.text)
+@UNWATCH.form("<companies>", "Takes them off the watchlist", example="Intel", access=Access.EDITORS)
+async def unwatch(call: Call, name: str) -> Message:
+    company = await _watched(call, name)
     await call.services.db.write(watchlist.unwatch, company.id)
     return say(f"No longer watching {company.name}.")
 
 
-async def _start(call: Call) -> Message:
+@WATCH.form("<companies>", "Watches them", example="Intel INTC", access=Access.EDITORS)
+async def watch(call: Call, text: str) -> Message:
+    if match := re.fullmatch(r"(?:remove|delete) (.+)", text, re.IGNORECASE):
+        raise CommandError("To stop watching, write ", Command(f"newsdesk unwatch {match[1]}"), ".")
     db, desk = call.services.db, call.desk
     watched = await db.read(watchlist.watched, desk.id)
-    company = parse_company(call.text, watched)
+    company = parse_company(text, watched)
     if not company.id and len(watched) >= MOST_COMPANIES:
         raise UserError(f"A desk watches {MOST_COMPANIES} companies at most. Unwatch one first.")
     await db.write(watchlist.watch, desk.id, company)
@@ -64,7 +64,8 @@ async def _start(call: Call) -> Message:
     return Message(lines)
 
 
-async def _overview(call: Call) -> Message:
+@WATCH.form("", "Charts the last 30 days", synonyms=["list"])
+async def overview(call: Call) -> Message:
     covered = await _coverage(call, CHART_DAYS)
     if not covered:
         return say("This desk watches no company. An editor adds one with ", Command("newsdesk watch Intel"), ".")
@@ -73,9 +74,9 @@ async def _overview(call: Call) -> Message:
     return Message([[f"The last {CHART_DAYS} days:"], *lines], [Attachment("newsdesk-watchlist.png", chart)])
 
 
-async def _stories(call: Call, company: Company) -> Message:
-    from core.tables.table import write_table
-
+@WATCH.form("<company> list", "Lists its stories", example="Intel list", synonyms=["list <company>"])
+async def list_stories(call: Call, name: str) -> Message:
+    company = await _watched(call, name)
     covered = next(each for each in await _coverage(call, CHART_DAYS) if each.company.id == company.id)
     dated = [(call.desk.schedule.local(mention.story.dated_at), mention) for mention in covered.mentions]
     lines: list[Line] = [[Bold(company.name), f", last {CHART_DAYS} days: {covered.tally()}."]]
@@ -102,7 +103,7 @@ async def _coverage(call: Call, days: int) -> list[Coverage]:
 
 
 def _chart(call: Call, covered: list[Coverage]) -> bytes:
-    from core.commands.charts import sentiment_chart
+    from core.commands.reports.charts import sentiment_chart
 
     local = call.desk.schedule.local
     days = [local(call.now).date() - timedelta(days=ago) for ago in range(CHART_DAYS, -1, -1)]

@@ -1,8 +1,11 @@
 """`/newsdesk why`: whether a story was seen, shown, merged, muted or outranked."""
 
-from core.commands.call import Call, CommandError, link_in
+from core.commands.arguments import link_in
+from core.commands.call import Call, CommandError
+from core.commands.command import ChatCommand
 from core.digest.pool import Pool
 from core.domain.chat import Command, Line, Link, Message, say
+from core.domain.command_spec import Option
 from core.domain.desk import Desk
 from core.domain.english import counted, listed, quoted
 from core.domain.links import link_key
@@ -14,9 +17,12 @@ from core.store import digests, message_json, sources, steering, stories
 from core.store.database import AnyRow
 from core.store.retention import KEEP_STORIES
 
+WHY = ChatCommand("newsdesk why", "Why a story was shown or missed", Option("link", "The story's link"))
 
-async def why(call: Call) -> Message:
-    link = link_in(call.text)
+
+@WHY.form("<link>", "Says whether it was seen, shown, merged, muted or outranked", example="https://example.com/story")
+async def why(call: Call, text: str) -> Message:
+    link = link_in(text)
     if link is None:
         raise CommandError("Give the story's link: ", Command("newsdesk why https://example.com/story"), ".")
     return await call.services.study(_explain, call, call.desk, link_key(link))

@@ -1,0 +1,1 @@
+"""The commands that manage a desk as a whole: its settings and its data."""

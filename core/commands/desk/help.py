@@ -1,0 +1,64 @@
+"""`/newsdesk help` shows one screen for a start, and each command's forms on request."""
+
+from core.commands.call import Call, CommandError
+from core.commands.command import Access, ChatCommand, Form
+from core.domain.chat import Bold, Code, Command, Line, Message, Span
+from core.domain.command_spec import Option, Suggestion
+from core.domain.english import quoted
+
+HELP = ChatCommand(
+    "newsdesk help", "How to start, and what each command does", Option("command", "A command to explain"), default=True
+)
+
+FIRST_STEPS = {
+    "add tech": "follows a starter pack (tech, finance, ml), a site or a feed",
+    "like central banks": "says what this channel cares about",
+    "schedule 7:30 weekdays": "sets when the digest comes",
+    "preview": "shows the next digest, to you alone",
+    "now": "posts one; react with 👍 or 👎 and the ranking learns",
+}
+_RESTRICTIONS = {Access.ANYONE: "", Access.EDITORS: " (editors)", Access.ADMINS: " (admins)"}
+
+
+@HELP.form("", "Shows the first steps, and names every command")
+async def overview(call: Call) -> Message:
+    commands = call.commands.values()
+    verbs = [command for command in commands if command.name.startswith("newsdesk ")]
+    open_verbs = [verb for verb in verbs if all(form.access is Access.ANYONE for form in verb.forms)]
+    return Message(
+        [
+            [Bold("To start a desk in this channel")],
+            *([Command(f"newsdesk {step}"), f" {does}"] for step, does in FIRST_STEPS.items()),
+            [Bold("For everyone: "), ", ".join(verb.verb for verb in open_verbs)],
+            [Bold("For editors: "), ", ".join(verb.verb for verb in verbs if verb not in open_verbs)],
+            [Bold("Anywhere: "), *_separated([Command(each.name) for each in commands if each not in verbs])],
+            [Command("newsdesk help watch"), " explains one. Only you see my replies, unless you add --public."],
+        ]
+    )
+
+
+@HELP.form("<command>", "Shows that command's forms, with examples", example="watch")
+async def explain(call: Call, name: str) -> Message:
+    words = [word.lstrip("/") for word in name.lower().split()]
+    named = [command for word in words for command in call.commands.values() if word == command.verb]
+    alike = [command for word in words for command in call.commands.values() if word in command.mistaken_for]
+    if not named and not alike:
+        raise CommandError(f"{quoted(name, 40)} is no command. ", Command("newsdesk help"), " names them all.")
+    command = [*named, *alike][0]
+    return Message([[Bold(command.summary)], *(_described(command, form) for form in command.forms)])
+
+
+@HELP.suggests("command")
+async def every_verb(call: Call) -> list[Suggestion]:
+    return [Suggestion(f"{command.verb}: {command.summary}", command.verb) for command in call.commands.values()]
+
+
+def _described(command: ChatCommand, form: Form) -> Line:
+    line: list[Span] = [Command(f"{command.name} {form.usage}".strip()), f" {form.does}{_RESTRICTIONS[form.access]}."]
+    if form.example:
+        line += [" For example: ", Code(f"{command.name.removeprefix('newsdesk ')} {form.example}")]
+    return line
+
+
+def _separated(spans: list[Span]) -> list[Span]:
+    return [each for span in spans for each in (", ", span)][1:]

@@ -1,0 +1,1 @@
+"""The commands that schedule, post, preview and explain digests."""

@@ -1,0 +1,1 @@
+"""The commands that look back over a desk's stories and votes, with their charts."""

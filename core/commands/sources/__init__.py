@@ -1,0 +1,1 @@
+"""The commands that choose where a desk's stories come from."""

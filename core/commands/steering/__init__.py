@@ -1,0 +1,1 @@
+"""The commands that tell a desk what to favour, hide and watch."""
