@@ -17,6 +17,7 @@ from benchmarks.rig.seeding import SLOT, open_desks
 from benchmarks.rig.world import VOTER_KEY, World, open_world, within
 from bot.app import serve
 from bot.retraining import JOB
+from core.domain.delivery import LEASE
 from core.domain.schedule import Schedule
 from core.store import outbox, retention, schema
 
@@ -29,7 +30,7 @@ CONSTANTS = {
     "bot.connection.FIRST_DELAY": 0.05,
     "bot.discord.gateway.SERVER_LIST_WAIT": 0.1,
     "bot.discord.pacing.REQUESTS_A_SECOND": 2000,
-    "core.jobs.votes.FIRST_RETRY": 0.05,
+    "core.jobs.votes.FIRST_RETRY_SECONDS": 0.05,
     "bot.scheduler.UPKEEP_AFTER": timedelta(seconds=0.5),
     "core.store.retention.KEEP_STORIES": timedelta(days=365),  # The audit counts every story ever published.
     "bot.scheduler.RETRAINING_CHECKS": timedelta(seconds=0.5),
@@ -84,9 +85,7 @@ class Trial:
 
         def finished() -> bool:
             heads = self.world.db.read_now(_first_unposted)
-            if heads and not any(
-                row.state == "sending" and row.not_before - outbox.LEASE > self._killed_at for row in heads
-            ):
+            if heads and not any(row.state == "sending" and row.not_before - LEASE > self._killed_at for row in heads):
                 self.clock.skip_to(min(row.not_before for row in heads))
             return not heads and self.count(schema.digests) == self.days * len(self.world.places)
 

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 class Adapter(Chat, Protocol):
     @property
     def online(self) -> bool:
-        """Whether the platform's events reach the bot just now."""
+        """Tells whether the platform's events reach the bot just now."""
 
     async def run(self) -> None: ...
 
@@ -34,9 +34,10 @@ async def open_newsroom(settings: Settings, now: Callable[[], datetime] = utc_no
     db = await asyncio.to_thread(open_database, settings)
     try:
         key = await asyncio.to_thread(checked_voter_key, settings, db)
-        async with Web(settings.allowed_hosts) as web:
+        async with Web(settings.allowed_hosts) as web, Web() as public_web:
             models = Models(settings.home)
-            newsroom = Newsroom(Services(db, web, models, key, settings.editors, settings.time_zone, now))
+            services = Services(db, web, models, key, settings.editors, settings.time_zone, now, public_web=public_web)
+            newsroom = Newsroom(services)
             try:
                 yield newsroom
             finally:
@@ -46,7 +47,7 @@ async def open_newsroom(settings: Settings, now: Callable[[], datetime] = utc_no
 
 
 def adapters_for(settings: Settings, newsroom: Newsroom) -> list[Adapter]:
-    """By the tokens that are set. With none, the console."""
+    """Returns an adapter for each platform whose tokens are set, or else the console."""
     adapters: list[Adapter] = []
     if bool(settings.slack_bot_token) != bool(settings.slack_app_token):
         missing = "SLACK_APP_TOKEN" if settings.slack_bot_token else "SLACK_BOT_TOKEN"
@@ -62,12 +63,12 @@ def adapters_for(settings: Settings, newsroom: Newsroom) -> list[Adapter]:
     if not adapters:
         from bot.console.adapter import ConsoleChat
 
-        adapters.append(ConsoleChat(newsroom))
+        adapters.append(ConsoleChat(settings, newsroom, newsroom.services.now))
     return adapters
 
 
 async def serve(settings: Settings, newsroom: Newsroom, adapters: list[Adapter], tick: timedelta = TICK) -> None:
-    """Until it is cancelled, or the last adapter has ended. One platform's dead token does not stop the other."""
+    """Runs until it is cancelled or the last adapter has ended. One platform's dead token does not stop the other."""
     newsroom.services.chats.update({adapter.platform: adapter for adapter in adapters})
     scheduler = build_scheduler(newsroom, tick)
     async with AsyncExitStack() as stack:

@@ -30,6 +30,12 @@ def _folder(path: Path) -> Path:
     return Path(expanded).absolute()
 
 
+def _servers(names: tuple[str, ...]) -> tuple[str, ...]:
+    if not all(name.isdecimal() or name.lower() == "all" for name in names):
+        raise ValueError("it takes Discord servers' ids, which are numbers, and the word all")
+    return tuple(name.lower() for name in names)
+
+
 def _time_zone(name: str) -> str:
     try:
         return name if name == "UTC" else find_time_zone(name.strip().replace(" ", "_"))
@@ -59,6 +65,7 @@ class Settings(BaseSettings):
     home: Annotated[Path, AfterValidator(_folder)] = platformdirs.user_data_path("newsdesk")
     editors: Names = ()
     allowed_hosts: Names = ()
+    servers: Annotated[Names, AfterValidator(_servers)] = ()
     time_zone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
     command_prefix: str = Field(default="", pattern=r"^[a-z0-9_-]{0,20}$")
     voter_key: SecretStr | None = Field(default=None, min_length=16)

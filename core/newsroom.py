@@ -15,15 +15,15 @@ from core.commands.dispatch import Dispatcher
 from core.digest.ahead import crowd, publish_ahead
 from core.digest.compose import publish
 from core.digest.pool import Archive
-from core.domain.chat import Place, Reaction, Reply, Request, say
+from core.domain.chat import Place, PostedDigest, Reaction, Reply, Request, say
 from core.domain.command_spec import CommandSpec, Suggestion
 from core.domain.desk import Desk
-from core.jobs import votes
+from core.jobs import samples, votes
 from core.jobs.courier import Courier
 from core.jobs.poller import Poller
 from core.jobs.services import Services
 from core.jobs.tasks import Tasks
-from core.store import desks, retention, sources
+from core.store import desks, digests, retention, sources
 from models.errors import UserError
 
 ERASE_AFTER = timedelta(days=7)
@@ -83,6 +83,17 @@ class Newsroom:
     async def joined(self, platform: str, workspace: str) -> None:
         await self.services.db.write_retrying(desks.reinstate, platform, [workspace])
 
+    async def moved(self, place: Place, channel: str) -> None:
+        await self.services.db.write_retrying(desks.move, place, channel)
+
+    async def open_sample_desk(self, place: Place, editor: str, time_zone: str | None) -> bool:
+        zone = time_zone or self.services.time_zone
+        return await self.services.db.write(samples.open_sample_desk, place, editor, zone, self.services.now())
+
+    async def latest_digest(self, place: Place) -> PostedDigest:
+        desk = await self.services.db.read(desks.find, place)
+        return await self.services.db.read(digests.latest_posted, desk) if desk else PostedDigest({}, {})
+
     async def removed(self, platform: str, workspace: str | None) -> None:
         now = self.services.now()
         await self.services.db.write(desks.suspend, platform, workspace, now)
@@ -118,6 +129,9 @@ class Newsroom:
         await self._poller.finish()
         await self._reading_back.finish()
         await self._composing.finish()
+        await self.courier.finish()
+
+    async def finish_posting(self) -> None:
         await self.courier.finish()
 
     async def stop_jobs(self) -> None:

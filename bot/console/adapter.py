@@ -4,37 +4,37 @@ import asyncio
 import re
 import sys
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import count
 from pathlib import Path
-from typing import TextIO
+from typing import Protocol, TextIO
 
 from rich.console import Console
 from tzlocal import get_localzone_name
 
 from bot.console.rendering import render
-from bot.console.samples import stock_with_samples
-from core.digest.compose import publish
+from bot.settings import Settings
 from core.domain.chat import (
     Attachment,
     Command,
+    Listener,
     Member,
     Message,
     Place,
+    PostedDigest,
     Reaction,
     ReactionsNow,
     Request,
+    Standing,
     StoryCard,
+    UnconfirmedPost,
     say,
 )
-from core.domain.desk import Desk
 from core.domain.emoji import SENTIMENT_MEANINGS, VOTE_MEANINGS, first_emoji, plain_emoji
 from core.domain.english import quoted
-from core.domain.schedule import Schedule, find_time_zone
-from core.newsroom import Newsroom
-from core.store import desks, digests, message_json, sources
+from core.domain.schedule import find_time_zone
 from models.errors import UserError
 
 PLACE = Place("console", "local", "console")
@@ -43,10 +43,30 @@ OPERATOR = "you"
 _VOTE = re.compile(r"([+−-]) ?(\d{1,3})")
 _VOTES = re.compile(rf"(?:{_VOTE.pattern}[ ,]*)+")
 _REACTION = re.compile(r"(\d{1,3}) +(\S+)")
+_HOW_TO_VOTE = "Vote like +1 or -1; 1 none undoes it."
+_SAMPLES = say("No Slack or Discord token is set, so this is a console desk, with invented sample stories.")
 _HINT = say(
     "Vote with +3 or -3, then see what changed with ", Command("newsdesk preview"), ". ",
     Command("newsdesk add hn"), " brings real news, ", Command("newsdesk help"), " lists the rest, Ctrl-D ends.",
 )  # fmt: skip
+
+
+class ConsoleListener(Listener, Protocol):
+    """What a terminal needs beyond a chat platform, since it keeps no messages and waits for each answer."""
+
+    async def open_sample_desk(self, place: Place, editor: str, time_zone: str | None) -> bool:
+        """Starts a desk if there is none, and returns whether it shows sample stories."""
+
+    async def latest_digest(self, place: Place) -> PostedDigest: ...
+
+    async def tick(self) -> None:
+        """Starts whatever is due."""
+
+    async def finish(self) -> None:
+        """Waits for the work that has been started."""
+
+    async def finish_posting(self) -> None:
+        """Waits only for the messages that are on their way."""
 
 
 class ConsoleChat:
@@ -55,25 +75,33 @@ class ConsoleChat:
     repeat_window = timedelta(days=1)  # Printing a story again after a crash disturbs nobody.
     post_interval = timedelta(0)
 
-    def __init__(self, newsroom: Newsroom, typed: TextIO | None = None) -> None:
-        self._newsroom = newsroom
-        self._services = newsroom.services
+    def __init__(
+        self, settings: Settings, listener: ConsoleListener, now: Callable[[], datetime], typed: TextIO | None = None
+    ) -> None:
+        self._time_zone = _local_time_zone() if settings.time_zone == "UTC" else settings.time_zone
+        self._listener = listener
+        self._now = now
         self._typed = typed or sys.stdin
         self._screen = Console(soft_wrap=True)
+        self._has_posted = False
 
     async def run(self) -> None:
-        desk = await self._open_desk()
-        await self._newsroom.connected(self.platform, [PLACE.workspace])
-        await self._first_digest(desk)
+        if await self._listener.open_sample_desk(PLACE, OPERATOR, self._time_zone):
+            self._print(_SAMPLES)
+        await self._listener.connected(self.platform, [PLACE.workspace])
+        await self._show_a_digest()
         self._print(_HINT)
         self._prompt()
         async for line in self._lines():
             if line.lstrip("/").lower() in ("quit", "exit"):
                 break
             if line:
-                await self._obey(line)
-                await self._newsroom.courier.finish()
+                await self._handle(line)
+                await self._listener.finish_posting()
             self._prompt()
+
+    async def standing(self, place: Place) -> Standing:
+        return Standing.OPERATOR
 
     async def member(self, request: Request) -> Member:
         return Member(is_admin=True)
@@ -83,6 +111,7 @@ class ConsoleChat:
 
     async def post(self, place: Place, content: Message | StoryCard, key: str, thread: str | None = None) -> str:
         self._print(content)
+        self._has_posted = True
         return key
 
     async def add_reaction(self, place: Place, message_id: str, emoji: str, thread: str | None = None) -> None:
@@ -91,41 +120,32 @@ class ConsoleChat:
     async def read_reactions(self, place: Place, message_id: str, thread: str | None = None) -> ReactionsNow | None:
         return None  # A terminal keeps no reactions; the stored ones stand.
 
+    async def identify_post(
+        self, place: Place, message_id: str, candidates: Sequence[UnconfirmedPost]
+    ) -> UnconfirmedPost | None:
+        return None
+
+    async def find_post(self, post: UnconfirmedPost) -> str | None:
+        return None
+
     async def tell(self, place: Place, member: str, message: Message) -> None:
         self._print(message)
 
-    async def _open_desk(self) -> Desk:
-        db, now, zone = self._services.db, self._services.now(), self._services.time_zone
-        if zone == "UTC":
-            with suppress(UserError, LookupError, ValueError):
-                zone = find_time_zone(get_localzone_name() or zone)
-        desk = await db.write(desks.create, PLACE, OPERATOR, Schedule(time_zone=zone), now)
-        if not await db.read(sources.followed, desk.id):
-            # Samples are no daily news, so no digest of them is owed or missed.
-            desk = await db.write(desks.update, desk.id, owed_since=now)
-            await db.write(stock_with_samples, desk.id, now)
-            self._print(
-                say("No Slack or Discord token is set, so this is a console desk, with invented sample stories.")
-            )
-        return desk
-
-    async def _first_digest(self, desk: Desk) -> None:
-        """Today's if it is due, else an extra edition, else the last one again, as a channel would show it."""
-        db, before = self._services.db, await self._services.db.read(digests.latest_id, desk.id)
+    async def _show_a_digest(self) -> None:
+        """Shows today's digest if it is due, else an extra edition, else the last one again."""
         for _ in range(2):  # The first round fetches; only then is a due digest composed.
-            await self._newsroom.tick()
-            await self._newsroom.finish()
-        if await db.read(digests.latest_id, desk.id) == before:
-            await self._services.compute(
-                publish, self._services.archive, desk.id, self._services.now(), scheduled=False
-            )
-            await self._newsroom.courier.deliver(desk.id)
-        if await db.read(digests.latest_id, desk.id) == before:
-            self._print(say("There is nothing new since the last digest."))
-            for row in await db.read(digests.latest_messages, desk.id):
-                self._print(message_json.from_json(row.content))
+            await self._listener.tick()
+            await self._listener.finish()
+        if self._has_posted:
+            return
+        reply = await self._listener.handle(Request(PLACE, OPERATOR, "newsdesk", "now"))
+        await self._listener.finish()
+        if not self._has_posted:
+            self._print(reply.message)
+            for content in (await self._listener.latest_digest(PLACE)).messages.values():
+                self._print(content)
 
-    async def _obey(self, line: str) -> None:
+    async def _handle(self, line: str) -> None:
         if _VOTES.fullmatch(line):
             for sign, position in _VOTE.findall(line):
                 await self._react(int(position), "like" if sign == "+" else "dislike")
@@ -133,27 +153,33 @@ class ConsoleChat:
             await self._react(int(match[1]), match[2])
         else:
             command, _, text = line.removeprefix("/").partition(" ")
-            if command.lower() not in {spec.name.split()[0] for spec in self._newsroom.commands}:
+            if command.lower() not in {spec.name.split()[0] for spec in self._listener.commands}:
                 command, text = "newsdesk", line.removeprefix("/")
-            self._print((await self._newsroom.handle(Request(PLACE, OPERATOR, command.lower(), text))).message)
+            reply = await self._listener.handle(Request(PLACE, OPERATOR, command.lower(), text))
+            self._print(reply.message)
 
     async def _react(self, position: int, given: str) -> None:
-        """`given` is an emoji or a meaning. It replaces an earlier one of its kind; `none` takes them all back."""
-        db, now = self._services.db, self._services.now
-        desk = await db.read(desks.find, PLACE)
-        assert desk is not None
-        meanings = desk.preferences.meanings
-        row = next((row for row in await db.read(digests.latest_messages, desk.id) if row.position == position), None)
+        """Reacts with an emoji or a meaning, in place of an earlier one of its kind. `none` takes them all back."""
+        digest = await self._listener.latest_digest(PLACE)
+        meanings = digest.meanings
+        cards = {
+            card.position: (message_id, card)
+            for message_id, card in digest.messages.items()
+            if isinstance(card, StoryCard)
+        }
         meaning = meanings.get(plain_emoji(given), given.lower())
-        if row is None or meaning not in (*meanings.values(), "none"):
-            fault = f"{quoted(given, 20)} means nothing here" if row else f"The last digest has no story {position}"
-            self._print(say(f"{fault}. Vote like +1 or -1; 1 none undoes it."))
+        if position not in cards:
+            self._print(say(f"The last digest has no story {position}. {_HOW_TO_VOTE}"))
             return
+        if meaning not in (*meanings.values(), "none"):
+            self._print(say(f"{quoted(given, 20)} means nothing here. {_HOW_TO_VOTE}"))
+            return
+        message_id, card = cards[position]
         kind = next((kind for kind in (VOTE_MEANINGS, SENTIMENT_MEANINGS) if meaning in kind), meanings.values())
         chosen = first_emoji([meaning], meanings)
         for emoji in first_emoji(set(kind), meanings):
-            await self._newsroom.react(Reaction(PLACE, row.message_id, OPERATOR, emoji, emoji in chosen, now()))
-        self._print(say(f"{''.join(chosen) or 'Taken back:'} {row.content['headline']}"))
+            await self._listener.react(Reaction(PLACE, message_id, OPERATOR, emoji, emoji in chosen, self._now()))
+        self._print(say(f"{''.join(chosen) or 'Taken back:'} {card.headline}"))
 
     async def _lines(self) -> AsyncIterator[str]:
         loop, lines = asyncio.get_running_loop(), asyncio.Queue[str | None]()
@@ -180,10 +206,19 @@ class ConsoleChat:
             self._screen.print(render(say(_save(file))))
 
 
+def _local_time_zone() -> str | None:
+    try:
+        return find_time_zone(get_localzone_name() or "UTC")
+    except (UserError, LookupError, ValueError):
+        return None
+
+
 def _save(file: Attachment) -> str:
-    """Into the working folder, never over another file."""
-    name = Path(file.name)
-    path = next(p for n in count(1) if not (p := name.with_stem(f"{name.stem}-{n}") if n > 1 else name).exists())
+    """Saves a file in the working folder, never over another, and returns what to tell the user."""
+    path = name = Path(file.name)
+    numbers = count(2)
+    while path.exists():
+        path = name.with_stem(f"{name.stem}-{next(numbers)}")
     try:
         path.write_bytes(file.content)
     except OSError as error:

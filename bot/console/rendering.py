@@ -1,3 +1,5 @@
+"""Renders messages and stories for a terminal."""
+
 from rich.text import Text
 
 from bot.cli.output import printable

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from bot.discord import failures, text
 from bot.discord.commands import MOST_MESSAGES, Commands, uploads
 from bot.discord.gateway import PLATFORM, Gateway
 from bot.discord.permissions import FOR_A_DESK, lacking
+from bot.discord.servers import Servers
 from bot.settings import Settings
 from core.domain.chat import (
     ChatError,
@@ -25,14 +26,19 @@ from core.domain.chat import (
     ReactionsNow,
     Refused,
     Request,
+    Standing,
     StoryCard,
+    UnconfirmedPost,
 )
+from core.domain.delivery import LEASE
 from models.errors import UserError
 
 T = TypeVar("T")
 
 REACTORS_A_PAGE = 100
 MOST_PAGES = 30
+MOST_MESSAGES_SEARCHED = 300
+CLOCK_ERROR = timedelta(seconds=30)  # This machine's clock and Discord's may differ by so much.
 
 
 class DiscordChat:
@@ -45,6 +51,7 @@ class DiscordChat:
         self._listener = listener
         self._lifetime = Lifetime(self.platform, listener)
         self._commands = Commands(listener, self._lifetime)
+        self._servers = Servers(settings.servers)
         self.client = Gateway(listener, self._commands)
 
     @property
@@ -55,6 +62,12 @@ class DiscordChat:
         if not self._token:
             raise UserError(failures.NO_TOKEN)
         await self._lifetime.run(self._stay_connected(self._token.get_secret_value()))
+
+    async def standing(self, place: Place) -> Standing:
+        if not self.client.application:
+            raise NotSent("The bot is not connected to Discord.")
+        with self._translating_errors():
+            return await self._servers.standing(self.client, place.workspace)
 
     async def member(self, request: Request) -> Member:
         return Member(self._commands.is_manager(request))
@@ -105,6 +118,21 @@ class DiscordChat:
                     return None
                 raise
 
+    async def identify_post(
+        self, place: Place, message_id: str, candidates: Sequence[UnconfirmedPost]
+    ) -> UnconfirmedPost | None:
+        with self._calling(place):
+            message = await self._channel(place, place.channel).fetch_message(int(message_id))
+        return next((post for post in candidates if self._shows(message, post)), None)
+
+    async def find_post(self, post: UnconfirmedPost) -> str | None:
+        with self._calling(post.place):
+            if post.thread:
+                with suppress(discord.NotFound):  # The thread may never have been opened.
+                    if message_id := await self._search(post, post.thread):
+                        return message_id
+            return await self._search(post, post.place.channel)
+
     async def tell(self, place: Place, member: str, message: Message) -> None:
         with self._calling():
             channel = await self.client.create_dm(discord.Object(int(member)))
@@ -143,6 +171,11 @@ class DiscordChat:
             raise NotSent("The bot is not connected to Discord.")
         if place and self._guild(place).unavailable:
             raise NotSent("This Discord server is having an outage.")
+        with self._translating_errors():
+            yield
+
+    @contextmanager
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except failures.ERRORS as error:
@@ -157,6 +190,23 @@ class DiscordChat:
 
     def _channel(self, place: Place, channel: str) -> discord.PartialMessageable:
         return self.client.get_partial_messageable(int(channel), guild_id=int(place.workspace))
+
+    async def _search(self, post: UnconfirmedPost, channel: str) -> str | None:
+        """Looks for a post among the messages from the minutes in which it was being sent."""
+        earliest = post.sent_at - CLOCK_ERROR
+        latest = post.sent_at + self.repeat_window + LEASE + CLOCK_ERROR
+        async for message in self._channel(post.place, channel).history(limit=MOST_MESSAGES_SEARCHED, after=earliest):
+            if message.created_at > latest:
+                break
+            if self._shows(message, post):
+                return str(message.id)
+        return None
+
+    def _shows(self, message: discord.Message, post: UnconfirmedPost) -> bool:
+        """Compares by numbered headline and link, since Discord does not keep a message's nonce."""
+        expected = text.story(post.card)
+        titles_and_links = [(embed.title, embed.url) for embed in message.embeds]
+        return message.author == self.client.user and titles_and_links == [(expected.title, expected.url)]
 
     async def _open_thread(self, place: Place, header: str) -> bool:
         """False where there can be none: the header is gone, a permission is missing, or the desk is in a thread."""

@@ -84,7 +84,9 @@ class Gateway(discord.Client):
     async def _react(self, event: discord.RawReactionActionEvent, added: bool) -> None:
         if event.user_id != self._own_id:
             member, emoji = str(event.user_id), emoji_symbol(event.emoji)
-            reaction = Reaction(_place(event), str(event.message_id), member, emoji, added, datetime.now(UTC))
+            on_own_post = event.message_author_id == self._own_id
+            now = datetime.now(UTC)
+            reaction = Reaction(_place(event), str(event.message_id), member, emoji, added, now, on_own_post)
             await self._listener.react(reaction)
 
 

@@ -4,6 +4,7 @@ import asyncio
 import re
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -33,7 +34,9 @@ from core.domain.chat import (
     ReactionsNow,
     Refused,
     Request,
+    Standing,
     StoryCard,
+    UnconfirmedPost,
 )
 from models.errors import UserError
 
@@ -69,6 +72,9 @@ class SlackChat:
             finally:
                 self._ready = self.online = False
 
+    async def standing(self, place: Place) -> Standing:
+        return Standing.TRUSTED  # The one workspace is where the operator installed the app.
+
     async def member(self, request: Request) -> Member:
         user = (await self._api.call("users.info", user=request.member))["user"]
         # In a channel shared with another organisation, its admins are not ours.
@@ -100,6 +106,7 @@ class SlackChat:
         if isinstance(content, StoryCard):
             details = await self._replies.spelled_out(content.details)
             body = text.story(content.position, content.headline, content.url, details)
+            body["blocks"][0]["block_id"] = key  # This lets `identify_post` know the message again.
         else:
             (body,) = text.messages(await self._replies.spelled_out(content.lines))
         try:
@@ -123,24 +130,28 @@ class SlackChat:
                 raise
 
     async def read_reactions(self, place: Place, message_id: str, thread: str | None = None) -> ReactionsNow | None:
-        try:
-            response = await self._api.call("reactions.get", channel=place.channel, timestamp=message_id, full=True)
-        except SlackRefused as refusal:
-            if refusal.code == "message_not_found":
-                return None
-            raise
-        # A deleted message that has replies stays behind as a tombstone, without its reactions.
-        if response["message"].get("subtype") == "tombstone":
+        message = await self._api.read_message(place.channel, message_id)
+        if message is None:
             return None
         members: defaultdict[str, frozenset[str]] = defaultdict(frozenset)
         truncated = set()
-        for reaction in response["message"].get("reactions", []):
+        for reaction in message.get("reactions", []):
             emoji = to_unicode(reaction["name"])
             if others := set(reaction["users"]) - {self._bot_user}:
                 members[emoji] |= others
             if len(reaction["users"]) < reaction["count"]:
                 truncated.add(emoji)
         return ReactionsNow(dict(members), frozenset(truncated))
+
+    async def identify_post(
+        self, place: Place, message_id: str, candidates: Sequence[UnconfirmedPost]
+    ) -> UnconfirmedPost | None:
+        message = await self._api.read_message(place.channel, message_id) or {}
+        block_ids = {block.get("block_id") for block in message.get("blocks", [])}
+        return next((post for post in candidates if post.key in block_ids), None)
+
+    async def find_post(self, post: UnconfirmedPost) -> str | None:
+        return None  # Listing a channel's messages takes a scope that would let the bot read them all.
 
     async def tell(self, place: Place, member: str, message: Message) -> None:
         self._require_ready()
@@ -216,6 +227,7 @@ class SlackChat:
                 to_unicode(event["reaction"]),
                 added=event["type"] == "reaction_added",
                 at=datetime.fromtimestamp(float(event["event_ts"]), UTC),
+                on_own_post=event.get("item_user") == self._bot_user,
             )
         )
 

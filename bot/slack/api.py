@@ -1,10 +1,11 @@
-"""Slack's Web API, with each call made at most once and each failure raised as a `ChatError`."""
+"""Calls Slack's Web API, making each call at most once and raising each failure as a `ChatError`."""
 
 import asyncio
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from typing import Any, Self
 
 import aiohttp
@@ -21,6 +22,7 @@ from bot.slack.text import Body
 from core.domain.chat import ChatError, NotSent, OutcomeUnknown
 
 TIMEOUT = aiohttp.ClientTimeout(total=30, connect=10)
+SLOWER_FOR_READS = 1.3  # Slack takes about 60 posts a minute in a channel, but only 50 reads of reactions in all.
 
 # The SDK's own log lines hold command text, response addresses and socket tickets. Its failures are reported here.
 sdk_log = logging.getLogger("newsdesk.slack_sdk")
@@ -48,7 +50,7 @@ class WebApi:
         self._on_dead_token = on_dead_token
         self._post_interval = settings.slack_post_interval
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._next_post: dict[str, float] = {}
+        self._next_turn: dict[str, float] = {}
         self._limited_until: dict[str, float] = {}
 
     async def __aenter__(self) -> Self:
@@ -83,10 +85,21 @@ class WebApi:
         raise fault
 
     async def post(self, channel: str, body: Body, thread: str | None = None) -> AsyncSlackResponse:
-        async with self._turns[channel]:
-            await asyncio.sleep(self._next_post.get(channel, 0) - time.monotonic())
-            self._next_post[channel] = time.monotonic() + self._post_interval
+        async with self._turn(channel, self._post_interval):
             return await self.call("chat.postMessage", channel=channel, thread_ts=thread, **body)
+
+    async def read_message(self, channel: str, timestamp: str) -> Body | None:
+        """Returns a message with its reactions, or None if it was deleted."""
+        try:
+            async with self._turn("reactions.get", SLOWER_FOR_READS * self._post_interval):
+                response = await self.call("reactions.get", channel=channel, timestamp=timestamp, full=True)
+        except SlackRefused as refusal:
+            if refusal.code == "message_not_found":
+                return None
+            raise
+        message: Body = response["message"]
+        # A deleted message that has replies stays behind as a tombstone, without its reactions.
+        return None if message.get("subtype") == "tombstone" else message
 
     async def socket_address(self) -> str:
         return str((await self.call("apps.connections.open", app_token=self.app_token))["url"])
@@ -100,6 +113,13 @@ class WebApi:
         if response.status_code != 200:
             code = "" if response.status_code >= 429 else f"HTTP {response.status_code}"
             raise failure("a reply", response.status_code, code, _retry_after(response.headers))
+
+    @asynccontextmanager
+    async def _turn(self, bucket: str, interval: float) -> AsyncIterator[None]:
+        async with self._turns[bucket]:
+            await asyncio.sleep(self._next_turn.get(bucket, 0) - time.monotonic())
+            self._next_turn[bucket] = time.monotonic() + interval
+            yield
 
 
 def _failure_in(method: str, response: AsyncSlackResponse | aiohttp.ClientResponse) -> ChatError:

@@ -12,8 +12,9 @@ from core.commands.call import Call, CommandError
 from core.commands.catalogue import COMMANDS
 from core.commands.command import Access, ChatCommand
 from core.commands.throttle import Throttle
-from core.domain.chat import ChatError, Command, Member, Reply, Request, Span, say
+from core.domain.chat import ChatError, Command, Member, Reply, Request, Span, Standing, say
 from core.domain.command_spec import Suggestion
+from core.jobs.access import admit_workspace, services_for
 from core.jobs.courier import Courier
 from core.jobs.services import Services
 from core.store import desks
@@ -71,11 +72,12 @@ class Dispatcher:
             )
         text, asked = _PUBLIC.subn("", " ".join(_CONTROLS.sub(" ", request.text).split()))
         public = request.public or bool(asked)
-        if request.place.platform != "console":  # Its only member is the operator.
+        standing = await admit_workspace(self._services, request.place)
+        if standing is not Standing.OPERATOR:
             self._admit(request, public)
 
         command, text = _find(request.command, text)
-        call = await self._call(request, text)
+        call = await self._call(request, text, standing)
         reading = await command.read(call)
         if reading is None:
             raise CommandError(*_usage(command, text))
@@ -93,9 +95,10 @@ class Dispatcher:
         if public:
             self._public_replies.admit(voter, now)
 
-    async def _call(self, request: Request, text: str) -> Call:
+    async def _call(self, request: Request, text: str, standing: Standing = Standing.GUEST) -> Call:
         desk = await self._services.db.read(desks.find, request.place)
-        return Call(self._services, self._courier, COMMANDS, request, text, desk, self._services.now())
+        services = services_for(self._services, standing)
+        return Call(services, self._courier, COMMANDS, request, text, desk, self._services.now())
 
 
 async def _permitted(call: Call, access: Access) -> Member:

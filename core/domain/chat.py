@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from enum import Enum, auto
 from typing import Literal, Protocol
 
 from core.domain.command_spec import CommandSpec, Suggestion
@@ -100,6 +101,39 @@ class Member:
     time_zone: str | None = None
 
 
+class Standing(Enum):
+    """How a workspace stands with whoever runs the installation."""
+
+    OPERATOR = auto()  # The operator is its only member, so no limit on commands applies.
+    TRUSTED = auto()  # The operator belongs to it or has named it.
+    GUEST = auto()  # It is served, as anyone would be.
+    STRANGER = auto()  # It is served only if it has a desk already.
+
+    @property
+    def is_trusted(self) -> bool:
+        return self in (Standing.OPERATOR, Standing.TRUSTED)
+
+
+@dataclass(frozen=True)
+class UnconfirmedPost:
+    """A story that was sent, and may have arrived, though the platform's receipt never came."""
+
+    id: int
+    place: Place
+    card: StoryCard
+    key: str
+    thread: str | None
+    sent_at: datetime
+
+
+@dataclass(frozen=True)
+class PostedDigest:
+    """A digest as its channel shows it."""
+
+    messages: Mapping[str, Message | StoryCard]  # by message id, in order
+    meanings: Mapping[str, str]  # by emoji
+
+
 @dataclass(frozen=True)
 class Reaction:
     place: Place  # for a message in a Discord thread, the channel may be the thread's
@@ -108,6 +142,7 @@ class Reaction:
     emoji: str  # Unicode with its skin tone kept, or `:name:` (Slack) or `:id:` (Discord) for a custom one
     added: bool
     at: datetime  # the platform's time of the event where it gives one, else the time of arrival
+    on_own_post: bool = False  # The platform says that the message is the bot's own.
 
 
 @dataclass(frozen=True)
@@ -150,6 +185,8 @@ class Chat(Protocol):
     repeat_window: timedelta
     post_interval: timedelta  # the least time between two posts to one channel
 
+    async def standing(self, place: Place) -> Standing: ...
+
     async def member(self, request: Request) -> Member: ...
 
     async def check_channel(self, place: Place) -> None:
@@ -162,6 +199,14 @@ class Chat(Protocol):
 
     async def read_reactions(self, place: Place, message_id: str, thread: str | None = None) -> ReactionsNow | None:
         """None if the message was deleted."""
+
+    async def identify_post(
+        self, place: Place, message_id: str, candidates: Sequence[UnconfirmedPost]
+    ) -> UnconfirmedPost | None:
+        """Reads one of the bot's own messages, and returns the candidate that it is."""
+
+    async def find_post(self, post: UnconfirmedPost) -> str | None:
+        """Returns the id of the post's message, if it arrived and the platform lets the bot look for it."""
 
     async def tell(self, place: Place, member: str, message: Message) -> None:
         """Sends a direct message."""
@@ -187,6 +232,9 @@ class Listener(Protocol):
         """The bot is in just these workspaces, unavailable ones included. Also called on each fresh connection."""
 
     async def joined(self, platform: str, workspace: str) -> None: ...
+
+    async def moved(self, place: Place, channel: str) -> None:
+        """Follows a channel that the platform has given a new id."""
 
     async def removed(self, platform: str, workspace: str | None) -> None:
         """The bot was removed from a workspace; with None, its token is dead."""

@@ -10,20 +10,19 @@ from datetime import timedelta
 from functools import partial
 
 from core.domain.chat import Bold, ChannelName, Chat, ChatError, Command, NotSent, OutcomeUnknown, Refused, Span, say
+from core.domain.delivery import LEASE, DeliveryStep, Outgoing, next_step, pause_after_failure, pause_after_loss
 from core.domain.desk import Desk
 from core.jobs.services import Services
 from core.jobs.tasks import Tasks
 from core.store import desks, digests, outbox
-from core.store.outbox import LEASE, Claim
 
 log = logging.getLogger(__name__)
 
-DESKS_AT_ONCE = 80  # for each platform, so that one's outage holds up no other
+DESKS_AT_ONCE = 80  # Each platform has its own, so that one's outage holds up no other.
 SEND_SECONDS = LEASE.total_seconds() - 15
 WORTH_WAITING = timedelta(seconds=5)  # Longer waits are left to the scheduler's next call.
 RETRY_REFUSED = timedelta(minutes=10)
-LONGEST_BACK_OFF = timedelta(minutes=5)
-TELL_AFTER_ATTEMPTS = 9  # about eight minutes of backing off
+TELL_AFTER_ATTEMPTS = 9  # That is about eight minutes of backing off.
 PAUSE_AFTER_DIGESTS = 3
 
 
@@ -48,7 +47,7 @@ class Courier:
         return self._posting.start(desk_id, partial(self._post_all, desk_id))
 
     def receipt(self, channel: str) -> asyncio.Event | None:
-        """If a message is on its way to this channel or thread: set once the store knows what became of it."""
+        """Returns an event that is set once the message on its way to this channel or thread is recorded."""
         return self._unrecorded.get(channel)
 
     async def finish(self) -> None:
@@ -81,21 +80,32 @@ class Courier:
         chat = self._services.chats[desk.place.platform]
         waited_for = None
         async with self._posting_slots[chat.platform]:
-            while not self._stopping.is_set() and (
-                claim := await db.write(outbox.claim_next, desk_id, chat.repeat_window, now())
-            ):
-                if isinstance(claim, Claim):
-                    next_turn = time.monotonic() + chat.post_interval.total_seconds()
-                    with self._on_its_way(desk.place.channel, claim.thread):
-                        await self._post(desk, chat, claim)
-                    # Before the next claim: a crash loses whatever is claimed, even if it was only waiting its turn.
-                    await self._wait(next_turn - time.monotonic())
-                elif claim - now() > WORTH_WAITING or claim == waited_for:
-                    break
-                else:
-                    waited_for = claim
-                    await self._wait((claim - now()).total_seconds() + 0.01)
+            # Later messages wait behind the first, which keeps a digest in order.
+            while not self._stopping.is_set() and (message := await db.read(outbox.first_unposted, desk_id)):
+                match next_step(message, chat.repeat_window, now()):
+                    case DeliveryStep.SEND:
+                        await self._claim_and_post(desk, chat, message)
+                    case DeliveryStep.ABANDON:
+                        await db.write(outbox.abandon, message)
+                    case DeliveryStep.EXPIRE:
+                        await db.write(outbox.expire, desk_id, now())
+                    case DeliveryStep.WAIT:
+                        wait = message.not_before - now()
+                        if wait > WORTH_WAITING or message.not_before == waited_for:
+                            break
+                        waited_for = message.not_before
+                        await self._wait(wait.total_seconds() + 0.01)
         self._start_emoji(desk_id)
+
+    async def _claim_and_post(self, desk: Desk, chat: Chat, message: Outgoing) -> None:
+        now = self._services.now()
+        if not await self._services.db.write(outbox.claim, message, now, until=now + LEASE):
+            return
+        next_turn = time.monotonic() + chat.post_interval.total_seconds()
+        with self._on_its_way(desk.place.channel, message.thread):
+            await self._post(desk, chat, message)
+        # This comes before the next claim: a crash loses whatever is claimed, even if it was only waiting its turn.
+        await self._wait(next_turn - time.monotonic())
 
     async def _wait(self, seconds: float) -> None:
         with suppress(TimeoutError):
@@ -113,45 +123,48 @@ class Courier:
             for each in channels:
                 self._unrecorded.pop(each, None)
 
-    async def _post(self, desk: Desk, chat: Chat, claim: Claim) -> None:
+    async def _post(self, desk: Desk, chat: Chat, message: Outgoing) -> None:
         db, now = self._services.db, self._services.now
-        back_off = min(timedelta(seconds=2 ** min(claim.attempt - 1, 10)), LONGEST_BACK_OFF)
+        first_sent_at = message.uncertain_since or now()
+        attempt = message.attempts + 1
+        pause = pause_after_failure(attempt)
         try:
             async with asyncio.timeout(SEND_SECONDS):
-                message_id = await chat.post(desk.place, claim.content, claim.key, claim.thread)
+                message_id = await chat.post(desk.place, message.content, message.key, message.thread)
         except NotSent as error:
-            wait = timedelta(seconds=error.retry_after) if error.retry_after else back_off
-            await db.write_retrying(outbox.record_not_posted, claim, now() + wait)
-            if claim.attempt >= TELL_AFTER_ATTEMPTS:
-                await self._report(desk, claim, f"is delayed. {error} I keep trying until the end of the day.")
+            if error.retry_after:
+                pause = timedelta(seconds=error.retry_after)
+            await db.write_retrying(outbox.record_not_posted, message, now() + pause)
+            if attempt >= TELL_AFTER_ATTEMPTS:
+                await self._report(desk, message, f"is delayed. {error} I keep trying until the end of the day.")
         except (OutcomeUnknown, TimeoutError):
-            # Where this message is lost for good, a pause keeps an outage from taking all the others with it.
-            pause = back_off if chat.repeat_window else await db.read(outbox.pause_after_loss, claim)
-            await db.write_retrying(outbox.record_uncertain, claim, now() + pause)
-            if now() + pause - (claim.uncertain_since or claim.at) >= chat.repeat_window:
-                await self._report(desk, claim, "may lack a message: it was not confirmed, and I never post twice.")
+            if not chat.repeat_window:
+                pause = pause_after_loss(1 + await db.read(outbox.count_abandoned, message.digest_id))
+            await db.write_retrying(outbox.record_uncertain, message, now() + pause)
+            if now() + pause - first_sent_at >= chat.repeat_window:
+                await self._report(desk, message, "may lack a message: it was not confirmed, and I never post twice.")
         except Refused as error:
-            await self._refused(desk, claim, error)
+            await self._refused(desk, message, error)
         else:
-            await db.write_retrying(outbox.record_posted, claim, message_id, now())
+            await db.write_retrying(outbox.record_posted, message, message_id, now())
 
-    async def _refused(self, desk: Desk, claim: Claim, error: Refused) -> None:
+    async def _refused(self, desk: Desk, message: Outgoing, error: Refused) -> None:
         db, now = self._services.db, self._services.now()
         if error.scope == "message":
-            await db.write_retrying(outbox.record_refused, claim)
-            await self._report(desk, claim, f"lacks a message. {error}")
+            await db.write_retrying(outbox.record_refused, message)
+            await self._report(desk, message, f"lacks a message. {error}")
             return
-        await db.write_retrying(outbox.record_not_posted, claim, now + RETRY_REFUSED)
+        await db.write_retrying(outbox.record_not_posted, message, now + RETRY_REFUSED)
         if error.scope == "workspace":
             log.error("Desk %d is suspended: %s", desk.id, error)
             await db.write(desks.suspend, desk.place.platform, desk.place.workspace, now)
-        elif not await self._pause_if_hopeless(desk, claim, error):
-            await self._report(desk, claim, f"could not be posted. {error} I keep trying until the end of the day.")
+        elif not await self._pause_if_hopeless(desk, message, error):
+            await self._report(desk, message, f"could not be posted. {error} I keep trying until the end of the day.")
 
-    async def _pause_if_hopeless(self, desk: Desk, claim: Claim, error: Refused) -> bool:
-        """A channel that is gone must not bring its editor a message every day. Never without telling one."""
+    async def _pause_if_hopeless(self, desk: Desk, message: Outgoing, error: Refused) -> bool:
+        """Pauses a desk whose channel is gone, rather than write to its editor daily, once one has been told."""
         db = self._services.db
-        given_up = (await db.read(digests.track, desk.id, before=claim.digest_id)).undelivered
+        given_up = (await db.read(digests.track, desk.id, before=message.digest_id)).undelivered
         if sum(desk.schedule.slot(day) > desk.calendar.owed_since for day in given_up) < PAUSE_AFTER_DIGESTS:
             return False
         what = f"is paused, since the last {PAUSE_AFTER_DIGESTS} could not be posted. {error} Nothing is erased: "
@@ -162,11 +175,11 @@ class Courier:
         await db.write_retrying(outbox.withdraw, desk.id)
         return True
 
-    async def _report(self, desk: Desk, claim: Claim, what: str) -> None:
+    async def _report(self, desk: Desk, message: Outgoing, what: str) -> None:
         log.warning("The digest of desk %d %s", desk.id, what)
         db = self._services.db
-        if await db.write(outbox.claim_telling, claim.digest_id) and not await self.tell_editors(desk, what):
-            await db.write(outbox.release_telling, claim.digest_id)
+        if await db.write(outbox.claim_telling, message.digest_id) and not await self.tell_editors(desk, what):
+            await db.write(outbox.release_telling, message.digest_id)
 
     def _start_emoji(self, desk_id: int) -> None:
         if not self._stopping.is_set():

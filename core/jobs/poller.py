@@ -4,9 +4,9 @@ import logging
 from collections.abc import Collection
 from functools import partial
 
+from core.jobs import access
 from core.jobs.services import Services
 from core.jobs.tasks import Tasks
-from core.sources.fetch import poll
 from core.sources.types import FetchError
 from core.store import sources, stories
 from core.store.sources import DuePoll
@@ -49,7 +49,7 @@ class Poller:
     async def _poll(self, due: DuePoll) -> None:
         db, now = self._services.db, self._services.now
         try:
-            result = await poll(self._services.web, due.source, due.cursor)
+            result = await access.poll_for_followers(self._services, due)
         except FetchError as error:
             log.info("%s could not be read: %s", due.source.label, error)
             await db.write(sources.record_failure, due.id, error, now())

@@ -33,7 +33,8 @@ def voter_hash(key: bytes, place: Place, member: str) -> str:
 @dataclass(frozen=True)
 class Services:
     db: Database
-    web: Web
+    web: Web  # This one reaches the allowed hosts, so `access` decides who gets it.
+    public_web: Web = field(kw_only=True)
     models: Models
     voter_key: bytes = field(repr=False)
     editors: Collection[str] = ()  # the members whom the operator named

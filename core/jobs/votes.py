@@ -1,29 +1,47 @@
-"""Turns reactions into stored labels, as they happen and by reading them back."""
+"""Turns reactions into stored labels, as they happen and by reading them back.
+
+A post whose receipt was lost has no message id, so a reaction to it matches nothing. It is adopted once the platform
+shows which message it is, and from then on is like any other.
+"""
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
+from functools import partial
 
 from sqlalchemy import Connection
 
-from core.domain.chat import Chat, NotSent, OutcomeUnknown, Place, Reaction, Refused
+from core.domain.backoff import back_off
+from core.domain.chat import Chat, NotSent, OutcomeUnknown, Place, Reaction, ReactionsNow, Refused, UnconfirmedPost
 from core.jobs.services import Services
-from core.store import reactions
+from core.store import outbox, reactions
 from core.store.reactions import Posted
 
 log = logging.getLogger(__name__)
 
 READ_BACK_COVERS = timedelta(days=7)
 READ_ATTEMPTS = 4
-FIRST_RETRY = 1.0  # seconds
+FIRST_RETRY_SECONDS = 1.0
+LONGEST_RETRY_SECONDS = 8.0
 
 
 async def record_reaction(services: Services, reaction: Reaction, receipt: asyncio.Event | None) -> None:
-    """A member can be quicker than the store: `receipt` is for the message that is on its way to that channel."""
-    voter = services.voter(reaction.place, reaction.member)
-    if not await services.db.write_retrying(_record, reaction, voter) and receipt:
+    """Stores a reaction. One can outrun its message's `receipt`, which is set once that has been stored."""
+    record = partial(services.db.write_retrying, _record, reaction, services.voter(reaction.place, reaction.member))
+    if await record():
+        return
+    if receipt:
         await receipt.wait()
-        await services.db.write_retrying(_record, reaction, voter)
+        if await record():
+            return
+    if not reaction.on_own_post:
+        return
+    chat = services.chats[reaction.place.platform]
+    await _with_retries(partial(_adopt_reacted, services, chat, reaction))
+    if posted := await record():
+        # Others may have reacted to it while the bot was down.
+        await _with_retries(partial(_read_one, services, chat, posted))
 
 
 async def clear_reactions(services: Services, place: Place, message_id: str, emoji: str | None, at: datetime) -> None:
@@ -33,35 +51,70 @@ async def clear_reactions(services: Services, place: Place, message_id: str, emo
 
 async def read_back(services: Services, chat: Chat, covers: timedelta = READ_BACK_COVERS) -> None:
     """Catches up on reactions that no event told of, the newest messages first."""
-    since, before = services.now() - covers, None
+    since = services.now() - covers
+    for post in await services.db.read(outbox.unconfirmed_since, chat.platform, since):
+        await _with_retries(partial(_adopt_found, services, chat, post))
+    before = None
     while page := await services.db.read(reactions.posted_since, chat.platform, since, before):
         for posted in page:
-            await _read_patiently(services, chat, posted)
+            await _with_retries(partial(_read_one, services, chat, posted))
         before = page[-1].id
 
 
-async def _read_patiently(services: Services, chat: Chat, posted: Posted) -> None:
-    for attempt in range(READ_ATTEMPTS):
+async def _with_retries(read: Callable[[], Awaitable[None]]) -> None:
+    for attempt in range(1, READ_ATTEMPTS + 1):
+        pause = back_off(attempt, FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS)
         try:
-            await _read_one(services, chat, posted)
-        except (NotSent, OutcomeUnknown) as error:
-            asked = error.retry_after if isinstance(error, NotSent) else None
-            await asyncio.sleep(asked or FIRST_RETRY * 2**attempt)
-            continue
+            await read()
+            return
+        except NotSent as error:
+            await asyncio.sleep(error.retry_after or pause)
+        except OutcomeUnknown:
+            await asyncio.sleep(pause)
         except Refused as error:
-            log.info("Reactions in desk %d could not be read back: %s", posted.desk_id, error)
-        return
+            log.info("A post's reactions could not be read back: %s", error)
+            return
+
+
+async def _adopt_reacted(services: Services, chat: Chat, reaction: Reaction) -> None:
+    candidates = await services.db.read(outbox.unconfirmed_in, reaction.place)
+    if candidates and (post := await chat.identify_post(reaction.place, reaction.message_id, candidates)):
+        await services.db.write_retrying(outbox.adopt, post, reaction.message_id, services.now())
+
+
+async def _adopt_found(services: Services, chat: Chat, post: UnconfirmedPost) -> None:
+    if message_id := await chat.find_post(post):
+        await services.db.write_retrying(outbox.adopt, post, message_id, services.now())
 
 
 async def _read_one(services: Services, chat: Chat, posted: Posted) -> None:
     asked_at = services.now()  # An event from after this moment outranks the answer.
     found = await chat.read_reactions(posted.place, posted.message_id, posted.thread)
     if found is not None:  # A deleted message keeps its votes.
-        seen = {(services.voter(posted.place, member), e) for e, members in found.members.items() for member in members}
-        await services.db.write_retrying(reactions.reconcile, posted, seen, found.truncated, asked_at)
+        await services.db.write_retrying(_reconcile, posted, found, partial(services.voter, posted.place), asked_at)
 
 
-def _record(connection: Connection, reaction: Reaction, voter: str) -> bool:
-    if posted := reactions.find_posted(connection, reaction.place, reaction.message_id):
+def _record(connection: Connection, reaction: Reaction, voter: str) -> Posted | None:
+    posted = reactions.find_posted(connection, reaction.place, reaction.message_id)
+    if posted is None:
+        return None
+    erased_at = reactions.erased_at(connection, posted.desk_id, voter)
+    if erased_at is None or reaction.at > erased_at:
         reactions.record(connection, posted, voter, reaction.emoji, reaction.added, reaction.at)
-    return posted is not None
+    return posted
+
+
+def _reconcile(
+    connection: Connection, posted: Posted, found: ReactionsNow, voter_of: Callable[[str], str], at: datetime
+) -> None:
+    """Brings a message's stored reactions in line with those found on it at `at`."""
+    seen = {(voter_of(member), emoji) for emoji, members in found.members.items() for member in members}
+    stored = reactions.present_on(connection, posted)
+    for voter, emoji in seen - stored:
+        # A reaction that is still on an older message may be one that its owner has had erased.
+        erased_at = reactions.erased_at(connection, posted.desk_id, voter)
+        if erased_at is None or erased_at < posted.sent_at:
+            reactions.record(connection, posted, voter, emoji, True, at)
+    for voter, emoji in stored - seen:
+        if emoji not in found.truncated:
+            reactions.record(connection, posted, voter, emoji, False, at)

@@ -28,6 +28,10 @@ def is_public(address: str) -> bool:
     return ip.is_global and not ip.is_multicast
 
 
+class PrivateAddressError(FetchError):
+    """The guard refused an address."""
+
+
 class Guard(AbstractResolver):
     """Judges the very addresses that are then connected to, so a name cannot change its answer after the check."""
 
@@ -56,7 +60,7 @@ class Guard(AbstractResolver):
         host = host.lower().rstrip(".")
         if self._trusted or {host, f"{host}:{port}"} & self._allowed or all(map(is_public, addresses)):
             return
-        raise FetchError(
+        raise PrivateAddressError(
             f"{host} is a private or local address, which I do not fetch. "
             "The operator can allow it by listing it in NEWSDESK_ALLOWED_HOSTS."
         )

@@ -9,7 +9,7 @@ from core.domain.chat import Place
 from core.domain.desk import Desk, Preferences
 from core.domain.schedule import Calendar, Schedule
 from core.store.database import AnyRow, upsert
-from core.store.schema import desks
+from core.store.schema import desks, subscriptions
 
 
 def find(connection: Connection, place: Place) -> Desk | None:
@@ -28,6 +28,17 @@ def active(connection: Connection, platforms: Collection[str] | None = None) -> 
 def every(connection: Connection) -> list[tuple[Desk, datetime | None]]:
     """Each with the time at which it was suspended, if it is."""
     return [(_desk(row), row.suspended_at) for row in connection.execute(select(desks).order_by(desks.c.id))]
+
+
+def following(connection: Connection, source_id: int, platforms: Collection[str]) -> list[Desk]:
+    """Returns the desks that follow a source, suspended ones included."""
+    query = select(desks).join(subscriptions).where(subscriptions.c.source_id == source_id)
+    return [_desk(row) for row in connection.execute(query.where(desks.c.platform.in_(platforms)))]
+
+
+def any_in_workspace(connection: Connection, place: Place) -> bool:
+    query = select(desks.c.id).filter_by(platform=place.platform, workspace=place.workspace)
+    return connection.scalar(query.limit(1)) is not None
 
 
 def is_active(platforms: Collection[str] | None) -> ColumnElement[bool]:
@@ -52,6 +63,12 @@ def reschedule(connection: Connection, desk_id: int, schedule: Schedule, now: da
 def prefer(connection: Connection, desk_id: int, **changes: Any) -> Desk:
     current = connection.execute(select(desks.c.preferences).filter_by(id=desk_id).with_for_update()).scalar_one()
     return update(connection, desk_id, preferences=current | changes)
+
+
+def move(connection: Connection, place: Place, channel: str) -> None:
+    """Gives a desk its channel's new id, unless another desk has been started under that id."""
+    if find(connection, Place(place.platform, place.workspace, channel)) is None:
+        connection.execute(desks.update().filter_by(**asdict(place)).values(channel=channel))
 
 
 def suspend(connection: Connection, platform: str, workspace: str | None, now: datetime) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, exists, func, or_, select
 
-from core.domain.chat import StoryCard
+from core.domain.chat import PostedDigest, StoryCard
 from core.domain.desk import Desk
 from core.domain.digest import Edition, Post, Track
 from core.store import message_json, sources
@@ -121,6 +121,11 @@ def latest_messages(connection: Connection, desk_id: int) -> list[AnyRow]:
     latest = connection.scalar(select(func.max(digests.c.id)).where(digests.c.desk_id == desk_id, with_story))
     delivered = or_(outbox.c.state == "sent", outbox.c.state == "reacting")
     return list(connection.execute(select(outbox).filter_by(digest_id=latest).where(delivered).order_by(outbox.c.id)))
+
+
+def latest_posted(connection: Connection, desk: Desk) -> PostedDigest:
+    messages = {row.message_id: message_json.from_json(row.content) for row in latest_messages(connection, desk.id)}
+    return PostedDigest(messages, desk.preferences.meanings)
 
 
 def _message(post: Post) -> dict[str, Any]:

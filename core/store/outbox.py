@@ -1,45 +1,56 @@
-"""The queue of messages to post. Each change of state is conditional on the last, so two processes never both win.
+"""Queues the messages to post. Each change of state is conditional on the last, so two processes never both win.
 
 waiting -> sending -> reacting (posted, its emoji still to be put in place) -> sent
                    -> waiting (certainly not posted, or safe to repeat)
                    -> unknown (may have been posted, so never sent again)
                    -> refused (the platform will never take this message)
+unknown -> reacting (the platform showed that it did arrive)
 waiting -> expired (its day has passed; its stories may be shown another time)
         -> withdrawn (the desk was paused, or the story muted; likewise)
 """
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, select, true
+from sqlalchemy import ColumnElement, Connection, func, or_, select, true
 
-from core.domain.chat import Message, StoryCard
+from core.domain.chat import Place, StoryCard, UnconfirmedPost
+from core.domain.delivery import Outgoing
 from core.store import desks as desk_store
 from core.store import message_json
 from core.store.database import AnyRow
 from core.store.schema import desks, digests, outbox, shown, stories, subscriptions
 
-LEASE = timedelta(seconds=45)
 UNPOSTED = ("waiting", "sending")
 
+_header = outbox.alias("header")
+# A threaded story hangs from its digest's header, which is then the digest's one message outside the thread.
+_THREAD = (
+    select(_header.c.message_id)
+    .where(outbox.c.in_thread, _header.c.digest_id == outbox.c.digest_id, ~_header.c.in_thread)
+    .correlate(outbox)
+    .scalar_subquery()
+)
+_OUTGOING = select(
+    *outbox.c["id", "digest_id", "content", "attempts", "not_before", "uncertain_since"],
+    *digests.c["created_at", "expires_at"],
+    _THREAD.label("thread"),
+).join_from(outbox, digests)
+_UNCONFIRMED = (
+    _OUTGOING.add_columns(*desks.c["platform", "workspace", "channel"])
+    .join(desks, desks.c.id == outbox.c.desk_id)
+    .where(outbox.c.state.in_([*UNPOSTED, "unknown"]))
+    .where(outbox.c.uncertain_since.is_not(None), outbox.c.story_id.is_not(None))
+    .order_by(outbox.c.id.desc())
+)
+
 
 @dataclass(frozen=True)
-class Claim:
-    id: int
-    digest_id: int
-    attempt: int
-    content: Message | StoryCard
-    key: str
-    thread: str | None
-    has_emoji: bool
-    uncertain_since: datetime | None  # from earlier attempts
-    at: datetime
+class AwaitingEmoji:
+    """A posted message that the bot has yet to put its emoji on."""
 
-
-@dataclass(frozen=True)
-class EmojiClaim:
     id: int
     message_id: str
     thread: str | None
@@ -52,43 +63,33 @@ def desks_with(connection: Connection, states: Collection[str], platforms: Colle
     return list(connection.scalars(query))
 
 
-def claim_next(
-    connection: Connection, desk_id: int, repeat_window: timedelta, now: datetime
-) -> Claim | datetime | None:
-    """The desk's first unposted message, or when to ask for it again. Later ones wait, to keep a digest in order."""
-    first = (
-        select(outbox, digests.c.expires_at, digests.c.created_at)
-        .join(digests)
-        .where(outbox.c.desk_id == desk_id, outbox.c.state.in_(UNPOSTED))
-        .order_by(outbox.c.id)
-        .limit(1)
-        .with_for_update(of=outbox)
+def first_unposted(connection: Connection, desk_id: int) -> Outgoing | None:
+    query = _OUTGOING.where(outbox.c.desk_id == desk_id, outbox.c.state.in_(UNPOSTED))
+    row = connection.execute(query.order_by(outbox.c.id).limit(1)).first()
+    if row is None:
+        return None
+    return Outgoing(
+        id=row.id,
+        digest_id=row.digest_id,
+        content=message_json.from_json(row.content),
+        key=_key(row),
+        thread=row.thread,
+        attempts=row.attempts,
+        not_before=row.not_before,
+        expires_at=row.expires_at,
+        uncertain_since=row.uncertain_since,
     )
-    while row := connection.execute(first).first():
-        if row.not_before > now:
-            return row.not_before
-        if row.uncertain_since and now - row.uncertain_since >= repeat_window:
-            _set(connection, row.id, state="unknown")
-        elif row.expires_at <= now and not row.uncertain_since:
-            expire(connection, desk_id, now)
-        else:
-            attempt = row.attempts + 1
-            changes = {"attempts": attempt, "not_before": now + LEASE, "uncertain_since": row.uncertain_since or now}
-            _set(connection, row.id, state="sending", **changes)
-            header = select(outbox.c.message_id).filter_by(digest_id=row.digest_id, in_thread=False)
-            return Claim(
-                id=row.id,
-                digest_id=row.digest_id,
-                attempt=attempt,
-                content=message_json.from_json(row.content),
-                # The time keeps keys apart when a restored database hands out the same row numbers again.
-                key=f"{row.id:x}-{int(row.created_at.timestamp()):x}",
-                thread=connection.scalar(header) if row.in_thread else None,
-                has_emoji=bool(row.emoji_to_add),
-                uncertain_since=row.uncertain_since,
-                at=now,
-            )
-    return None
+
+
+def claim(connection: Connection, message: Outgoing, now: datetime, until: datetime) -> bool:
+    """Records an attempt before it is made. Returns False if the message has changed since it was read."""
+    since = message.uncertain_since or now
+    changes = {"state": "sending", "attempts": message.attempts + 1, "not_before": until, "uncertain_since": since}
+    return _set_if_unchanged(connection, message, changes)
+
+
+def abandon(connection: Connection, message: Outgoing) -> None:
+    _set_if_unchanged(connection, message, {"state": "unknown"})
 
 
 def expire(connection: Connection, desk_id: int, now: datetime) -> None:
@@ -107,30 +108,46 @@ def withdraw(connection: Connection, desk_id: int, wanted: Callable[[AnyRow], bo
     _give_up(connection, desk_id, "withdrawn", picked)
 
 
-def record_posted(connection: Connection, claim: Claim, message_id: str, now: datetime) -> None:
-    state = "reacting" if claim.has_emoji else "sent"
-    _set(connection, claim.id, state=state, message_id=message_id, thread=claim.thread, sent_at=now, not_before=now)
+def record_posted(connection: Connection, message: Outgoing, message_id: str, now: datetime) -> None:
+    _set_posted(connection, message.id, message_id=message_id, thread=message.thread, sent_at=now, not_before=now)
 
 
-def record_not_posted(connection: Connection, claim: Claim, retry_at: datetime) -> None:
-    _settle(connection, claim, state="waiting", not_before=retry_at, uncertain_since=claim.uncertain_since)
+def record_not_posted(connection: Connection, message: Outgoing, retry_at: datetime) -> None:
+    _settle(connection, message, state="waiting", not_before=retry_at, uncertain_since=message.uncertain_since)
 
 
-def record_uncertain(connection: Connection, claim: Claim, retry_at: datetime) -> None:
-    _settle(connection, claim, state="waiting", not_before=retry_at)
+def record_uncertain(connection: Connection, message: Outgoing, retry_at: datetime) -> None:
+    _settle(connection, message, state="waiting", not_before=retry_at)
 
 
-def pause_after_loss(connection: Connection, claim: Claim) -> timedelta:
-    lost = select(func.count()).select_from(outbox).filter_by(digest_id=claim.digest_id, state="unknown")
-    return timedelta(seconds=min(2 * 8 ** connection.execute(lost).scalar_one(), 1800))
+def record_refused(connection: Connection, message: Outgoing) -> None:
+    _settle(connection, message, state="refused")
 
 
-def record_refused(connection: Connection, claim: Claim) -> None:
-    _settle(connection, claim, state="refused")
+def count_abandoned(connection: Connection, digest_id: int) -> int:
+    abandoned = select(func.count()).select_from(outbox).filter_by(digest_id=digest_id, state="unknown")
+    return connection.execute(abandoned).scalar_one()
+
+
+def unconfirmed_in(connection: Connection, place: Place) -> list[UnconfirmedPost]:
+    # A Discord thread reports itself as the channel, and has the id of the header that it hangs from.
+    here = or_(desks.c.channel == place.channel, place.channel == _THREAD)
+    query = _UNCONFIRMED.where(desks.c.platform == place.platform, desks.c.workspace == place.workspace, here)
+    return [_unconfirmed(row) for row in connection.execute(query)]
+
+
+def unconfirmed_since(connection: Connection, platform: str, since: datetime) -> list[UnconfirmedPost]:
+    query = _UNCONFIRMED.where(outbox.c.uncertain_since >= since, desk_store.is_active([platform]))
+    return [_unconfirmed(row) for row in connection.execute(query)]
+
+
+def adopt(connection: Connection, post: UnconfirmedPost, message_id: str, now: datetime) -> None:
+    """Records that an unconfirmed post did arrive, as this message."""
+    _set_posted(connection, post.id, message_id=message_id, thread=post.thread, sent_at=post.sent_at, not_before=now)
 
 
 def hurry(connection: Connection, desk_id: int, now: datetime) -> bool:
-    """Makes a waiting digest due at once. True if anything is unposted."""
+    """Makes a waiting digest due at once. Returns True if anything is unposted."""
     mine = outbox.c.desk_id == desk_id
     connection.execute(outbox.update().where(mine, outbox.c.state == "waiting").values(not_before=now))
     return has_unposted(connection, desk_id)
@@ -142,7 +159,7 @@ def has_unposted(connection: Connection, desk_id: int) -> bool:
 
 
 def claim_telling(connection: Connection, digest_id: int) -> bool:
-    """True just once a digest, so that its editor gets one message and not one for each attempt."""
+    """Returns True just once a digest, so that its editor gets one message and not one for each attempt."""
     untold = digests.update().filter_by(id=digest_id, editor_told=False)
     return connection.execute(untold.values(editor_told=True)).rowcount == 1
 
@@ -151,19 +168,19 @@ def release_telling(connection: Connection, digest_id: int) -> None:
     connection.execute(digests.update().filter_by(id=digest_id).values(editor_told=False))
 
 
-def next_to_react(connection: Connection, desk_id: int) -> EmojiClaim | None:
-    """Not locked: adding an emoji twice does no harm."""
+def next_to_react(connection: Connection, desk_id: int) -> AwaitingEmoji | None:
+    """Takes no lock, since adding an emoji twice does no harm."""
     query = select(*outbox.c["id", "message_id", "thread", "emoji_to_add"]).filter_by(desk_id=desk_id, state="reacting")
     row = connection.execute(query.order_by(outbox.c.id).limit(1)).first()
-    return EmojiClaim(*row) if row else None
+    return AwaitingEmoji(*row) if row else None
 
 
 def record_reacted(connection: Connection, outbox_id: int) -> None:
-    _set(connection, outbox_id, state="sent")
+    connection.execute(outbox.update().filter_by(id=outbox_id).values(state="sent"))
 
 
 def _give_up(connection: Connection, desk_id: int, state: str, picked: ColumnElement[bool]) -> None:
-    """Only what was certainly never sent. Its stories, and a header's word on a failing source, may come again."""
+    """Drops only what was certainly never sent. Its stories, and a header's word on a source, may come again."""
     unsent = outbox.update().filter_by(desk_id=desk_id, state="waiting", uncertain_since=None).where(picked)
     if rows := connection.execute(unsent.values(state=state).returning(outbox.c.id, outbox.c.story_id)).all():
         connection.execute(shown.delete().where(shown.c.outbox_id.in_([row.id for row in rows])))
@@ -171,9 +188,30 @@ def _give_up(connection: Connection, desk_id: int, state: str, picked: ColumnEle
         connection.execute(subscriptions.update().filter_by(desk_id=desk_id).values(told=""))
 
 
-def _settle(connection: Connection, claim: Claim, **changes: Any) -> None:
-    connection.execute(outbox.update().filter_by(id=claim.id, state="sending", attempts=claim.attempt).values(changes))
+def _key(row: AnyRow) -> str:
+    # The time keeps keys apart when a restored database hands out the same row numbers again.
+    return f"{row.id:x}-{int(row.created_at.timestamp()):x}"
 
 
-def _set(connection: Connection, outbox_id: int, **changes: Any) -> None:
-    connection.execute(outbox.update().filter_by(id=outbox_id).values(changes))
+def _unconfirmed(row: AnyRow) -> UnconfirmedPost:
+    card = message_json.from_json(row.content)
+    assert isinstance(card, StoryCard)
+    place = Place(row.platform, row.workspace, row.channel)
+    return UnconfirmedPost(row.id, place, card, _key(row), row.thread, row.uncertain_since)
+
+
+def _set_posted(connection: Connection, outbox_id: int, **columns: Any) -> None:
+    emoji = connection.scalar(select(outbox.c.emoji_to_add).filter_by(id=outbox_id))
+    state = "reacting" if emoji else "sent"
+    connection.execute(outbox.update().filter_by(id=outbox_id).values(state=state, **columns))
+
+
+def _set_if_unchanged(connection: Connection, message: Outgoing, changes: dict[str, Any]) -> bool:
+    unchanged = outbox.update().filter_by(id=message.id, attempts=message.attempts, not_before=message.not_before)
+    return connection.execute(unchanged.where(outbox.c.state.in_(UNPOSTED)).values(changes)).rowcount == 1
+
+
+def _settle(connection: Connection, message: Outgoing, **changes: Any) -> None:
+    """Ends the attempt that claimed `message`, unless its lease ran out and another has begun."""
+    attempt = outbox.update().filter_by(id=message.id, state="sending", attempts=message.attempts + 1)
+    connection.execute(attempt.values(changes))

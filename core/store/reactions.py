@@ -1,7 +1,7 @@
-"""Each (story message, voter, emoji) with the time that it last changed. The later change wins, in any order."""
+"""Keeps each voter's emoji on each story, with the time that it last changed. The later change wins, in any order."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -60,16 +60,24 @@ def find_posted(connection: Connection, place: Place, message_id: str) -> Posted
 
 
 def posted_since(connection: Connection, platform: str, since: datetime, before: int | None) -> list[Posted]:
-    """A page of them, the newest first. `before` is the last id of the page before."""
+    """Returns a page of stories' messages, the newest first. `before` is the last id of the page before."""
     query = _POSTED.where(outbox.c.sent_at >= since, desk_store.is_active([platform]))
     page = query.where(outbox.c.id < before) if before else query
     return [_posted(row) for row in connection.execute(page.order_by(outbox.c.id.desc()).limit(PAGE))]
 
 
+def present_on(connection: Connection, posted: Posted) -> set[tuple[str, str]]:
+    """Returns the (voter, emoji) pairs that are on a message."""
+    query = select(reactions.c.voter, reactions.c.emoji).filter_by(outbox_id=posted.id, present=True)
+    return {(voter, emoji) for voter, emoji in connection.execute(query)}
+
+
+def erased_at(connection: Connection, desk_id: int, voter: str) -> datetime | None:
+    """Returns when a voter last asked to be forgotten."""
+    return connection.scalar(select(forgotten.c.at).filter_by(desk_id=desk_id, voter=voter))
+
+
 def record(connection: Connection, posted: Posted, voter: str, emoji: str, present: bool, at: datetime) -> None:
-    erased_at = connection.scalar(select(forgotten.c.at).filter_by(desk_id=posted.desk_id, voter=voter))
-    if erased_at and at <= erased_at:
-        return
     insert = upsert(connection, reactions).values(outbox_id=posted.id, voter=voter, emoji=emoji, present=present, at=at)
     # Of two changes at one instant, the removal wins, whichever arrives first.
     earlier = reactions.c.at < at if present else reactions.c.at <= at
@@ -81,25 +89,11 @@ def record(connection: Connection, posted: Posted, voter: str, emoji: str, prese
 
 
 def clear(connection: Connection, posted: Posted, emoji: str | None, at: datetime) -> None:
-    cleared = reactions.update().filter_by(outbox_id=posted.id, **({} if emoji is None else {"emoji": emoji}))
+    """Takes one emoji off a message, or all of them."""
+    cleared = reactions.update().filter_by(outbox_id=posted.id)
+    if emoji is not None:
+        cleared = cleared.filter_by(emoji=emoji)
     connection.execute(cleared.where(reactions.c.at <= at).values(present=False, at=at))
-
-
-def reconcile(
-    connection: Connection, posted: Posted, seen: set[tuple[str, str]], truncated: Collection[str], at: datetime
-) -> None:
-    """Brings a message's (voter, emoji) pairs in line with those seen on it at `at`."""
-    query = select(reactions.c.voter, reactions.c.emoji).filter_by(outbox_id=posted.id, present=True)
-    stored = {(voter, emoji) for voter, emoji in connection.execute(query)}
-    # A reaction that is still on an older message may be one that its owner has had erased.
-    erased_since = select(forgotten.c.voter).filter_by(desk_id=posted.desk_id).where(forgotten.c.at >= posted.sent_at)
-    erased = set(connection.scalars(erased_since))
-    for voter, emoji in seen - stored:
-        if voter not in erased:
-            record(connection, posted, voter, emoji, True, at)
-    for voter, emoji in stored - seen:
-        if emoji not in truncated:
-            record(connection, posted, voter, emoji, False, at)
 
 
 def forget(connection: Connection, place: Place, voter: str, now: datetime) -> int:

@@ -23,7 +23,7 @@ def console(capsys):
     async def run(*lines, **options):
         settings = Settings(time_zone="Europe/London", **options)
         async with open_newsroom(settings, now) as newsroom:
-            await serve(settings, newsroom, [ConsoleChat(newsroom, io.StringIO("\n".join(lines)))])
+            await serve(settings, newsroom, [ConsoleChat(settings, newsroom, now, io.StringIO("\n".join(lines)))])
         return capsys.readouterr().out
 
     return run
@@ -47,7 +47,7 @@ async def test_each_start_shows_unseen_stories_and_then_the_last_digest_again(co
     second, third = await console(), await console("+1")
     assert len(set(stories(first))) == len(stories(first))
     assert stories(second) and not set(stories(second)) & set(stories(first))
-    assert "nothing new" in third and stories(third) == stories(second) and f"👍 {stories(third)[0]}" in third
+    assert "posted nothing" in third and stories(third) == stories(second) and f"👍 {stories(third)[0]}" in third
 
 
 async def test_a_real_source_replaces_the_samples_and_cannot_drive_the_terminal(console):
@@ -57,3 +57,7 @@ async def test_a_real_source_replaces_the_samples_and_cannot_drive_the_terminal(
         assert site.hits("/feed") == 0
         screen = await console(f"/newsdesk add {address}", "now", "/score a\x1b[2Jb", allowed_hosts=[site.host])
     assert stories(screen)[8:] == [f"{SPACE[0]} [bold]now[/bold]"] and "\x1b" not in screen
+
+
+async def test_the_operator_is_not_throttled(console):
+    assert (await console(*["sources"] * 40)).count("follows no source") == 40

@@ -11,7 +11,7 @@ from aiohttp import WSMsgType, web
 from bot.discord.permissions import EVERY_PERMISSION
 
 TOKEN = "loopback.token.secret"
-BOT, GUILD, CHANNEL = "100", "200", "300"
+OWNER, BOT, GUILD, CHANNEL = "1", "100", "200", "300"
 
 
 def user(user_id, **fields):
@@ -33,6 +33,7 @@ class DiscordServer:
         self.absent_guilds = []  # in an outage when the bot connects
         self.permissions = discord.Permissions(**dict.fromkeys(EVERY_PERMISSION, True))
         self.application = {}
+        self.members = {OWNER}  # user ids, the same in every server
         self.posts = {}  # by nonce
         self.faults = deque()  # for the next posts: a response, or "drop" to lose the reply to one that worked
         self.reactors = {}  # user ids by (emoji, is a super reaction), the same on every message
@@ -60,6 +61,7 @@ class DiscordServer:
             web.get("/", self._gateway),
             web.get("/users/@me", self._me),
             web.get("/users/@me/guilds", self._guilds),
+            web.get("/guilds/{guild}/members/{user}", self._member),
             web.get("/oauth2/applications/@me", self._application),
             web.put("/applications/{id}/commands", self._sync),
             web.post("/channels/{channel}/messages", self._post),
@@ -112,8 +114,13 @@ class DiscordServer:
     async def _guilds(self, request):
         return reply([{"id": GUILD, "name": "Example", "permissions": str(self.permissions.value)}])
 
+    async def _member(self, request):
+        if request.match_info["user"] not in self.members:
+            return reply({"code": 10007, "message": "Unknown Member"}, 404)
+        return reply({"user": user(request.match_info["user"]), "roles": [], "flags": 0, "joined_at": None})
+
     async def _application(self, request):
-        fixed = {"id": BOT, "name": "Newsdesk", "description": "", "icon": None, "owner": user(1), "verify_key": ""}
+        fixed = {"id": BOT, "name": "Newsdesk", "description": "", "icon": None, "owner": user(OWNER), "verify_key": ""}
         return reply(fixed | {"bot_public": False, "bot_require_code_grant": False} | self.application)
 
     async def _sync(self, request):

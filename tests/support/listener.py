@@ -10,6 +10,7 @@ class FakeListener:
     def __init__(self):
         self.requests, self.reactions, self.clears = [], [], []
         self.connections, self.joins, self.removals = [], [], []
+        self.moves = []
         self.reply = None
         self.while_handling = None
 
@@ -30,6 +31,9 @@ class FakeListener:
 
     async def joined(self, platform, workspace):
         self.joins.append((platform, workspace))
+
+    async def moved(self, place, channel):
+        self.moves.append((place, channel))
 
     async def removed(self, platform, workspace):
         self.removals.append((platform, workspace))

@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 from bot.console.rendering import render
 from bot.home import open_database, voter_key
 from bot.settings import Settings
-from core.domain.chat import Member, Place, Reaction, ReactionsNow, Request, StoryCard
+from core.domain.chat import Member, Place, Reaction, ReactionsNow, Request, Standing, StoryCard
 from core.inference.serving import Models
 from core.jobs.services import Services
 from core.newsroom import Newsroom
@@ -69,6 +69,11 @@ class FakeChat:
         self.seeded = defaultdict(list)
         self.reactions = defaultdict(lambda: defaultdict(set))
         self.deleted, self.truncated = set(), frozenset()
+        self.standings = {}  # by workspace
+        self.searchable, self.identified = False, []
+
+    async def standing(self, place):
+        return self.standings.get(place.workspace, Standing.TRUSTED)
 
     async def member(self, request):
         return Member(request.member == "admin", None if request.member != "admin" else "UTC")
@@ -95,6 +100,14 @@ class FakeChat:
             return None
         return ReactionsNow({e: frozenset(who) for e, who in self.reactions[message_id].items()}, self.truncated)
 
+    async def identify_post(self, place, message_id, candidates):
+        self.identified.append(message_id)
+        key = next(sent.key for sent in self.sent if sent.id == message_id)
+        return next((post for post in candidates if post.key == key), None)
+
+    async def find_post(self, post):
+        return next((sent.id for sent in self.sent if self.searchable and sent.key == post.key), None)
+
     async def tell(self, place, member, message):
         self.told.append((member, render(message).plain))
 
@@ -107,13 +120,21 @@ class Office:
         self._heard = 0
 
     async def start(self, web):
-        self.web, self.db = web, open_database(self.settings)
+        self.web = self.public_web = web
+        self.db = open_database(self.settings)
         self.newsroom = await self.another_process()
 
     async def another_process(self):
         models, key = Models(self.settings.home), voter_key(self.settings)
         services = Services(
-            self.db, self.web, models, key, ["operator"], now=lambda: self.now, chats={"fake": self.chat}
+            self.db,
+            self.web,
+            models,
+            key,
+            ["operator"],
+            now=lambda: self.now,
+            chats={"fake": self.chat},
+            public_web=self.public_web,
         )
         newsroom = Newsroom(services)
         await newsroom.connected("fake", ["team"])

@@ -135,7 +135,7 @@ async def test_reactions_arrive_in_unicode_with_slacks_own_time(slack, listener,
     await until(lambda: len(listener.reactions) == 3)
     added, repeated, removed = listener.reactions
     at = datetime.fromtimestamp(float(event["event_ts"]), UTC)
-    assert added == repeated == Reaction(PLACE, story.ts, MEMBER, "👍🏼", True, at)
+    assert added == repeated == Reaction(PLACE, story.ts, MEMBER, "👍🏼", True, at, on_own_post=True)
     assert not removed.added
     assert removed.at > at
 

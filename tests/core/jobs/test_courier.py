@@ -6,6 +6,7 @@ import pytest
 from bot.home import open_database
 from core.digest.compose import publish
 from core.domain.chat import NotSent, OutcomeUnknown, Refused
+from core.domain.delivery import LEASE
 from core.store import outbox
 from tests.support.office import SPACE, cards, headlines
 
@@ -51,9 +52,11 @@ async def test_a_send_cut_short_by_a_crash_is_repeated_only_while_that_is_safe(d
     desk.chat.repeat_window = timedelta(minutes=2)
     desk.now += timedelta(hours=2)
     publish(desk.newsroom.services.archive, 1, desk.now, scheduled=True)
-    header = desk.db.write_now(outbox.claim_next, 1, desk.chat.repeat_window, desk.now)
+    header = desk.db.read_now(outbox.first_unposted, 1)
     desk.db.write_now(outbox.record_posted, header, "header", desk.now)
-    desk.db.write_now(outbox.claim_next, 1, desk.chat.repeat_window, desk.now)
+    story = desk.db.read_now(outbox.first_unposted, 1)
+    assert desk.db.write_now(outbox.claim, story, desk.now, desk.now + LEASE)
+    assert not desk.db.write_now(outbox.claim, story, desk.now, desk.now + LEASE)
     desk.now += down
     await desk.restart()
     assert positions(await desk.wait()) == expected
