@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, urljoin, urlsplit
 
 from core.domain.links import clean_link, domain_of
 from core.sources.documents import FeedItem, FeedSyntaxError, read_document
+from core.sources.keys import reveals_key
 from core.sources.text import MAX_SUMMARY, excerpt, parse_time, plain_body, plain_title, shorten
 from core.sources.types import Cursor, Entry, NotAFeedError, Poll, Source
 from core.sources.web import Response, Web
@@ -25,13 +26,18 @@ _NO_SUMMARY = re.compile(r"^Comments$|\s*submitted by /u/.*|^Article URL: .*")
 async def poll_feed(web: Web, source: Source, cursor: Cursor) -> Poll:
     response = await web.get(source.address, cursor)
     if response.status == 304:
-        return Poll(cursor=cursor | response.validators, moved_to=response.moved_to, unchanged=True)
+        return Poll(
+            cursor=cursor | response.validators,
+            moved_to=response.moved_to,
+            unchanged=True,
+            site=domain_of(response.url),
+        )
     return await feed_poll(response)
 
 
 async def feed_poll(response: Response) -> Poll:
     poll = await asyncio.to_thread(lambda: parse_feed(response.text(), response.url, domain_of(response.url)))
-    return replace(poll, cursor=response.validators, moved_to=response.moved_to)
+    return replace(poll, cursor=response.validators, moved_to=response.moved_to, site=domain_of(response.url))
 
 
 def parse_feed(text: str, address: str, name: str) -> Poll:
@@ -49,12 +55,8 @@ def parse_feed(text: str, address: str, name: str) -> Poll:
 
 def safe_title(title: str, address: str) -> str:
     """Empty if the title repeats the feed's address, or a part of it that could be its key."""
-    title, parts = plain_title(title), urlsplit(address)
-    tokens = re.findall(r"[\w-]{12,}", f"{parts.path} {parts.query}")
-    secrets = [token for token in tokens if not token.isalpha()] + [parts.password, parts.query]
-    if "://" in title or (len(parts.path) > 1 and f"{parts.hostname}{parts.path}" in title):
-        return ""
-    return "" if any(secret and secret in title for secret in secrets) else shorten(title, MAX_TITLE)
+    title = plain_title(title)
+    return "" if reveals_key(title, address) else shorten(title, MAX_TITLE)
 
 
 def _base(head: dict[str, Any], address: str) -> str:

@@ -1,4 +1,4 @@
-"""A source as the store knows it, its health, and when to fetch it next."""
+"""A source as one desk follows it, and whether all is well with it."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -11,15 +11,15 @@ SAMPLE = "sample"
 ACCOUNT_KINDS = ("bluesky", "mastodon")
 
 POLL_EVERY = timedelta(minutes=30)
-POLL_HACKER_NEWS_EVERY = timedelta(minutes=5)  # Some stories are on the front page for only minutes.
-LONGEST_BACK_OFF = timedelta(hours=4)
-LONGEST_RETRY_AFTER = timedelta(days=1)
+OVERDUE_AFTER = 2 * POLL_EVERY
 FAILING_AFTER = 2  # One failed fetch is weather.
 STALE_AFTER = timedelta(days=30)
 
 
 @dataclass(frozen=True)
 class Followed:
+    """A desk's subscription to a source. Nothing in it dates from before the desk added the source."""
+
     id: int
     source: Source
     added_at: datetime
@@ -27,31 +27,37 @@ class Followed:
     last_story_at: datetime | None
     failures: int
     error: str
-    told: str
+    told: str  # the trouble that a header has already named
+    first_site: str = ""  # the one that served it when it was added
+
+    @property
+    def moved(self) -> str:
+        """Says which other site serves it now, if one does."""
+        first, current = self.first_site or self.source.host, self.source.site
+        if not current or f".{current}".endswith(f".{first}") or first.endswith(f".{current}"):
+            return ""
+        return f"served by another site: it moved from {first} to {current}"
 
     def trouble(self, now: datetime) -> str:
-        """`failing`, `stale` or nothing."""
+        """Names what is wrong, if anything. A header speaks up whenever this changes."""
         if self.failures >= FAILING_AFTER:
             return "failing"
-        return "stale" if now - self._quiet_since > STALE_AFTER else ""
+        return "; ".join(filter(None, [self.moved, "stale" if self._stale(now) else ""]))
 
     def overdue(self, now: datetime) -> bool:
-        """Not yet fetched since the bot came back from downtime."""
-        return not self.failures and now - (self.fetched_at or self.added_at) > 2 * POLL_EVERY
+        """Tells whether it has not yet been fetched since the bot came back from downtime."""
+        return not self.failures and now - (self.fetched_at or self.added_at) > OVERDUE_AFTER
 
     def health(self, now: datetime) -> str:
+        """Describes its state, in words that can follow "is"."""
         if self.failures:
             return f"failing: {self.error}"
-        return f"stale: nothing new for {(now - self._quiet_since).days} days" if self.trouble(now) else "working"
+        stale = f"stale: nothing new for {(now - self._quiet_since).days} days" if self._stale(now) else ""
+        return "; ".join(filter(None, [self.moved, stale])) or "working"
+
+    def _stale(self, now: datetime) -> bool:
+        return now - self._quiet_since > STALE_AFTER
 
     @property
     def _quiet_since(self) -> datetime:
         return self.last_story_at or self.added_at
-
-
-def next_poll_in(kind: str, failures: int = 0, retry_after: float | None = None) -> timedelta:
-    usual = POLL_HACKER_NEWS_EVERY if kind == "hn" else POLL_EVERY
-    if not failures:
-        return usual
-    backed_off = min(timedelta(minutes=5) * 2 ** min(failures - 1, 10), LONGEST_BACK_OFF)
-    return max(backed_off, timedelta(seconds=min(retry_after or 0, LONGEST_RETRY_AFTER.total_seconds())))

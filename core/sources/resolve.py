@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from core.sources.documents import root_name
 from core.sources.feeds import feed_poll, safe_title
 from core.sources.fetch import poll
+from core.sources.keys import reveals_key
 from core.sources.names import feed_source, named_source
 from core.sources.opml import parse_opml
 from core.sources.packs import pack_names, packs
@@ -109,11 +110,16 @@ async def _try_each(web: Web, sources: Iterable[Source], keep_titles: bool = Fal
             return Resolved((), ((source.label, str(error)),))
 
     attempts = await asyncio.gather(*map(attempt, sources))
-    working = {source.address: (source, first) for tried in attempts for source, first in tried.sources}
+    working: dict[str, tuple[Source, Poll]] = {}
+    for tried in attempts:
+        for source, first in tried.sources:
+            working.setdefault(first.moved_to or source.address, (source, first))
     return Resolved(tuple(working.values()), tuple(failure for tried in attempts for failure in tried.failed))
 
 
 def _settled(source: Source, first: Poll, keep_title: bool = False) -> tuple[Source, Poll]:
-    """The source under its final address, so that desks which came by different links share one fetch."""
-    title = source.title if keep_title or first.title == source.host else first.title
-    return Source(source.kind, first.moved_to or source.address, title), replace(first, moved_to=None, title=title)
+    """Titles the source. It keeps the address that was given, wherever that redirects, which may hold a key."""
+    untitled = first.title in ("", source.host, first.site) or reveals_key(first.title, source.address)
+    keep_title = keep_title or (untitled and source.title != source.host)
+    title = source.title if keep_title or untitled else first.title
+    return replace(source, title=title, keeps_title=keep_title, site=first.site), first

@@ -27,6 +27,8 @@ class Source:
     kind: Kind
     address: str = field(repr=False)  # canonical: a feed's link, which may hold a secret, or an account's handle
     title: str
+    keeps_title: bool = field(default=False, compare=False)  # a pack, a name or an editor gave it
+    site: str = field(default="", compare=False)  # the one that served it, after redirects
 
     @property
     def host(self) -> str:
@@ -39,7 +41,8 @@ class Source:
     @property
     def label(self) -> str:
         """How replies and logs name it."""
-        return self.title if self.title.endswith(self.host) else f"{self.title} ({self.host})"
+        site = self.site or self.host
+        return self.title if self.title == site or self.title.endswith(f"@{site}") else f"{self.title} ({site})"
 
 
 HACKER_NEWS = Source("hn", "hn", "Hacker News")
@@ -67,6 +70,7 @@ class Poll:
     title: str = ""
     moved_to: str | None = field(default=None, repr=False)  # the source's new address
     unchanged: bool = False
+    site: str = ""  # the one that served a feed, after redirects of any kind
     front_page: frozenset[str] = frozenset()  # the ids of Hacker News's top 30
     new_ids: frozenset[str] = frozenset()  # the entries first met at this poll, on Hacker News's list of new stories
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
+from uuid import uuid4
 
 from sqlalchemy import (
     JSON,
@@ -91,9 +92,11 @@ desks = _numbered(
 sources = _numbered(
     "sources",
     _required("kind", Text),
-    _required("address", Text),
+    _required("key", Text, default=lambda: uuid4().hex),  # for a desk's own source, the desk's id
+    _required("address", Text),  # as it was added; only desks that gave the very same one share a row
     Column("moved_to", Text),
-    _required("title", Text),
+    _required("site", Text, default=""),  # the one that last served it, after redirects
+    _required("title", Text),  # for logs; a desk sees its subscription's
     _required("cursor", JSON, default=dict),
     _required("remembered", LargeBinary, default=b""),
     _required("grows_at_top", Boolean, default=False),
@@ -102,7 +105,7 @@ sources = _numbered(
     Column("last_story_at", Moment),
     _required("failures", Integer, default=0),
     _required("error", Text, default=""),
-    UniqueConstraint("kind", "address"),
+    UniqueConstraint("kind", "key", name="uq_sources_kind_address"),
 )
 
 subscriptions = Table(
@@ -111,7 +114,14 @@ subscriptions = Table(
     _owner("desk_id", "desks", primary_key=True),
     _owner("source_id", "sources", primary_key=True, index=True),
     _required("added_at", Moment),
-    _required("backlog_since", Moment),  # of what the source had shared before, the desk sees nothing dated earlier
+    _required("position", Id, default=0),  # orders those that were added together
+    _required("title", Text),
+    _required("keeps_title", Boolean, default=False),  # a pack, a name or an editor gave it, so no poll changes it
+    _required("first_site", Text, default=""),
+    # The desk sees the source's common shares from then on. While it is null, the desk has its own, and own memory.
+    Column("shared_since", Moment),
+    Column("remembered", LargeBinary),
+    _required("grows_at_top", Boolean, default=False),
     _required("told", Text, default=""),  # the trouble that a header has already named
 )
 
@@ -137,11 +147,12 @@ shares = _numbered(
     "shares",
     _owner("story_id", "stories"),
     _owner("source_id", "sources"),
+    _required("only_for", Id, default=0),  # the id of a desk that is new to the source; 0 for a common share
     _required("account", Text),
     _required("reshared_from", Text),
     _required("dated_at", Moment),
     _required("seen_at", Moment),
-    UniqueConstraint("story_id", "source_id", "account"),
+    UniqueConstraint("story_id", "source_id", "account", "only_for"),
     Index(None, "source_id", "seen_at"),
 )
 

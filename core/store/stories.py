@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, case, func, literal, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, func, or_, select
 
 from core.domain.links import link_key
 from core.domain.story import Reading, Share, Vector
@@ -24,7 +24,6 @@ VECTOR = "<f2"
 CONTENT = stories.c[
     "id", "headline", "url", "link_key", "domain", "summary", "submitter", "encoder", "english", "chance", "vector"
 ]
-_SEEN_AT = case((shares.c.seen_at < subscriptions.c.added_at, subscriptions.c.added_at), else_=shares.c.seen_at)
 
 
 @dataclass(slots=True)
@@ -47,7 +46,12 @@ def unpack_vector(packed: bytes) -> Vector:
 
 
 def add_shares(
-    connection: Connection, source_id: int, arrivals: Sequence[Arrival], now: datetime, from_hacker_news: bool = False
+    connection: Connection,
+    source_id: int,
+    arrivals: Sequence[Arrival],
+    now: datetime,
+    from_hacker_news: bool = False,
+    only_for: int = 0,
 ) -> None:
     for chunk in in_chunks(arrivals):
         contents = [_content(arrival, now, from_hacker_news) for arrival in chunk]
@@ -66,6 +70,7 @@ def add_shares(
             {
                 "story_id": ids[content["fingerprint"]],
                 "source_id": source_id,
+                "only_for": only_for,
                 "account": arrival.entry.account,
                 "reshared_from": arrival.entry.reshared_from,
                 "dated_at": arrival.dated_at,
@@ -92,7 +97,7 @@ def with_ids(connection: Connection, desk_id: int, story_ids: Sequence[int]) -> 
 
 def texts_since(connection: Connection, desk_id: int, since: datetime) -> list[AnyRow]:
     query = (
-        select(*stories.c["id", "headline", "domain"], func.min(_SEEN_AT).label("seen_at"))
+        select(*stories.c["id", "headline", "domain"], func.min(shares.c.seen_at).label("seen_at"))
         .join_from(stories, shares)
         .where(_of_desk(desk_id), seen_from(since))
         .group_by(stories.c.id)
@@ -140,18 +145,17 @@ def rows_by_id(connection: Connection, story_ids: Collection[int]) -> dict[int, 
 
 def _of_desk(desk_id: int) -> ColumnElement[bool]:
     """A source that others followed first brings a desk what it would have brought if nobody had."""
-    visible = or_(shares.c.seen_at >= subscriptions.c.added_at, shares.c.dated_at >= subscriptions.c.backlog_since)
+    common = and_(shares.c.only_for == 0, shares.c.seen_at >= subscriptions.c.shared_since)
+    visible = or_(common, shares.c.only_for == desk_id)
     return and_(subscriptions.c.desk_id == desk_id, subscriptions.c.source_id == shares.c.source_id, visible)
 
 
 def seen_from(since: datetime) -> ColumnElement[bool]:
-    """`_SEEN_AT >= since`, for the visible shares, in a form that the index can serve."""
-    start = literal(since, shares.c.seen_at.type)
-    return shares.c.seen_at >= case((subscriptions.c.added_at >= start, subscriptions.c.backlog_since), else_=start)
+    return shares.c.seen_at >= since
 
 
 def latest_shares(desk_id: int, wanted: ColumnElement[bool], most: int) -> Select[*tuple[Any, ...]]:
-    latest_first = (_SEEN_AT.desc(), shares.c.seen_at.desc(), shares.c.id)
+    latest_first = (shares.c.seen_at.desc(), shares.c.id)
     return select(shares).where(_of_desk(desk_id), wanted).order_by(*latest_first).limit(most)
 
 
@@ -162,16 +166,12 @@ def _sighted(connection: Connection, desk_id: int, wanted: ColumnElement[bool], 
     rows = list(connection.execute(query.join_from(picked, stories, picked.c.story_id == stories.c.id)).all())
     rows.sort(key=itemgetter(len(CONTENT)))
     rows.sort(key=itemgetter(-1), reverse=True)
-    own = (
-        select(*sources.c["id", "title", "kind"], subscriptions.c.added_at)
-        .join(subscriptions)
-        .filter_by(desk_id=desk_id)
-    )
-    origins = {row.id: (row.title, row.kind, row.added_at) for row in connection.execute(own)}
+    own = select(*sources.c["id", "kind"], subscriptions.c.title).join(subscriptions).filter_by(desk_id=desk_id)
+    origins = {row.id: (row.title, row.kind) for row in connection.execute(own)}
 
     @cache
     def share(source_id: int, account: str) -> Share:
-        title, kind, _ = origins[source_id]
+        title, kind = origins[source_id]
         # A colleague's account is a voter's hash, which is kept only to limit their shares.
         return Share(title, source_id, by_member=True) if kind == COLLEAGUES else Share(title, source_id, account)
 
@@ -180,7 +180,6 @@ def _sighted(connection: Connection, desk_id: int, wanted: ColumnElement[bool], 
         source_id, account, dated_at, seen_at = row[-4:]
         if source_id not in origins:  # removed between the two queries
             continue
-        seen_at = max(seen_at, origins[source_id][-1])
         if sighted := found.get(row[0]):
             sighted.dated_at, sighted.seen_at = min(sighted.dated_at, dated_at), max(sighted.seen_at, seen_at)
             sighted.shares.append(share(source_id, account))

@@ -63,7 +63,7 @@ async def add(call: Call, text: str) -> Message:
 
     desk = desk or await _new_desk(call)
     added = [
-        s.label for s, first in resolved.sources if await services.db.write(sources.follow, desk.id, s, first, call.now)
+        source.label for source in await services.db.write(sources.follow_all, desk.id, resolved.sources, call.now)
     ]
     await services.db.write(sources.drop_own_source, desk.id, SAMPLE)
     interests = [text for text in resolved.interests if await services.db.write(steering.add_interest, desk.id, text)]

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from core.sources.health import LONGEST_BACK_OFF, next_poll_in
+from core.sources.updates import LONGEST_BACK_OFF, retry_in
 from tests.support.office import ELSEWHERE, FOOD, SPACE, cards, headlines
 
 
@@ -143,7 +143,7 @@ async def test_retry_after_is_honoured(office):
 
 
 def test_backing_off_never_gives_up():
-    waits = [next_poll_in("feed", failures) for failures in (1, 2, 3, 100_000)]
+    waits = [retry_in(failures) for failures in (1, 2, 3, 100_000)]
     assert waits == sorted(set(waits)) and waits[-1] == LONGEST_BACK_OFF
 
 

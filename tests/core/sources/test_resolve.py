@@ -38,10 +38,15 @@ async def test_what_names_no_source_is_told_the_choices(web, text):
         await resolve(web, text)
 
 
-async def test_a_feed_comes_under_its_final_address_with_its_first_poll(site, web):
+async def test_a_feed_keeps_the_address_given_and_comes_with_its_first_poll(site, web):
     url = site.serve("/feed", FEED, headers={"ETag": "1"})
     [(source, first)] = (await resolve(web, site.redirect("/old", url, 301))).sources
-    assert (source.address, source.title, first.cursor, first.moved_to) == (url, "Wire", {"ETag": "1"}, None)
+    assert (source.address, source.title, first.cursor, first.moved_to) == (
+        site.url("/old"),
+        "Wire",
+        {"ETag": "1"},
+        url,
+    )
     assert [entry.headline for entry in first.entries] == ["Rates rise"]
     assert site.hits("/feed") == 1
 
