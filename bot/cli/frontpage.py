@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.frontpage_training import train_frontpage
 from bot.cli.output import JsonFlag, print_json_lines, print_line, print_note
 from bot.cli.versions import open_versions
 from core.inference.explanation import evidence_lines
@@ -19,8 +18,6 @@ if TYPE_CHECKING:
     from models.frontpage.scorer import Scorer
 
 commands = typer.Typer()
-training = typer.Typer()
-training.command("frontpage")(train_frontpage)
 
 ROWS_AT_ONCE = 8192
 

@@ -37,11 +37,14 @@ if TYPE_CHECKING:
 
 LONGEST_AUDIENCE = 60
 
+training = typer.Typer()
+
 
 def _setting(text: str) -> Any:
     return typer.Option(help=text, rich_help_panel="Model settings (defaults depend on --arch)", show_default=False)
 
 
+@training.command("frontpage")
 def train_frontpage(
     file: Annotated[
         Path | None,
@@ -95,7 +98,7 @@ def train_frontpage(
     examples = read_examples(file) if file else _hacker_news_history(days)
     audience = " ".join((audience or (file.name.partition(".")[0] if file else HACKER_NEWS)).split())
 
-    from models.frontpage.train import search as training
+    from models.frontpage.train import search as searching
     from models.frontpage.train.builder import Materials, NetworkBuilder
     from models.frontpage.train.distillation import teacher_encoder
     from models.frontpage.train.report import report_lines, save_plot, summary
@@ -114,8 +117,8 @@ def train_frontpage(
             checkpoints=checkpoints,
         )
         workshop = NetworkBuilder(split.train, materials)
-        result = training.train_scorer(workshop, split, recipes, audience[:LONGEST_AUDIENCE] or "archive", beta)
-        scorer = training.refit(workshop, split, result) if refit else result.scorer
+        result = searching.train_scorer(workshop, split, recipes, audience[:LONGEST_AUDIENCE] or "archive", beta)
+        scorer = searching.refit(workshop, split, result) if refit else result.scorer
         for line in report_lines(result, split, beta, list(varied)):
             (print_note if as_json else print)(line)
         note = f"{arch}, {len(examples):,} rows, for {scorer.audience}"

@@ -7,7 +7,20 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import backup, classifier, desks, frontpage, ranking, sentiment, serve, setup, titles, versions
+from bot.cli import (
+    backup,
+    classifier,
+    desks,
+    frontpage,
+    frontpage_training,
+    ranking,
+    sentiment,
+    sentiment_training,
+    serve,
+    setup,
+    titles,
+    versions,
+)
 from bot.settings import load_settings
 from models.errors import UserError
 from models.nn.hub import choose_encoder
@@ -34,7 +47,7 @@ def newsdesk(
 
 for module in (serve, setup, ranking, frontpage, sentiment, titles, classifier, versions, desks, backup):
     app.add_typer(module.commands)
-for module in (frontpage, sentiment, titles, classifier):
+for module in (frontpage_training, sentiment_training, titles, classifier):
     train.add_typer(module.training)
 
 

@@ -1,42 +1,26 @@
-"""`newsdesk sentiment` and `newsdesk train sentiment`."""
+"""Defines `newsdesk sentiment`."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.output import JsonFlag, print_json_lines, print_line, print_note
-from bot.cli.pretraining import (
-    EmbeddingOption,
-    HiddenOption,
-    MinutesOption,
-    PretrainEpochsOption,
-    PretrainOption,
-    SeedOption,
-    UnlabelledOption,
-    read_pretraining,
-    resumable,
-)
-from bot.cli.versions import ServeFlag, keep_version, open_versions
+from bot.cli.output import JsonFlag, print_json_lines, print_line
+from bot.cli.versions import open_versions
 from core.tables.table import read_table
 from models.errors import UserError
-from models.sentiment.labels import LABELS, UNSURE, LabelledText
-from models.versions import SHIPPED
+from models.sentiment.labels import UNSURE
 
 if TYPE_CHECKING:
     from models.sentiment.judge import Judgement
-    from models.sentiment.train import Trained
 
 TASK = "sentiment"
 ROWS_AT_ONCE = 2048  # Enough to fill batches of equal length.
 UNREADABLE = "not English, or no words"
 
 commands = typer.Typer()
-training = typer.Typer()
 
 
 @commands.command()
@@ -85,70 +69,3 @@ def _described(text: str, entity: str, judgement: "Judgement") -> str:
     detail = f"leans {best}, {score:.0%}" if judgement.label == UNSURE else f"{score:.0%}"
     company = f" for {entity}" if entity else ""
     return f"{judgement.label}{company} ({detail if judgement.readable else UNREADABLE}): {text}"
-
-
-@training.command("sentiment")
-def train_sentiment(
-    file: Annotated[Path, typer.Argument(help="A table with text and label columns, and optionally entity.")],
-    arch: Annotated[Literal["encoder", "lstm"], typer.Option(help="encoder continues the shipped model.")] = "encoder",
-    epochs: Annotated[int | None, typer.Option(min=1, help="At most; it stops when validation worsens.")] = None,
-    minutes: MinutesOption = None,
-    pretrain: PretrainOption = None,
-    unlabelled: UnlabelledOption = None,
-    pretrain_epochs: PretrainEpochsOption = 3,
-    embedding: EmbeddingOption = 128,
-    hidden: HiddenOption = 256,
-    seed: SeedOption = 0,
-    serve: ServeFlag = False,
-) -> None:
-    """Train a sentiment model on your own labels: positive, negative, neutral and off-topic, or some of them."""
-    if arch == "encoder" and (pretrain or unlabelled):
-        raise UserError("The encoder is pretrained already. Add --arch lstm, or drop --pretrain and --unlabelled.")
-    rows = read_table(file, ["text", "label"], ["entity"])
-    examples = [LabelledText(row["text"], row["entity"], row.choice("label", LABELS)) for row in rows]
-    with resumable(TASK) as checkpoints:
-        pretraining = read_pretraining(pretrain, unlabelled, pretrain_epochs, checkpoints, seed)
-
-        from models.nn.lstm import LstmShape
-        from models.sentiment import train
-        from models.sentiment.networks import save_network
-
-        sides = train.split_examples(_readable(examples))
-        print_note(f"Training on {_counted(sides[0])}.\nValidating on {_counted(sides[1])}.")
-        plan = train.ENCODER_PLAN if arch == "encoder" else train.LSTM_PLAN
-        seconds = minutes and 60 * minutes
-        plan = replace(plan, epochs=epochs or plan.epochs, seconds=seconds, seed=seed, checkpoints=checkpoints)
-        if arch == "encoder":
-            trained = train.tune_encoder(open_versions().get(TASK, SHIPPED).path, *sides, plan)
-        else:
-            lstm = train.start_sentiment_lstm(sides[0], pretraining, LstmShape(embedding, hidden), seed)
-            trained = train.train_lstm(lstm, *sides, plan)
-        _report(trained, [label for label in LABELS if label not in {example.label for example in sides[0]}])
-        note = f"{arch} on {file.name}"
-        keep_version(TASK, lambda path: save_network(trained.network, path), trained.figures, note, serve)
-
-
-def _readable(examples: list[LabelledText]) -> list[LabelledText]:
-    from models.sentiment.judge import is_readable
-
-    kept = [example for example in examples if is_readable(example.text)]
-    if len(kept) < len(examples):
-        print_note(f"Left out {len(examples) - len(kept):,} of {len(examples):,} rows: {UNREADABLE}.")
-    return kept
-
-
-def _counted(examples: list[LabelledText]) -> str:
-    counts = Counter(example.label for example in examples)
-    return f"{len(examples):,} rows ({', '.join(f'{counts[label]:,} {label}' for label in LABELS)})"
-
-
-def _report(trained: "Trained", unused: list[str]) -> None:
-    continued = trained.network.architecture == "encoder"
-    for name, value in trained.figures.items():
-        before = f" (shipped model: {trained.starting_figures[name]:.3f})" if continued else ""
-        print_note(f"Validation {name}: {value:.3f}{before}")
-    if not trained.improved:
-        print_note("Training did not improve on its starting point. More rows, or more consistent labels, may help.")
-    if unused:
-        outcome = "keeps the shipped model's judgement of that" if continued else "will never answer so"
-        print_note(f"No training row is {' or '.join(unused)}: this model {outcome}.")
