@@ -1,8 +1,10 @@
-"""Whether a text is one that the English models can judge."""
+"""Tells whether a text is one that the English models can judge."""
 
+import math
 import re
 from functools import cache
-from typing import Any
+
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 _SAMPLE = 1000  # characters
 _NOT_LANGUAGE = re.compile(r"(?:https?://|www\.)\S+|[@$#][A-Za-z_]+|\b[A-Za-z]*[0-9][A-Za-z0-9]*")
@@ -11,8 +13,9 @@ _SPELLING = re.compile(r"(?:[^\W\d_]|['’])+")
 _LATIN_LETTER = re.compile(r"[A-Za-zÀ-ɏḀ-ỿ]")
 _CHARACTER_WORD = re.compile(r"[\u3041-\u30fa\u3400-\u9fff\uac00-\ud7af]")  # Japanese, Chinese and Korean
 _OTHER_ALPHABET = re.compile(r"[\u0370-\u1cff]")
-_MIN_EVIDENCE = 1.0  # the best language's lead over English, times the words
-_FLUENT_SCORE = 0.7  # A string of foreign names scores less than a sentence does.
+# Other scripts are told by their letters. Each rare language that is added would claim some English jargon.
+_LATIN_LANGUAGES = "en ca cs da de es et fi fr hr hu id it lt lv nl no pl pt ro sk sl sv tl tr vi"
+_MIN_LEAD = 3.4  # One in 2,000 of Hacker News's training headlines gives another language this lead over English.
 
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm", "azertyuiop", "qwertzuiop", "abcdefghijklmnopqrstuvwxyz")
 _KEY_RUNS = {keys[at : at + 3] for row in _KEY_ROWS for keys in (row, row[::-1]) for at in range(len(row) - 2)}
@@ -21,25 +24,26 @@ _UNSPEAKABLE = re.compile(r"(?=j[^aeiouys]|[^aeioubdnry]j|q[^ul]|[^aeioucnsrx]q|
 
 
 def is_english(text: str) -> bool:
-    """True when in doubt: a terse headline of names and jargon resembles any language a little."""
+    """Says yes when in doubt, since a terse headline of names and jargon resembles any language a little."""
     sample = _NOT_LANGUAGE.sub(" ", text[:_SAMPLE])
     if not sample.isascii():
         other = 3 * len(_CHARACTER_WORD.findall(sample)) + len(_OTHER_ALPHABET.findall(sample))
         if other >= 4 and 2 * other > len(_LATIN_LETTER.findall(sample)):
             return False
     words = _WORD.findall(sample)
-    # One word tells nothing; an accent tells as much as a word.
-    weight = min(len(words), 8) - all(map(str.isascii, words))
-    if len(words) < 2 or weight < 2:
+    # Two words tell nothing, unless one of them has an accent.
+    if len(words) < (3 if all(map(str.isascii, words)) else 2):
         return True
-    scores = _detector().detect_details(" ".join(_SPELLING.findall(sample))).scores
-    best = max(scores.values(), default=0.0)
-    evidence = (best - scores.get("en", 0.0)) * weight
-    return evidence < (_MIN_EVIDENCE if best >= _FLUENT_SCORE else 2 * _MIN_EVIDENCE)
+    spelled = f" {' '.join(_SPELLING.findall(sample))} "
+    scores = dict(_detector().rank(spelled))
+    # The scores are log-likelihoods, whose noise grows with the root of the length.
+    lead = (max(scores.values()) - scores["en"]) / math.sqrt(len(spelled))
+    # Other languages do not give every word a capital, so such a text is likely a string of names.
+    return lead < (2 * _MIN_LEAD if spelled.istitle() else _MIN_LEAD)
 
 
 def is_gibberish(text: str) -> bool:
-    """Keyboard mashing, or nothing but punctuation."""
+    """Tells whether the text is keyboard mashing, or nothing but punctuation."""
     sample = text[:_SAMPLE]
     if not any(map(str.isalnum, sample)):
         return True
@@ -64,10 +68,7 @@ def _is_mashed(word: str) -> bool:
 
 
 @cache
-def _detector() -> Any:
-    import eldc
-
-    eldc.init()
-    detector = eldc.instance()
-    detector.set_scores(20)
+def _detector() -> LanguageIdentifier:
+    detector = LanguageIdentifier.from_model_file(MODEL_FILE)
+    detector.set_languages(_LATIN_LANGUAGES.split())
     return detector
