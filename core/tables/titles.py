@@ -16,7 +16,7 @@ _CURRENT = "CurrentKernelVersionId"
 
 
 def read_titles(paths: Sequence[Path], limit: int) -> list[Title]:
-    """The `limit` most voted. Memory grows with `limit`, not with the files."""
+    """Returns the `limit` most voted. Memory grows with `limit`, not with the files."""
     files = [path / KERNELS if path.is_dir() else path for path in paths]
     # A pipe can be read only once, and Meta Kaggle comes as files.
     columns = {file: table_columns(file, [_CURRENT, "ScriptId"]) if file.is_file() else set() for file in files}
@@ -32,7 +32,7 @@ def _plain_titles(file: Path) -> Iterator[Title]:
 
 
 def _notebook_titles(kernels: Path, versions: Sequence[Path], limit: int) -> Iterator[Title]:
-    """A notebook's votes are in one table, and the title of its current version in the other."""
+    """Joins a notebook's votes, in one table, to the title of its current version, in the other."""
     if not versions[0].exists():
         raise UserError(f"{kernels} holds no titles. Name Meta Kaggle's {VERSIONS} too, or put it in the same folder.")
     notebooks = (

@@ -76,7 +76,27 @@ def test_every_way_of_saving_gives_the_same_rows(form):
     ],
 )
 def test_other_countries_encodings(encoding, headline):
-    assert read(f"headline\n{headline}\n".encode(encoding))[0]["headline"] == headline
+    plain = "The bank holds its rates\n" * 300
+    assert read(f"headline\n{plain}{headline}\n".encode(encoding))[-1]["headline"] == headline
+
+
+@pytest.mark.parametrize("plain_rows", [0, 300])
+@pytest.mark.parametrize("encoding", ["cp1252", "cp1250", "cp1257", "mac-roman"])
+def test_a_file_with_few_accents_is_read_rightly_or_refused(encoding, plain_rows):
+    headlines = ["Škoda recalls 9,000 cars", "Oil at £50", "Wałęsa speaks", "Nestlé’s new chief", "Øresund link shut"]
+    for headline in headlines:
+        text = "headline\n" + "The bank holds its rates\n" * plain_rows + headline
+        try:
+            assert read(text.encode(encoding))[-1]["headline"] == headline
+        except UserError as error:
+            assert "Save the file as CSV UTF-8" in str(error)
+        except UnicodeEncodeError:
+            continue
+
+
+def test_a_byte_that_two_code_pages_read_equally_well_is_refused():
+    with pytest.raises(UserError, match=r"could be .* or .* text\. Save the file as CSV UTF-8"):
+        read("headline\nOil at £50\n".encode("cp1252"))
 
 
 def test_one_column_keeps_unquoted_separators_and_quotation_marks():
@@ -147,7 +167,7 @@ def test_an_encoding_that_changes_beyond_the_sample_is_refused_at_its_line(monke
 
 def test_a_huge_cell_is_read_and_an_endless_line_refused(monkeypatch):
     assert len(read(f'headline,url\n"{"x" * 1_000_000}",a\n')[0]["headline"]) == 1_000_000
-    monkeypatch.setattr(text_file, "MAX_CELL", 1000)
+    monkeypatch.setattr(text_file, "MAX_LINE", 1000)
     with pytest.raises(UserError, match="line 2: the line has over 1,000"):
         read("headline\n" + "x" * 2000)
 

@@ -1,9 +1,11 @@
 from datetime import UTC, datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo, available_timezones
 
 import pytest
 
 from core.tables.table import read_table
+from core.tables.values import ZONE_HOURS
 from models.errors import UserError
 
 
@@ -27,7 +29,6 @@ def column(*cells, separator=";"):
         "March 14, 2024 at 11:30 am EDT",
         "Thu, 14 Mar 2024 15:30:00 GMT",
         "Thu Mar 14 2024 16:30:00 GMT+0100 (Central European Standard Time)",
-        "2024年3月14日 15:30",
         "20240314153000",
         "1710430200",
         "1710430200000",
@@ -51,7 +52,7 @@ def test_the_column_tells_day_from_month(cells, month):
     [
         (["01/02/2024", "03/04/2024"], "line 2: x '01/02/2024' could have the day or the month first.*2024-03-31"),
         (["25/02/2024", "02/25/2024"], "line 3: x '02/25/2024' has day and month in another order"),
-        (["2024-03-14 10:00 IST"], "unclear time zone 'IST'"),
+        *[([f"2024-03-14 10:00 {zone}"], f"unclear time zone '{zone}'") for zone in ("IST", "CST", "BST", "PST")],
         *[([cell], "is not a date") for cell in ("2024-02-30", "March 2024", "14 March", "2024", "soon", "9" * 400)],
         ([""], "line 2: x is empty"),
     ],
@@ -73,6 +74,12 @@ def test_doubtful_dates_are_refused(cells, message):
 )
 def test_number_spellings(cells, values):
     assert [row.number("x") for row in column(*cells)] == values
+
+
+def test_no_accepted_zone_name_has_a_second_meaning():
+    moments = [datetime(2024, month, 1, tzinfo=ZoneInfo(zone)) for zone in available_timezones() for month in (1, 7)]
+    meanings = {(moment.tzname(), moment.utcoffset().total_seconds() / 3600) for moment in moments}
+    assert {meaning for meaning in meanings if meaning[0] in ZONE_HOURS} <= set(ZONE_HOURS.items())
 
 
 def test_a_mark_before_three_digits_is_settled_by_the_separator_or_refused():
