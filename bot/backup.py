@@ -1,4 +1,4 @@
-"""A backup is a zip of the store as an SQLite file, the voter key and the trained models."""
+"""Writes and restores a backup: a zip of the store as an SQLite file, the voter key and the trained models."""
 
 import os
 import shutil
@@ -85,7 +85,7 @@ def restore(settings: Settings, path: Path, now: datetime) -> Restored:
 
 
 def _save_present(settings: Settings, now: datetime) -> Path:
-    """As a backup. A database that is damaged or too new is moved into a folder instead, with its key and models."""
+    """Backs up the present data. A damaged or too new database is moved into a folder, with its key and models."""
     place = settings.home / f"before-restore-{now:%Y%m%d-%H%M%S-%f}"
     try:
         back_up(settings, place.with_suffix(".zip"), any_key=True)
@@ -115,7 +115,7 @@ def _fill(archive: zipfile.ZipFile, settings: Settings, store: Path) -> None:
 
 
 def _model_files(home: Path) -> list[Path]:
-    """Only what Newsdesk has put there. Each list of versions comes before the files that it names."""
+    """Lists only what Newsdesk has put there. Each list of versions comes before the files that it names."""
     ledgers = sorted((home / MODELS).glob("*/versions.json"))
     return ledgers + [
         file for ledger in ledgers for file in sorted(ledger.parent.glob("[0-9]*.*")) if file.suffix != ".partial"

@@ -1,6 +1,7 @@
 """Checks an installation. Each finding is whether something is sound, and a line that says how to fix it if not."""
 
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 
 from bot.home import checked_voter_key, open_database
@@ -44,13 +45,10 @@ async def _platforms(settings: Settings) -> list[Finding]:
 
 
 def _store(settings: Settings) -> list[Finding]:
-    db = open_database(settings)
-    try:
+    with closing(open_database(settings)) as db, db.explaining_errors():
         checked_voter_key(settings, db)
         active = db.read_now(desks.active)
         followed = {each.id: each for desk in active for each in db.read_now(sources.followed, desk.id)}
-    finally:
-        db.close()
     now = utc_now()
     summary = f"Database {db.name}: {counted(len(active), 'desk')}, {counted(len(followed), 'source')}."
     failing = [each for each in followed.values() if each.trouble(now) == "failing"]

@@ -1,4 +1,4 @@
-"""The data folder, which only its owner can read, and the database and key in it."""
+"""Opens the data folder, which only its owner can read, and the database and key in it."""
 
 import os
 import secrets
@@ -13,6 +13,7 @@ from core.store.database import Database
 from models.errors import UserError
 
 KEY_FILE = "voter.key"
+SHORTEST_KEY = 16  # bytes
 
 
 def prepare_home(settings: Settings) -> Path:
@@ -41,9 +42,16 @@ def open_database(settings: Settings) -> Database:
 
 
 def checked_voter_key(settings: Settings, db: Database) -> bytes:
-    """Under another key, members would count twice and `forget me` would miss their earlier votes."""
+    """Returns the database's own key. Under another, members would count twice and `forget me` would miss votes."""
     key = voter_key(settings)
-    if not db.write_now(keys.is_usual, "voter", key):
+    if len(key) < SHORTEST_KEY:
+        raise UserError(
+            f"The voter key {settings.home / KEY_FILE} is empty or cut short. Copy it back from a backup. "
+            "If it is lost, see docs/operating.md."
+        )
+    with db.explaining_errors():
+        is_usual = db.write_now(keys.is_usual, "voter", key)
+    if not is_usual:
         raise UserError(
             f"This database was used with another voter key. Put its {KEY_FILE} in {settings.home}, or that file's "
             "text in NEWSDESK_VOTER_KEY. If it is lost, see docs/operating.md."
@@ -52,15 +60,24 @@ def checked_voter_key(settings: Settings, db: Database) -> bytes:
 
 
 def voter_key(settings: Settings) -> bytes:
-    """Kept outside the database, so that a copy of the database alone does not tell who voted."""
+    """Reads or makes the key. It is kept outside the database, so that a copy of that alone does not tell who voted."""
     if settings.voter_key:
         return settings.voter_key.get_secret_value().encode()
     path = prepare_home(settings) / KEY_FILE
-    if not path.exists():
-        # Linked into place, so that the key is whole, and the first of two processes decides it.
-        with tempfile.NamedTemporaryFile("w", dir=path.parent) as file, suppress(FileExistsError):
-            file.write(secrets.token_hex(32))
-            file.flush()
-            os.fsync(file.fileno())
-            os.link(file.name, path)
-    return path.read_bytes().strip()
+    try:
+        if not path.exists():
+            _make_key(path)
+        return path.read_bytes().strip()
+    except OSError as error:
+        raise UserError(
+            f"The voter key {path} cannot be used ({error.strerror}). Check its owner, its rights and the free space."
+        ) from error
+
+
+def _make_key(path: Path) -> None:
+    # It is linked into place, so that the key is whole, and the first of two processes decides it.
+    with tempfile.NamedTemporaryFile("w", dir=path.parent) as file, suppress(FileExistsError):
+        file.write(secrets.token_hex(32))
+        file.flush()
+        os.fsync(file.fileno())
+        os.link(file.name, path)

@@ -1,4 +1,4 @@
-"""Logging to standard error, with every secret blanked out whichever library lets it slip."""
+"""Logs to standard error, with every secret blanked out whichever library lets it slip."""
 
 import logging
 import re

@@ -16,7 +16,7 @@ COLLECT_AFTER = 50_000  # allocations
 
 
 def before_loading() -> None:
-    """Before numpy and torch are imported, and before any thread starts."""
+    """Sets what must be set before numpy and torch are imported, and before any thread starts."""
     for name, value in ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     if platform.libc_ver()[0] == "glibc":  # It would give each thread a heap, with a high-water mark of its own.

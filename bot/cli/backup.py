@@ -1,4 +1,4 @@
-"""`newsdesk backup` and `newsdesk restore`."""
+"""Defines `newsdesk backup` and `newsdesk restore`."""
 
 from datetime import UTC, datetime
 from pathlib import Path

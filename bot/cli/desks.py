@@ -1,4 +1,4 @@
-"""`newsdesk desks`."""
+"""Defines `newsdesk desks`."""
 
 from contextlib import closing
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Results go to standard output, progress and reports to standard error."""
+"""Prints results to standard output, and progress and reports to standard error."""
 
 import json
 import re
@@ -19,7 +19,7 @@ def print_json_lines(records: Iterable[Mapping[str, Any]]) -> None:
 
 
 def printable(text: str) -> str:
-    """On one line, and without the control characters by which a headline could drive the terminal."""
+    """Puts the text on one line, without the control characters by which a headline could drive the terminal."""
     return _CONTROLS.sub(" ", text)
 
 

@@ -1,4 +1,4 @@
-"""`newsdesk run` and `newsdesk doctor`."""
+"""Defines `newsdesk run` and `newsdesk doctor`."""
 
 import asyncio
 import signal

@@ -1,3 +1,5 @@
+"""Defines `newsdesk setup`."""
+
 import json
 from typing import Annotated
 

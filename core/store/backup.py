@@ -15,7 +15,7 @@ ROWS_AT_ONCE = 2000
 
 
 def copy_store(source: Database, target: Database) -> None:
-    """As of one instant."""
+    """Replaces the target's rows with the source's, as they were at one instant."""
     with source.engine.connect() as reading:
         if reading.dialect.name == "postgresql":  # SQLite's transactions are snapshots already.
             reading.execution_options(isolation_level="REPEATABLE READ")
@@ -23,8 +23,9 @@ def copy_store(source: Database, target: Database) -> None:
 
 
 def restore_store(backup: Database, target: Database, now: datetime) -> None:
-    """In one transaction. What the channels have been shown since the backup is not posted again, and
-    whoever has asked to be forgotten since stays so.
+    """Replaces the target's rows with the backup's, in one transaction.
+
+    What the channels have been shown since is not posted again, and whoever has asked to be forgotten stays so.
     """
     with backup.engine.connect() as reading:
         target.write_now(_restore, reading, now)

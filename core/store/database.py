@@ -6,7 +6,7 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -16,7 +16,7 @@ from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import Connection, Row, Table, create_engine, event, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy.exc import ArgumentError, DBAPIError, InternalError, OperationalError
 
 from models.errors import UserError
 
@@ -30,6 +30,7 @@ MIGRATION_LOCK = 0x6E657773  # Any number that other programs on the server do n
 OLDEST_SQLITE = (3, 37)  # Earlier ones cut joined vectors short.
 CONNECTIONS = 11  # one for each thread that uses the store
 FIRST_RETRY, LONGEST_RETRY = 0.1, 10.0  # seconds
+PASSING_FAULTS = (OperationalError, InternalError)  # PostgreSQL raises the second while it is read-only.
 
 
 class UnreadableError(UserError):
@@ -37,6 +38,8 @@ class UnreadableError(UserError):
 
 
 class Database:
+    """Runs functions of a connection, each in a transaction, on the caller's thread or off the event loop."""
+
     def __init__(self, url: str) -> None:
         try:
             parsed = make_url(url)
@@ -47,6 +50,11 @@ class Database:
                 parsed, hide_parameters=True, pool_size=CONNECTIONS, pool_pre_ping=parsed.drivername != "sqlite"
             )
         except (ArgumentError, ValueError, ImportError) as error:
+            if isinstance(error, ImportError) and parsed.drivername == "postgresql+psycopg":
+                raise UserError(
+                    "DATABASE_URL names PostgreSQL, whose driver is not installed. "
+                    "In Newsdesk's folder, run: pip install --constraint constraints.txt '.[postgres]'"
+                ) from error
             raise UserError("DATABASE_URL must look like postgresql://user:password@host/name.") from error
         if "@" in (parsed.host or ""):
             raise UserError("DATABASE_URL has more than one @. In a password, write it as %40.")
@@ -65,17 +73,23 @@ class Database:
         self._retry_turn = asyncio.Lock()
 
     def migrate(self) -> None:
+        """Brings the schema up to date, and proves that the database can be written."""
         try:
-            self.write_now(_upgrade)
-        except DBAPIError as error:
-            cause = str(error.orig).splitlines()[0]
-            raise (UnreadableError if is_damage(error) else UserError)(
-                f"The database {self.name} cannot be opened: {cause}"
-            ) from error
+            with self.explaining_errors():
+                self.write_now(_upgrade)
         except CommandError as error:
             raise UnreadableError(
                 "A newer Newsdesk wrote this database. Upgrade, or restore an older backup."
             ) from error
+
+    @contextmanager
+    def explaining_errors(self) -> Iterator[None]:
+        """Turns the driver's errors into messages for the operator."""
+        try:
+            yield
+        except DBAPIError as error:
+            kind = UnreadableError if is_damage(error) else UserError
+            raise kind(f"The database {self.name} cannot be opened: {str(error.orig).splitlines()[0]}") from error
 
     def read_now(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         with self.engine.connect() as connection:
@@ -97,10 +111,10 @@ class Database:
     async def write_retrying(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Writes what only this process knows, and so waits out a full disk or a database that is down."""
+        """Writes what only this process knows, and so waits out a full disk, or a database down or read-only."""
         try:
             return await self.write(work, *args, **kwargs)
-        except OperationalError as error:
+        except PASSING_FAULTS as error:
             if not self._retry_turn.locked():
                 log.error("The database cannot be written (%s). Votes and receipts wait in memory.", error.orig)
         async with self._retry_turn:
@@ -108,7 +122,7 @@ class Database:
             while True:
                 try:
                     return await self.write(work, *args, **kwargs)
-                except OperationalError:
+                except PASSING_FAULTS:
                     await asyncio.sleep(pause)
                     pause = min(2 * pause, LONGEST_RETRY)
 
@@ -119,12 +133,12 @@ class Database:
 
 
 def is_damage(error: DBAPIError) -> bool:
-    """SQLite reports a broken file with this very class, and a lock or a full disk with a subclass."""
+    """Tells a broken SQLite file, which raises this very class, from a lock or a full disk, which raise subclasses."""
     return type(error.orig) is sqlite3.DatabaseError
 
 
 def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
-    """An insert that has the `on_conflict_…` methods, which both databases spell alike."""
+    """Returns an insert that has the `on_conflict_…` methods, which both databases spell alike."""
     return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
 
 
@@ -142,6 +156,8 @@ def _upgrade(connection: Connection) -> None:
     if connection.dialect.name == "postgresql":
         connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
     command.upgrade(migration_config(connection), "head")
+    # With nothing to migrate, a read-only database would otherwise pass, and fail at the first vote.
+    connection.exec_driver_sql("UPDATE alembic_version SET version_num = version_num")
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: Any) -> None:

@@ -17,7 +17,7 @@ _EDITIONS = select(digests.c.id, *desks.c["platform", "workspace", "channel"], *
 
 @dataclass(frozen=True)
 class Later:
-    """Rows of the store that is being replaced, under its own ids."""
+    """Holds rows of the store that is being replaced, under its own ids."""
 
     digests: list[Record]
     messages: list[Record]
@@ -45,7 +45,7 @@ def read_later(live: Connection, backup: Connection) -> Later:
 
 
 def write_later(connection: Connection, later: Later, desk_ids: Mapping[int, int]) -> None:
-    """Under new ids, since the backup may be another installation's. `desk_ids` has each desk's old and new one."""
+    """Writes the rows under new ids, since the backup may be another installation's. `desk_ids` maps old to new."""
     story_ids = {}
     for story in later.stories:
         connection.execute(upsert(connection, stories).values(_without_id(story)).on_conflict_do_nothing())

@@ -9,7 +9,7 @@ from core.store.schema import key_checks
 
 
 def is_usual(connection: Connection, name: str, key: bytes) -> bool:
-    """The first key to be asked about becomes the usual one."""
+    """Tells whether this is the usual key, which the first one to be asked about becomes."""
     digest = hmac.new(key, name.encode(), "sha256").hexdigest()
     connection.execute(upsert(connection, key_checks).values(name=name, digest=digest).on_conflict_do_nothing())
     return connection.scalar(select(key_checks.c.digest).filter_by(name=name)) == digest

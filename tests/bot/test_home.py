@@ -1,8 +1,9 @@
 from contextlib import closing
+from datetime import UTC, datetime
 
 import pytest
 
-from bot.backup import back_up
+from bot.backup import back_up, restore
 from bot.home import KEY_FILE, checked_voter_key, open_database, prepare_home
 from bot.settings import Settings
 from models.errors import UserError
@@ -32,3 +33,24 @@ def test_a_database_that_cannot_be_opened_is_named_without_its_password(address)
     with pytest.raises(UserError) as raised:
         open_database(Settings(database_url=f"postgresql://{address}"))
     assert "s3cret" not in str(raised.value)
+
+
+@pytest.mark.parametrize("text", ["", "\n", "0f3a"])
+def test_an_empty_voter_key_is_refused_and_a_backup_brings_it_back(text, tmp_path):
+    settings = Settings()
+    with closing(open_database(settings)) as db:
+        key = checked_voter_key(settings, db)
+        back_up(settings, tmp_path / "backup.zip")
+        (settings.home / KEY_FILE).write_text(text)
+        with pytest.raises(UserError, match="empty or cut short"):
+            checked_voter_key(settings, db)
+        restore(settings, tmp_path / "backup.zip", datetime.now(UTC))
+        assert checked_voter_key(settings, db) == key
+
+
+def test_a_voter_key_that_cannot_be_read_is_named():
+    settings = Settings()
+    with closing(open_database(settings)) as db:
+        (settings.home / KEY_FILE).mkdir()  # Unlike a file's rights, this stops root too.
+        with pytest.raises(UserError, match=r"voter\.key cannot be used"):
+            checked_voter_key(settings, db)

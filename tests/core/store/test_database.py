@@ -1,4 +1,5 @@
 import stat
+import sys
 from contextlib import closing
 
 import pytest
@@ -45,3 +46,41 @@ def test_a_bad_database_url_is_named_without_its_password(url, tmp_path):
     with pytest.raises(UserError, match=r"DATABASE_URL|cannot be opened") as raised:
         open_database(Settings(database_url=url.format(folder=tmp_path)))
     assert "hunter2" not in str(raised.value)
+
+
+def read_only(database_url):
+    if database_url:
+        return f"{database_url}%20-cdefault_transaction_read_only%3Don"
+    return f"sqlite:///file:{Settings().sqlite_path}?mode=ro&uri=true"
+
+
+def test_a_read_only_database_is_refused_at_the_start(database_url):
+    open_database(Settings(database_url=database_url)).close()
+    with pytest.raises(UserError, match=r"cannot be opened: .*read-?only"):
+        open_database(Settings(database_url=read_only(database_url)))
+
+
+async def test_a_write_waits_while_the_database_is_read_only(database_url):
+    with closing(open_database(Settings(database_url=database_url))) as db:
+        is_postgres = bool(database_url)
+        states = iter([True, True, False])
+
+        def write(connection):
+            refuses = next(states)
+            if not is_postgres:
+                connection.exec_driver_sql(f"PRAGMA query_only={refuses}")
+            elif refuses:
+                connection.exec_driver_sql("SET TRANSACTION READ ONLY")
+            try:
+                return connection.execute(text("UPDATE alembic_version SET version_num = version_num")).rowcount
+            finally:
+                if not is_postgres:
+                    connection.exec_driver_sql("PRAGMA query_only=false")
+
+        assert await db.write_retrying(write) == 1
+
+
+def test_a_missing_postgresql_driver_is_named_with_its_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    with pytest.raises(UserError, match=r"driver is not installed.*\[postgres]"):
+        open_database(Settings(database_url="postgresql://me@localhost/x"))
