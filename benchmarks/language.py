@@ -1,4 +1,6 @@
-"""How often the language check refuses a headline: `python -m benchmarks.language`."""
+"""Measures how often the language check refuses a headline, and its speed: `python -m benchmarks.language`."""
+
+import time
 
 import fastfeedparser
 
@@ -17,6 +19,9 @@ def main() -> None:
     for name, texts in sets.items():
         foreign, mashed = sum(not is_english(text) for text in texts), sum(map(is_gibberish, texts))
         print(f"{name}: of {len(texts):,}, {foreign} not English ({foreign / len(texts):.2%}), {mashed} gibberish")
+    started = time.process_time()
+    checked = [is_english(text) for text in sets["newswire"]]
+    print(f"{len(checked) / (time.process_time() - started):,.0f} newswire headlines a second, on one core")
 
 
 if __name__ == "__main__":
