@@ -27,8 +27,8 @@ from benchmarks.rig.platforms import Seen
 from benchmarks.rig.process import Bot, peak_megabytes
 from benchmarks.rig.world import World, open_world, table, within
 from bot.retraining import JOB
-from core.digest.ahead import AHEAD
 from core.domain.schedule import Schedule
+from core.jobs.publishing import AHEAD
 from core.sources.health import POLL_EVERY
 from core.store import retention, schema
 from tests.support.slack_server import ACK_DEADLINE, Exchange

@@ -6,7 +6,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
 from benchmarks.taste_teams import DIGEST, Day, Digest, Ranker, Team
-from core.digest.pool import BACKGROUND_COVERS, SILENCE_COVERS, TIME_TO_VOTE
+from core.digest.feedback import BACKGROUND_COVERS, SILENCE_COVERS, TIME_TO_VOTE
 from core.ranking.scores import fit_taste, rank
 from core.ranking.selection import select_digest
 

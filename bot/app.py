@@ -69,7 +69,8 @@ def adapters_for(settings: Settings, newsroom: Newsroom) -> list[Adapter]:
 
 async def serve(settings: Settings, newsroom: Newsroom, adapters: list[Adapter], tick: timedelta = TICK) -> None:
     """Runs until it is cancelled or the last adapter has ended. One platform's dead token does not stop the other."""
-    newsroom.services.chats.update({adapter.platform: adapter for adapter in adapters})
+    for adapter in adapters:
+        newsroom.services.attach(adapter)
     scheduler = build_scheduler(newsroom, tick)
     async with AsyncExitStack() as stack:
         if settings.health_port:

@@ -3,8 +3,6 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import partial
 
@@ -12,15 +10,13 @@ from sqlalchemy.exc import OperationalError
 
 from core.commands.catalogue import SPECS
 from core.commands.dispatch import Dispatcher
-from core.digest.ahead import crowd, publish_ahead
-from core.digest.compose import publish
-from core.digest.pool import Archive
 from core.domain.chat import Place, PostedDigest, Reaction, Reply, Request, say
 from core.domain.command_spec import CommandSpec, Suggestion
 from core.domain.desk import Desk
 from core.jobs import samples, votes
 from core.jobs.courier import Courier
 from core.jobs.poller import Poller
+from core.jobs.publishing import crowd, publish, publish_ahead
 from core.jobs.services import Services
 from core.jobs.tasks import Tasks
 from core.store import desks, digests, retention, sources
@@ -31,7 +27,7 @@ CATCH_UP_WAIT = timedelta(minutes=3)  # After downtime, a digest waits this long
 RETRY_COMPOSING = timedelta(minutes=1)
 COMMANDS_IN_HAND = 100  # Past this, a queue would only grow, until every answer came too late to be read.
 
-Publish = Callable[[Archive, int, datetime], object]
+Publish = Callable[[Services, int, datetime], object]
 
 
 class Newsroom:
@@ -39,9 +35,8 @@ class Newsroom:
 
     def __init__(self, services: Services) -> None:
         self.services = services
-        self._bulk = replace(services, lane=ThreadPoolExecutor(1, "bulk"))
         self.courier = Courier(services)
-        self._poller = Poller(self._bulk)
+        self._poller = Poller(services)
         self._dispatcher = Dispatcher(services, self.courier)
         self._room_for_commands = asyncio.Semaphore(COMMANDS_IN_HAND)
         self._composing = Tasks("Composing a digest")
@@ -143,8 +138,7 @@ class Newsroom:
 
     async def stop(self) -> None:
         await self.stop_jobs()
-        for lane in (self.services.lane, self.services.slow_lane, self._bulk.lane):
-            lane.shutdown(cancel_futures=True)
+        self.services.close()
 
     async def _start_digests(self, now: datetime) -> None:
         active = await self.services.db.read(desks.active, self.platforms)
@@ -167,12 +161,15 @@ class Newsroom:
         return any(each.overdue(now) for each in await self.services.db.read(sources.followed, desk.id))
 
     async def _publish(self, desk: Desk, work: Publish, due_since: datetime) -> None:
-        now = self.services.now
+        services, now = self.services, self.services.now
         try:
-            async with self._composing_turns[desk.place.platform]:
-                if now() - due_since < CATCH_UP_WAIT and await self._catching_up(desk, now()):
-                    return
-                await self._bulk.compute(lambda: work(self._bulk.archive, desk.id, now()))
+            while True:  # A desk with much to read takes several turns, and other desks' digests pass between them.
+                async with self._composing_turns[desk.place.platform]:
+                    if now() - due_since < CATCH_UP_WAIT and await self._catching_up(desk, now()):
+                        return
+                    if await services.reader.take_turn(desk, now(), services.background):
+                        await services.background.run(work, services, desk.id, now())
+                        break
         except Exception as error:
             told = desk.id in self._failed_at
             self._failed_at[desk.id] = now()

@@ -9,7 +9,6 @@ from sqlalchemy import Connection
 from benchmarks.rig.news import News
 from benchmarks.rig.world import World
 from core.digest.cards import story_card
-from core.digest.pool import Archive
 from core.domain.chat import say
 from core.domain.company import parse_company
 from core.domain.desk import Desk
@@ -20,6 +19,7 @@ from core.inference.serving import Models
 from core.sources.arrivals import Arrival
 from core.sources.types import Entry, Poll
 from core.store import desks, digests, schema, sources, steering, stories, watchlist
+from core.store import readings as stored
 from models.frontpage.items import Item
 from recipes.corpus import corpus_rows
 
@@ -64,10 +64,10 @@ def write_stories(world: World, a_day: int, days: int, until: datetime) -> None:
 
 def write_digests(world: World, desk: Desk, days: int, until: datetime, voters: int = 3) -> None:
     """Eight stories on each earlier day, on each of which each voter has reacted with a chance of one in three."""
-    archive, chance = Archive(world.db, Models(world.folder / "home")), random.Random(desk.id)
+    chance = random.Random(desk.id)
     old = world.db.read_now(stories.seen_since, desk.id, until - timedelta(days=365), 10**6)
-    old = [each for each in old if each.seen_at < until - timedelta(days=1)]
-    picked = iter(archive.stories(chance.sample(old, 8 * days)))
+    old = [each for each in old if each.dated_at < until - timedelta(days=1)]
+    picked = iter(chance.sample(old, 8 * days))
 
     def write(connection: Connection) -> None:
         for ago in range(days, 0, -1):
@@ -131,6 +131,7 @@ def _add_read_stories(
 ) -> None:
     for source_id, batch in batches.items():
         stories.add_shares(connection, source_id, batch, moment)
-    while rows := stories.unread(connection, 5000):
-        stories.save_readings(connection, {row.id: readings[row.headline] for row in rows})
+    reader = next(iter(readings.values())).encoder
+    while unread := stored.unread_among(connection, reader, stored.next_unread(connection, reader, 5000)):
+        stored.save(connection, {story.id: readings[story.headline] for story in unread})
     connection.execute(schema.sources.update().values(fetched_at=moment, last_story_at=moment))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from core.digest.pool import Archive
 from core.domain.chat import Chat, Command, Line, Member, Request, Span
 from core.domain.desk import Desk
 from core.domain.schedule import day_name
@@ -49,10 +48,6 @@ class Call:
     @property
     def chat(self) -> Chat:
         return self.services.chats[self.request.place.platform]
-
-    @property
-    def archive(self) -> Archive:
-        return self.services.archive
 
     @property
     def voter(self) -> str:

@@ -1,34 +1,120 @@
-"""A story as a message."""
+"""Writes an event as a message."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
-from core.domain.chat import Line, Link, Span, StoryCard
+import regex
+
+from core.domain.chat import Bold, Command, Line, Link, Span, StoryCard
+from core.domain.english import counted, listed, quoted
 from core.domain.story import Story
 
-LONGEST_SOURCE_NAME = 60
+LONGEST_NAME = 60
 MOST_OUTLETS_NAMED = 5
+MOST_AUTHORS_NAMED = 3
+ROOM_FOR_LINKS = 1800  # characters. An aggregator's links are long, and a platform would cut the card's end.
+WORDS_TO_FIND_IT_BY = 8
+
+_PAPER = re.compile(
+    r"(?:[\w-]+\.)*(?:(?:arxiv|biorxiv|medrxiv|chemrxiv|doi|aclanthology|nber|plos|pnas|acm|ieee|iacr)\.org"
+    r"|openreview\.net|(?:ssrn|sciencedirect|springer|cell|thelancet)\.com|ncbi\.nlm\.nih\.gov|mlr\.press)/"
+    r"|nature\.com/articles/s|.*/(?:doi|10\.\d{4,})/"
+)
+# With these, a source's title could pose as another part of the card, or turn the line around.
+_CARD_PUNCTUATION = regex.compile(r"[·•∙⋅“”\"\p{Cf}]")
+_LIKE_A_DOMAIN = regex.compile(r"\w[.。．․]\w")
 
 
-def story_card(story: Story, position: int, reason: str, labels: Sequence[str] = ()) -> StoryCard:
-    details: list[Line] = [[*_origin(story), f" · {reason}"]]
+@dataclass(frozen=True)
+class Cards:
+    """Writes the cards of one digest."""
+
+    now: datetime
+    posted: bool = True  # `why` finds a posted card by its position, and a preview's by its words.
+
+    def card(self, event: Story, position: int, reason: str, labels: Sequence[str] = ()) -> StoryCard:
+        handle = str(position) if self.posted else " ".join(event.headline.split()[:WORDS_TO_FIND_IT_BY])
+        return story_card(event, position, reason, labels, self.now, Command(f"newsdesk why {handle}"))
+
+
+def story_card(
+    event: Story,
+    position: int,
+    reason: str,
+    labels: Sequence[str] = (),
+    now: datetime | None = None,
+    lists_the_rest: Command | None = None,
+) -> StoryCard:
+    parts: list[Line] = [[_origin(event)]]
+    if event.typed:
+        parts.append(["headline typed by a colleague"])
+    if now:
+        parts.append([_age(now - event.dated_at)])
+    if event.authors and _PAPER.match(event.link_key):
+        parts.append([f"by {listed([_name(author) for author in event.authors], MOST_AUTHORS_NAMED + 1)}"])
+    if discussion := next((telling.discussion for telling in event.tellings if telling.discussion), None):
+        parts.append([Link("discussion", discussion)])
+    if elsewhere := _elsewhere(event, lists_the_rest):
+        parts.append(elsewhere)
+    parts.append([reason])
+
+    details = [[span for part in parts for span in (" · ", *part)][1:]]
+    if event.update_of:
+        details.insert(0, [Bold("Update"), f" to {quoted(event.update_of.headline, 100)}"])
     if labels:
         details.append([" · ".join(labels)])
-    return StoryCard(story.headline, story.url, details, position)
+    return StoryCard(event.headline, event.url, list(details), position)
 
 
-def _origin(story: Story) -> list[Span]:
-    """Where the story is published, who brought it here, and where else it was told."""
-    first, *others = dict.fromkeys(share.source[:LONGEST_SOURCE_NAME] for share in story.shares) or [story.domain]
-    # As links, so that a story which was merged by mistake can still be read.
-    tellings = {
-        telling.link_key: Link(telling.domain, telling.url)
-        for telling in story.merged
-        if telling.link_key != story.link_key and not all(share.by_member for share in telling.shares)
-    }
-    elsewhere: list[Span] = [*tellings.values()] or [*others]
-    spans: list[Span] = [first if first.endswith(story.domain) else f"{story.domain} via {first}"]
-    for number, outlet in enumerate(elsewhere[:MOST_OUTLETS_NAMED]):
-        spans += [", " if number else ", also in ", outlet]
-    if rest := elsewhere[MOST_OUTLETS_NAMED:]:
-        spans.append(f" and {len(rest)} more")
+def other_tellings(event: Story) -> list[Story]:
+    """Returns one telling for each further link. A link that only members gave gains no standing by being merged."""
+    by_link: dict[str, Story] = {}
+    for telling in event.merged:
+        if telling.link_key != event.link_key and (event.from_members or not telling.from_members):
+            by_link.setdefault(telling.link_key, telling)
+    return list(by_link.values())
+
+
+def _origin(event: Story) -> str:
+    """Says where the link leads, and then who brought it. A source chooses its title, so that never comes first."""
+    publisher = event.publisher
+    source = _name(event.shares[0].source) if event.shares else ""
+    if not source or source.lower().removeprefix("www.") == publisher:
+        return publisher
+    if _LIKE_A_DOMAIN.search(source):
+        return f"{publisher} via a source named {quoted(source)}"
+    return f"{publisher} via {source}"
+
+
+def _elsewhere(event: Story, lists_the_rest: Command | None) -> list[Span]:
+    """Links to the other publishers, so that a story which was merged by mistake can still be read."""
+    others = other_tellings(event)
+    links: dict[str, Link] = {}
+    room = ROOM_FOR_LINKS
+    for telling in others:
+        named_already = telling.publisher in (event.publisher, *links)
+        if not named_already and len(links) < MOST_OUTLETS_NAMED and len(telling.url) <= room:
+            links[telling.publisher] = Link(telling.publisher, telling.url)
+            room -= len(telling.url)
+
+    spans: list[Span] = []
+    for link in links.values():
+        spans += [", " if spans else "also in ", link]
+    if rest := len(others) - len(links):
+        spans.append(f"{' and ' if spans else ''}{counted(rest, 'more link')}")
+        if lists_the_rest:
+            spans += [": ", lists_the_rest]
     return spans
+
+
+def _name(text: str) -> str:
+    return " ".join(_CARD_PUNCTUATION.sub(" ", text).split())[:LONGEST_NAME]
+
+
+def _age(age: timedelta) -> str:
+    hours = age // timedelta(hours=1)
+    if hours < 1:
+        return "under an hour old"
+    return f"{counted(hours, 'hour') if hours < 48 else counted(age.days, 'day')} old"

@@ -1,66 +1,74 @@
-"""Composes a desk's digest, and records it in the outbox."""
+"""Composes a digest from a desk's pool. The same pool always gives the same digest."""
 
-from datetime import datetime
-
-from core.digest.cards import story_card
+from core.digest.cards import Cards
 from core.digest.header import delivery_notes, header, source_notes
-from core.digest.pool import Archive
-from core.digest.watchlist import coverage
+from core.digest.pool import Pool
+from core.digest.snapshot import Snapshot
 from core.digest.watchlist_section import label_texts, labels_of, watch_posts
-from core.domain.desk import Desk
+from core.domain.chat import Line
 from core.domain.digest import Edition, Post
 from core.domain.emoji import VOTE_MEANINGS, first_emoji
-from core.store import desks, digests, outbox, sources, steering
+from core.domain.english import counted, listed
+from core.ranking.selection import Slot, select_digest
 
 EXPLORING = "🧭 Exploring"
 
 
-def compose(archive: Archive, desk: Desk, now: datetime, scheduled: bool) -> Edition:
-    from core.ranking.selection import select_digest
-
+def compose(pool: Pool, scheduled: bool = False, posted: bool = True) -> Edition:
+    """A preview is the one edition that is not `posted`."""
+    snapshot = pool.snapshot
+    desk, now, window = snapshot.desk, snapshot.now, snapshot.window
     today = desk.schedule.local(now).date()
-    meanings = desk.preferences.meanings
-    pool = archive.pool(desk, now)
+    cards = Cards(now, posted)
+
     slots = select_digest(pool.taste, pool.ranked, desk.preferences.size, f"{desk.id} {today}")
-    covered = coverage(archive, desk, pool.since, now)
+    posts = [_story_post(pool, slot, position, cards) for position, slot in enumerate(slots, 1)]
     # The counts are of what has come in since the last edition; a runner-up from before it still has its label.
-    news = [company.since(pool.track.last_edition_at or pool.since) for company in covered]
+    news = [each.since(window.track.last_edition_at or window.since) for each in pool.covered]
+    posts += watch_posts(desk, pool.covered, news, [slot.story for slot in slots], cards)
 
-    posts = []
-    for position, slot in enumerate(slots, 1):
-        labels = labels_of(slot.story, covered)
-        reason = f"{EXPLORING}: {slot.reason}" if slot.exploring else slot.reason
-        posts.append(
-            Post(
-                story_card(slot.story, position, reason, label_texts(labels, meanings)),
-                slot.story,
-                slot.score,
-                "exploring" if slot.exploring else "ranked",
-                company=next(iter(labels), None),
-                label=next(iter(labels.values()), None),
-                emoji=first_emoji(VOTE_MEANINGS, meanings),
-            )
-        )
-    if slots:
-        posts += watch_posts(desk, news, [slot.story for slot in slots], pool.shown)
-
-    followed = archive.db.read_now(sources.followed, desk.id)
-    notes = (delivery_notes(desk, pool.track, today) if scheduled else []) + source_notes(followed, not slots, now)
+    notes = delivery_notes(desk, window.track, today) if scheduled else []
+    notes += source_notes(snapshot.followed, not slots, now) + _unranked_notes(snapshot, posted)
     top = Post(header(desk, today, scheduled, len(slots), len(pool.ranked), notes))
-    told = {f.id: f.trouble(now) for f in followed if f.trouble(now) != f.told}
     return Edition(
-        today, scheduled, now, [top, *posts], len(pool.ranked), told, archive.db.read_now(steering.mutes_of, desk.id)
+        local_date=today,
+        scheduled=scheduled,
+        covers_until=now,
+        posts=[top, *posts],
+        considered=len(pool.ranked),
+        told={each.id: each.trouble(now) for each in snapshot.followed if each.trouble(now) != each.told},
+        mutes=snapshot.mutes,
+        ranked_ids=[story.id for story in snapshot.stories] if window.over_quota else None,
     )
 
 
-def publish(archive: Archive, desk_id: int, now: datetime, scheduled: bool) -> Edition | None:
-    """None if no scheduled digest is due. An extra edition with no story is returned but not posted."""
-    archive.db.write_now(outbox.expire, desk_id, now)
-    while True:
-        after = archive.db.read_now(digests.latest_id, desk_id)
-        desk = archive.db.read_now(desks.get, desk_id)
-        if scheduled and (desk.paused or not desk.calendar.due(now)):
-            return None
-        edition = compose(archive, desk, now, scheduled)
-        if not (scheduled or edition.considered) or archive.db.write_now(digests.record, desk, edition, after):
-            return edition
+def _story_post(pool: Pool, slot: Slot, position: int, cards: Cards) -> Post:
+    meanings = pool.snapshot.desk.preferences.meanings
+    labels = labels_of(slot.story, pool.covered)
+    if slot.exploring:
+        reason = f"{EXPLORING}: {slot.reason}"
+    elif slot.story in pool.namesakes:
+        reason = pool.shared_reason(next(each for each in pool.ranked if each.story is slot.story))
+    else:
+        reason = slot.reason
+    return Post(
+        cards.card(slot.story, position, reason, label_texts(labels, meanings)),
+        slot.story,
+        slot.score,
+        "exploring" if slot.exploring else "ranked",
+        company=next(iter(labels), None),
+        label=next(iter(labels.values()), None),
+        emoji=first_emoji(VOTE_MEANINGS, meanings),
+    )
+
+
+def _unranked_notes(snapshot: Snapshot, posted: bool) -> list[Line]:
+    notes: list[Line] = []
+    brought = snapshot.window.over_quota
+    if cut := [f"{each.source.label} ({brought[each.id]:,})" for each in snapshot.followed if each.id in brought]:
+        latest = f"the latest {snapshot.window.quota:,}{' of each' if len(cut) > 1 else ''}"
+        notes.append([f"⚠️ More stories came than a digest can rank. I ranked {latest} from {listed(cut)}."])
+    if snapshot.unread:
+        unread = counted(snapshot.unread, "more story", "more stories")
+        notes.append([f"Still reading {unread}, for the {'next ' if posted else ''}digest."])
+    return notes

@@ -1,182 +1,142 @@
-"""Gathers what a desk's ranking works on: its stories, its votes and its taste."""
+"""Groups and ranks a desk's snapshot, and keeps the costly parts of that while their inputs stand."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
-from functools import lru_cache
-from itertools import compress
-from typing import TYPE_CHECKING, Any
+from datetime import datetime
+from typing import Generic, TypeVar
 
-import numpy as np
+from cachetools import LRUCache
 
+from core.digest.feedback import fit, load_feedback, load_unvoted
+from core.digest.repeats import not_yet_shown
+from core.digest.snapshot import Snapshot, load_snapshot
+from core.digest.watchlist import Coverage, coverage, load_watchlist, namesakes
 from core.domain.desk import Desk
-from core.domain.digest import Track
-from core.domain.emoji import vote_of
 from core.domain.mutes import Mutes
-from core.domain.story import Interest, Reading, Share, Story, Vote
-from core.events.grouping import WINDOW, merge
-from core.inference.serving import Models, scorer_item
-from core.ranking.sharer_weights import account_weights
-from core.ranking.tuning import Tuning
-from core.store import background as backdrop
-from core.store import digests, reactions, steering, stories
-from core.store.database import AnyRow, Database
-from core.store.reactions import Reacted
-from core.store.retention import KEEP_STORIES
-from core.store.stories import Sighted, unpack_vector
+from core.domain.story import Story
+from core.events.grouping import group_events
+from core.inference.serving import Models
+from core.ranking.reasons import reasons
+from core.ranking.scores import Ranked, Taste, fit_taste, rank
+from core.store import stories
+from core.store.database import Database
 
-if TYPE_CHECKING:
-    from core.ranking.scores import Ranked, Taste
+T = TypeVar("T")
 
-SHORTEST_COVER = timedelta(days=1)  # An extra edition just after the scheduled one takes the runners-up.
-OVERLAP = timedelta(minutes=5)  # for a poll that was being stored while the last digest was composed
-BACKGROUND_COVERS = KEEP_STORIES
-SILENCE_COVERS = timedelta(days=35)
-TIME_TO_VOTE = timedelta(hours=12)  # Before that, no reaction to a story says nothing at all.
-
-
-@dataclass(frozen=True)
-class Feedback:
-    """What a desk's taste is fitted to."""
-
-    votes: list[Vote]
-    interests: list[Interest]
-    history: list[tuple[Reacted, Story]]
+# Both count stories, of which each takes about 3 kB.
+KEPT_IN_EVENTS = 12_000
+KEPT_IN_TASTES = 12_000
+UPKEEP_OF_AN_ENTRY = 20
 
 
 @dataclass(frozen=True)
 class Pool:
-    """The stories that could go into a desk's next digest."""
+    """Holds the events that could go into a desk's next digest, best first."""
 
-    taste: "Taste"
-    ranked: list["Ranked"]
-    track: Track
-    since: datetime
-    shown: list[Story]
+    snapshot: Snapshot
+    taste: Taste
+    ranked: Sequence[Ranked]
+    covered: Sequence[Coverage]  # by watched company, its part of those events
+    namesakes: frozenset[Story]  # events that gain nothing from the desk's taste
+
+    def shared_reason(self, ranked: Ranked) -> str:
+        """Gives the reason for an event's place that does not rest on the desk's taste."""
+        return reasons(fit_taste([], [], [], self.snapshot.now, usual_chance=self.taste.usual_chance), [ranked])[0]
 
 
-@dataclass(frozen=True)
-class Archive:
-    """Reads a desk's data and runs models over it. Every method blocks, and belongs in a lane of `Services`."""
+def rank_pool(snapshot: Snapshot, unseen: Sequence[Story], taste: Taste) -> Pool:
+    covered = coverage(snapshot.watchlist, unseen)
+    set_aside = namesakes(covered, unseen)
+    ranked = [
+        # Likes of a company would lift whatever has its name.
+        replace(each, score=each.score - each.fit, fit=0.0) if each.fit > 0 and each.story in set_aside else each
+        for each in rank(taste, unseen, snapshot.now)
+    ]
+    return Pool(snapshot, taste, sorted(ranked, key=lambda each: -each.score), covered, set_aside)
 
-    db: Database
-    models: Models
+
+class Pools:
+    """Gives a desk's pool, taste and coverage as the store has them now. Every method blocks, and none writes."""
+
+    def __init__(self, db: Database, models: Models) -> None:
+        self._db = db
+        self._models = models
+        self._events = _Kept[tuple[list[Story], list[Story]]](KEPT_IN_EVENTS)
+        self._tastes = _Kept[Taste](KEPT_IN_TASTES)
 
     def pool(self, desk: Desk, now: datetime) -> Pool:
-        from core.ranking.scores import rank
+        snapshot, _, unseen = self._grouped(desk, now)
+        return rank_pool(snapshot, unseen, self.taste(desk, now))
 
-        track = self.db.read_now(digests.track, desk.id)
-        covered = min((track.covered_until or desk.created_at) - OVERLAP, now - SHORTEST_COVER)
-        since = max(covered, now - KEEP_STORIES)
-        recent = self.stories(self.db.read_now(stories.seen_since, desk.id, since))
-        mutes = Mutes(self.db.read_now(steering.mutes_of, desk.id))
-        fresh = [story for story in recent if not mutes.hiding(story)]
-        shown = [story for _, story in self.shown(desk, fresh, now)]
-        events = merge(self._weighed(desk, fresh), shown)
-        taste = self.taste(desk, now)
-        return Pool(taste, rank(taste, events, now), track, since, shown)
-
-    def taste(self, desk: Desk, now: datetime) -> "Taste":
-        from core.ranking.scores import BACKGROUND_EXAMPLES, BACKGROUND_SIZE, fit_taste, spread
-
-        evidence = self.evidence(desk, now)
-        encoder = self.models.encoder().identity
-        most = BACKGROUND_SIZE if evidence.votes or evidence.interests else 0
-        ids, crowd = self.db.read_now(backdrop.read, desk.id, now - BACKGROUND_COVERS, most, encoder)
-        unvoted = ~np.isin(ids, [vote.story.id for vote in evidence.votes])
-        sample = spread(list(compress(ids, unvoted)), BACKGROUND_EXAMPLES)
-        background = self.stories(self.db.read_now(stories.with_ids, desk.id, sample))
-        tuning = Tuning.from_json(desk.tuning) if desk.tuning else None
-        passed_over = [
-            story
-            for each, story in reversed(evidence.history)
-            if each.slot != "watchlist" and now - SILENCE_COVERS <= each.sent_at <= now - TIME_TO_VOTE
-        ]
-        usual = self.models.scorer().usual_rate
-        return fit_taste(
-            evidence.votes, evidence.interests, background, now, tuning, passed_over, usual, crowd.take(unvoted)
+    def taste(self, desk: Desk, now: datetime) -> Taste:
+        reader = self._models.reader_identity()
+        feedback = self._db.read_now(load_feedback, desk, now, reader)
+        sample, crowd = self._db.read_now(load_unvoted, desk, now, reader, feedback)
+        inputs = (
+            reader,
+            self._models.scorer().usual_rate,
+            repr(feedback.tuning),
+            feedback.typed_interests,
+            tuple((vote.voter, vote.value, vote.at) for vote in feedback.votes),
+            _marks(vote.story for vote in feedback.votes),
+            _marks(feedback.passed_over(now)),
+            _marks(sample),
+            crowd.vectors.tobytes(),
         )
+        size = len(feedback.history) + len(sample) + len(crowd.domains)
+        taste = self._tastes.get(desk.id, inputs, size, lambda: fit(self._models, feedback, sample, crowd, now))
+        return replace(taste, now=now)
 
-    def background(self, desk: Desk, now: datetime) -> list[Story]:
-        from core.ranking.scores import BACKGROUND_SIZE
+    def coverage(self, desk: Desk, since: datetime, now: datetime) -> list[Coverage]:
+        """Returns each watched company's events since then, whether the desk was shown them or not."""
+        watchlist = self._db.read_now(load_watchlist, desk, since)
+        if not watchlist.labels:
+            return coverage(watchlist, [])
+        snapshot, events, _ = self._grouped(desk, now)
+        # Tellings that do not name the company come along, so that events hold together as they do in the digest.
+        story_ids = set(watchlist.story_ids)
+        for event in events:
+            tellings = {telling.id for telling in event.tellings}
+            if not tellings.isdisjoint(watchlist.story_ids):
+                story_ids |= tellings
+        found = self._db.read_now(stories.with_ids, desk.id, sorted(story_ids), self._models.reader_identity())
+        mutes = Mutes(snapshot.mutes)
+        return coverage(watchlist, group_events([story for story in found if not mutes.hiding(story)]))
 
-        return self.stories(self.db.read_now(stories.seen_since, desk.id, now - BACKGROUND_COVERS, BACKGROUND_SIZE))
+    def _grouped(self, desk: Desk, now: datetime) -> tuple[Snapshot, list[Story], list[Story]]:
+        """Returns the snapshot, its events, and those of them that the desk has not seen."""
+        reader = self._models.reader_identity()
+        snapshot = self._db.read_now(load_snapshot, desk, now, reader)
+        shown = [each.event for each in snapshot.shown]
 
-    def evidence(self, desk: Desk, now: datetime, silence_covers: timedelta = SILENCE_COVERS) -> Feedback:
-        reacted = self.db.read_now(reactions.history, desk.id, now - silence_covers)
-        history = list(zip(reacted, self.stories([each.sighted for each in reacted]), strict=True))
-        votes = [
-            Vote(story, voter, value, each.changed_at[voter])
-            for each, story in history
-            for voter, emoji in each.emoji.items()
-            if (value := vote_of(emoji, desk.preferences.meanings))
-        ]
-        rows = self.db.read_now(steering.interests_of, desk.id)
-        vectors = _embedded(self.models, tuple(row.text for row in rows))
-        interests = [Interest(row.text, vector, row.domain) for row, vector in zip(rows, vectors, strict=True)]
-        return Feedback(votes, interests, history)
+        def group() -> tuple[list[Story], list[Story]]:
+            events = group_events(snapshot.stories)
+            return events, not_yet_shown(events, shown)
 
-    def shown(self, desk: Desk, like: Sequence[Story], now: datetime) -> list[tuple[AnyRow, Story]]:
-        """Whatever the desk has been shown that one of `like` could repeat."""
-        since = min((story.dated_at for story in like), default=now) - WINDOW
-        rows = self.db.read_now(digests.shown_before, desk.id, since, {story.link_key for story in like})
-        encoder = self.models.encoder()
-        pruned = np.zeros(encoder.shape.hidden_size, np.float32)
-        return [
-            (
-                row,
-                Story(
-                    id=row.story_id or 0,
-                    headline=row.headline,
-                    url=row.url or "",
-                    link_key=row.link_key,
-                    domain=row.domain or "",
-                    dated_at=row.dated_at,
-                    vector=unpack_vector(row.vector) if row.encoder == encoder.identity else pruned,
-                    chance=0.0,
-                    english=bool(row.english),
-                    shares=tuple(Share("", source_id) for source_id in row.source_ids),
-                ),
-            )
-            for row in rows
-        ]
-
-    def stories(self, sighted: Sequence[Sighted]) -> list[Story]:
-        encoder = self.models.encoder().identity
-        fresh = self.read([each.row for each in sighted if each.row.encoder != encoder])
-        found = []
-        for each in sighted:
-            story_id, headline, url, key, domain, summary, _, _, english, chance, packed, *_ = each.row
-            if reading := fresh.get(story_id):
-                vector, chance, english = reading.vector, reading.chance, reading.english
-            else:
-                vector = unpack_vector(packed)
-            shares = tuple(each.shares)
-            found.append(
-                Story(story_id, headline, url, key, domain, each.dated_at, vector, chance, summary, english, shares)
-            )
-        return found
-
-    def read(self, rows: Sequence[AnyRow]) -> dict[int, Reading]:
-        """Has the models read these stories, and stores what they made of them."""
-        if not rows:
-            return {}
-        items = [scorer_item(row.headline, row.url, row.domain, row.submitter) for row in rows]
-        readings = dict(zip((row.id for row in rows), self.models.read(items), strict=True))
-        self.db.write_now(stories.save_readings, readings)
-        return readings
-
-    def _weighed(self, desk: Desk, found: list[Story]) -> list[Story]:
-        edges = self.db.read_now(stories.reshares, desk.id)
-        if not edges:
-            return found
-        weights = account_weights(edges)
-        return [
-            replace(story, shares=tuple(replace(s, weight=weights.get(s.account, 1.0)) for s in story.shares))
-            for story in found
-        ]
+        inputs = (reader, _marks(snapshot.stories), tuple(_marks(event.tellings) for event in shown))
+        return snapshot, *self._events.get(desk.id, inputs, len(snapshot.stories), group)
 
 
-@lru_cache(maxsize=1024)
-def _embedded(models: Models, texts: tuple[str, ...]) -> Any:
-    return models.embed(texts)
+class _Kept(Generic[T]):
+    """Keeps one value for each of the desks that asked last, up to a total size."""
+
+    def __init__(self, room: int) -> None:
+        self._entries = LRUCache[int, tuple[int, int, T]](room, getsizeof=lambda entry: entry[1])
+        self._lock = threading.Lock()
+
+    def get(self, desk_id: int, inputs: Hashable, size: int, make: Callable[[], T]) -> T:
+        fingerprint = hash(inputs)
+        with self._lock:
+            entry = self._entries.get(desk_id)
+        if entry and entry[0] == fingerprint:
+            return entry[2]
+        value = make()
+        with self._lock:
+            self._entries[desk_id] = (fingerprint, min(size + UPKEEP_OF_AN_ENTRY, int(self._entries.maxsize)), value)
+        return value
+
+
+def _marks(found: Iterable[Story]) -> Hashable:
+    """Lists what can differ between two loadings of these stories."""
+    return tuple((story.id, story.headline, story.dated_at, story.shares, story.is_read) for story in found)

@@ -1,35 +1,50 @@
-"""Finds a desk's stories that name a watched company, and labels them: by the model, or as members corrected it."""
+"""Says which of a desk's events concern each watched company, and with what label."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING
+from functools import cached_property
 
-from core.digest.pool import OVERLAP, Archive
+from sqlalchemy import Connection
+
 from core.domain.company import Company
 from core.domain.desk import Desk
 from core.domain.emoji import correction_of
 from core.domain.english import listed
-from core.domain.mutes import Mutes
 from core.domain.story import Story
-from core.events.grouping import merge
-from core.store import reactions, steering, stories, watchlist
-from core.store.retention import KEEP_MENTIONS
+from core.store import reactions
+from core.store.watchlist import StoryLabel, labels_since, watched
+from models.sentiment.labels import OFF_TOPIC, POLARITIES, UNSURE
 
-if TYPE_CHECKING:
-    from models.sentiment.judge import Judgement
 
-ON_TOPIC = ("positive", "negative", "neutral")
+@dataclass(frozen=True)
+class Watchlist:
+    """Holds a desk's companies, with the model's labels and the members' corrections."""
+
+    companies: Sequence[Company]
+    labels: Sequence[StoryLabel]
+    corrections: Mapping[tuple[str, str], str]  # by the company's folded name and the headline
+
+    @cached_property
+    def story_ids(self) -> frozenset[int]:
+        return frozenset(each.story_id for each in self.labels)
 
 
 @dataclass(frozen=True)
 class Mention:
-    story: Story  # an event, however many outlets told it
+    """Holds one event that names a company, however many outlets told it."""
+
+    story: Story
     label: str
-    confidence: float
-    seen_at: datetime
+    seen_at: datetime  # of the first telling that names the company
     corrected: bool = False
+
+    @property
+    def weight(self) -> tuple[float, int, bool, datetime]:
+        """Orders events by how big the news is."""
+        decisive = self.label in ("positive", "negative")
+        return self.story.significance, len(self.story.tellings), decisive, self.story.dated_at
 
 
 @dataclass(frozen=True)
@@ -51,78 +66,78 @@ class Coverage:
     def labelled(self, *labels: str) -> list[Mention]:
         return [mention for mention in self.mentions if mention.label in labels]
 
-    def strongest(self) -> list[Mention]:
-        """On-topic stories: the surest good or bad news first."""
-        return sorted(self.labelled(*ON_TOPIC), key=lambda mention: (mention.label == "neutral", -mention.confidence))
+    def biggest_first(self) -> list[Mention]:
+        """Returns all that was not set aside. News is no smaller because the model is unsure of its sentiment."""
+        return sorted(self.labelled(*POLARITIES, UNSURE), key=lambda mention: mention.weight, reverse=True)
 
     def tally(self) -> str:
         counts = Counter(mention.label for mention in self.mentions)
-        parts = [listed([f"{counts[label]} {label}" for label in ON_TOPIC if counts[label]]) or "no on-topic story"]
-        if counts["unsure"]:
-            parts.append(f"{counts['unsure']} unsure")
-        if counts["off-topic"]:
-            parts.append(f"{counts['off-topic']} set aside as off-topic")
+        judged = listed([f"{counts[label]} {label}" for label in POLARITIES if counts[label]])
+        parts = [judged] if judged else []
+        if counts[UNSURE]:
+            parts.append(f"{counts[UNSURE]} unsure")
+        parts = parts or ["no on-topic story"]
+        if counts[OFF_TOPIC]:
+            parts.append(f"{counts[OFF_TOPIC]} set aside as off-topic")
         return "; ".join(parts)
 
 
-def coverage(archive: Archive, desk: Desk, since: datetime, now: datetime) -> list[Coverage]:
-    db = archive.db
-    companies = db.read_now(watchlist.watched, desk.id)
+def load_watchlist(connection: Connection, desk: Desk, since: datetime) -> Watchlist:
+    companies = watched(connection, desk.id)
     if not companies:
-        return []
-    _scan(archive, desk, companies, now)
-    rows = db.read_now(watchlist.mentions_since, desk.id, since)
-    mutes = Mutes(db.read_now(steering.mutes_of, desk.id))
-    found = archive.stories(db.read_now(stories.with_ids, desk.id, sorted({row.story_id for row in rows})))
-    by_id = {story.id: story for story in found if not mutes.hiding(story)}
-    corrected = {
+        return Watchlist([], [], {})
+    corrections = {
         (each.company.casefold(), each.headline): each.correction
-        for each in shown_labels(archive, desk)
+        for each in load_shown_labels(connection, desk)
         if each.correction
     }
-
-    covered = []
-    for company in companies:
-        own = {row.story_id: row for row in rows if row.watch_id == company.id and row.story_id in by_id}
-        mentions = []
-        for event in merge([by_id[story_id] for story_id in own]):
-            row = own[event.id]
-            fixes = (corrected.get((company.name.casefold(), telling.headline)) for telling in (event, *event.merged))
-            fix = next(filter(None, fixes), None)
-            mentions.append(Mention(event, fix or row.label, 1.0 if fix else row.confidence, row.seen_at, bool(fix)))
-        covered.append(Coverage(company, sorted(mentions, key=lambda mention: mention.story.dated_at, reverse=True)))
-    return covered
+    return Watchlist(companies, labels_since(connection, desk.id, since), corrections)
 
 
-def shown_labels(archive: Archive, desk: Desk, uncorrected_since: datetime | None = None) -> list[ShownLabel]:
-    """For the labelled stories that were posted, oldest first."""
+def load_shown_labels(
+    connection: Connection, desk: Desk, uncorrected_since: datetime | None = None
+) -> list[ShownLabel]:
+    """Loads the labels of the stories that were posted, oldest first."""
+    meanings = desk.preferences.meanings
     return [
-        ShownLabel(
-            each.sighted.row.headline,
-            each.company,
-            each.label,
-            correction_of(each.emoji.values(), desk.preferences.meanings),
-        )
-        for each in archive.db.read_now(reactions.history, desk.id, uncorrected_since)
+        ShownLabel(each.story.headline, each.company, each.label, correction_of(each.emoji.values(), meanings))
+        for each in reactions.history(connection, desk.id, uncorrected_since)
         if each.company
     ]
 
 
-def judge_for(archive: Archive, desk: Desk | None, pairs: Sequence[tuple[str, str]]) -> list["Judgement"]:
-    from models.sentiment.head import Head
+def coverage(watchlist: Watchlist, events: Sequence[Story]) -> list[Coverage]:
+    event_of = {telling.id: event for event in events for telling in event.tellings}
+    found: dict[int, dict[Story, dict[int, StoryLabel]]] = defaultdict(lambda: defaultdict(dict))
+    for each in watchlist.labels:
+        if event := event_of.get(each.story_id):
+            found[each.watch_id][event][each.story_id] = each
 
-    return archive.models.judge().judge(pairs, Head.from_bytes(desk.sentiment_head) if desk else None)
+    covered = []
+    for company in watchlist.companies:
+        mentions = [_mention(watchlist, company, event, labels) for event, labels in found[company.id].items()]
+        covered.append(Coverage(company, sorted(mentions, key=lambda mention: mention.story.dated_at, reverse=True)))
+    return covered
 
 
-def _scan(archive: Archive, desk: Desk, companies: Sequence[Company], now: datetime) -> None:
-    starts = [(company.scanned_until or now - KEEP_MENTIONS) - OVERLAP for company in companies]
-    texts = archive.db.read_now(stories.texts_since, desk.id, min(starts))
-    for company, start in zip(companies, starts, strict=True):
-        named = [(row, name) for row in texts if row.seen_at >= start and (name := company.named_in(row.headline))]
-        judgements = judge_for(archive, desk, [(row.headline, name) for row, name in named]) if named else []
-        found = [
-            {"story_id": row.id, "label": j.label, "confidence": j.scores.get(j.label, 0.0), "seen_at": row.seen_at}
-            for (row, _), j in zip(named, judgements, strict=True)
-            if j.readable
-        ]
-        archive.db.write_now(watchlist.record_scan, company.id, found, now)
+def namesakes(covered: Sequence[Coverage], events: Sequence[Story]) -> frozenset[Story]:
+    """Returns the events that have a watched name in another sense, and that concern no watched company."""
+    set_aside = {mention.story for each in covered for mention in each.labelled(OFF_TOPIC)}
+    for each in covered:
+        if each.company.ignored:
+            anywhere = replace(each.company, ignored=())
+            named = (event for event in events if anywhere.named_in(event.headline))
+            set_aside.update(event for event in named if not each.company.named_in(event.headline))
+    return frozenset(set_aside - {mention.story for each in covered for mention in each.biggest_first()})
+
+
+def _mention(watchlist: Watchlist, company: Company, event: Story, labels: Mapping[int, StoryLabel]) -> Mention:
+    """Takes the members' correction, or else the label that most tellings have. The lead's wins a tie."""
+    seen_at = min(each.seen_at for each in labels.values())
+    for telling in event.tellings:
+        if correction := watchlist.corrections.get((company.name.casefold(), telling.headline)):
+            return Mention(event, correction, seen_at, corrected=True)
+    naming = [telling for telling in event.tellings if telling.id in labels]
+    trusted = [telling for telling in naming if not telling.from_members] or naming
+    counts = Counter(labels[telling.id].label for telling in trusted)
+    return Mention(event, max(counts, key=lambda label: (label != UNSURE, counts[label])), seen_at)

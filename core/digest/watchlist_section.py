@@ -1,8 +1,8 @@
-"""The watchlist's part of a digest."""
+"""Composes the watchlist's part of a digest."""
 
 from collections.abc import Mapping, Sequence
 
-from core.digest.cards import story_card
+from core.digest.cards import Cards
 from core.digest.watchlist import Coverage, Mention
 from core.domain.chat import Bold, Line, Link, Message, Span
 from core.domain.desk import Desk
@@ -10,65 +10,98 @@ from core.domain.digest import Post
 from core.domain.emoji import SENTIMENT_MEANINGS, first_emoji
 from core.domain.english import listed
 from core.domain.story import Story
-from core.events.grouping import merge, same_story
+from models.reader.labels import MAJOR_NEWS
+from models.sentiment.labels import UNSURE
 
-MOST_CARDS = 3  # Further companies' strongest stories are links in the summary, to keep the digest short.
+# Further events are links in the summary, to keep the digest short.
+MOST_CARDS = 3
+MOST_CARDS_OF_MAJOR_NEWS = 10
 
 
-def labels_of(story: Story, covered: Sequence[Coverage]) -> dict[str, str]:
-    """By company, the label of each that the story names."""
-    ids = _ids(story)
-    return {c.company.name: m.label for c in covered for m in c.mentions if not ids.isdisjoint(_ids(m.story))}
+def labels_of(event: Story, covered: Sequence[Coverage]) -> dict[str, str]:
+    """Returns, by company, the label of each that the event names."""
+    return {each.company.name: mention.label for each in covered for mention in each.mentions if mention.story is event}
 
 
 def label_texts(labels: Mapping[str, str], meanings: Mapping[str, str]) -> list[str]:
     return [" ".join([*first_emoji([label], meanings), f"{name}: {label}"]) for name, label in labels.items()]
 
 
-def watch_posts(desk: Desk, covered: Sequence[Coverage], digest: Sequence[Story], shown: Sequence[Story]) -> list[Post]:
-    """A line for each company, then cards for strongest and unsure stories that the desk has not seen."""
-    if not any(company.mentions for company in covered):
+def watch_posts(
+    desk: Desk, covered: Sequence[Coverage], news: Sequence[Coverage], digest: Sequence[Story], cards: Cards
+) -> list[Post]:
+    """Returns a summary with a line for each company, then cards for the biggest events that the digest lacks.
+
+    `news` is the part of `covered` that has come in since the last edition, and only that is counted.
+    """
+    featured = _featured(covered, news)
+    if not featured and not any(each.mentions for each in news):
         return []
     meanings = desk.preferences.meanings
     emoji = first_emoji(SENTIMENT_MEANINGS, meanings)
-    numbered, linked, cards = list(digest), list[Story](), list[Post]()
-
-    def unseen(mention: Mention) -> bool:
-        return bool(merge([mention.story], [*shown, *numbered, *linked]))
+    positions = {event: position for position, event in enumerate(digest, 1)}
+    posts: list[Post] = []
 
     def add_card(company: str, mention: Mention, reason: str) -> None:
-        numbered.append(mention.story)
-        card = story_card(mention.story, len(numbered), reason, label_texts({company: mention.label}, meanings))
-        cards.append(Post(card, mention.story, slot="watchlist", company=company, label=mention.label, emoji=emoji))
+        event = mention.story
+        positions[event] = len(positions) + 1
+        labels = {company: mention.label} | labels_of(event, covered)
+        card = cards.card(event, positions[event], reason, label_texts(labels, meanings))
+        posts.append(Post(card, event, slot="watchlist", company=company, label=mention.label, emoji=emoji))
 
-    def strongest(company: Coverage) -> list[Span]:
-        for mention in company.strongest():
-            if position := _position(mention.story, numbered):
-                return [f" Strongest: no. {position}."]
-            if unseen(mention) and len(cards) < MOST_CARDS:
-                add_card(company.company.name, mention, "its strongest story")
-                return [f" Strongest: no. {len(numbered)}."]
-            if unseen(mention):
-                linked.append(mention.story)
-                return [" Strongest: ", Link(mention.story.headline, mention.story.url)]
-        return []
+    for company, mention in featured:
+        major = _is_major(mention)
+        if mention.story not in positions and len(posts) < (MOST_CARDS_OF_MAJOR_NEWS if major else MOST_CARDS):
+            add_card(company, mention, f"major news on {company}" if major else f"the biggest news on {company}")
+    linked = list(dict.fromkeys(mention.story for _, mention in featured if mention.story not in positions))
 
-    lines: list[Line] = [[Bold("Watchlist"), f": correct a story's label with {' '.join(emoji)}"]]
-    lines += [[Bold(c.company.name), f": {c.tally()}.", *strongest(c)] for c in covered if c.mentions]
-    if quiet := [c.company.name for c in covered if not c.mentions]:
+    room = len(posts) + desk.preferences.unsure
+    for each in news:
+        for mention in each.labelled(UNSURE):
+            if len(posts) < room and mention.story not in positions and mention.story not in linked:
+                add_card(each.company.name, mention, "which label fits?")
+
+    lines = [_title(featured), *_company_lines(news, featured, positions)]
+    lines.append([f"Correct a story's label with {' '.join(emoji)}"])
+    return [Post(Message(lines), also_shows=linked), *posts]
+
+
+def _featured(covered: Sequence[Coverage], news: Sequence[Coverage]) -> list[tuple[str, Mention]]:
+    """Picks each company's biggest new event and all its major ones, the biggest of all first."""
+    featured = []
+    for whole, new in zip(covered, news, strict=True):
+        major = [mention for mention in whole.biggest_first() if _is_major(mention)]
+        featured += [(whole.company.name, mention) for mention in major or new.biggest_first()[:1]]
+    return sorted(featured, key=lambda pair: pair[1].weight, reverse=True)
+
+
+def _is_major(mention: Mention) -> bool:
+    """A member's share alone is never major news, since anyone may have chosen its words."""
+    return mention.story.significance >= MAJOR_NEWS and not mention.story.from_members
+
+
+def _title(featured: Sequence[tuple[str, Mention]]) -> Line:
+    """A notification shows a message's first words, so they are the biggest news."""
+    headline = next((mention.story.headline for _, mention in featured if not mention.story.from_members), None)
+    return [Bold("Watchlist"), f": {headline}"] if headline else [Bold("Watchlist")]
+
+
+def _company_lines(
+    news: Sequence[Coverage], featured: Sequence[tuple[str, Mention]], positions: Mapping[Story, int]
+) -> list[Line]:
+    tallies = {each.company.name: f": {each.tally()}." for each in news if each.mentions}
+    names = dict.fromkeys([*(company for company, _ in featured), *tallies])
+    lines: list[Line] = []
+    for name in names:
+        line: list[Span] = [Bold(name), tallies.get(name, ".")]
+        for number, event in enumerate(mention.story for company, mention in featured if company == name):
+            line.append(" Also: " if number else " Biggest: ")
+            if event in positions:
+                line.append(f"no. {positions[event]}.")
+            else:
+                remark = ", headline typed by a colleague" if event.typed else ""
+                line += [Link(event.headline, event.url), f" ({event.publisher}{remark})."]
+        lines.append(line)
+    if quiet := [each.company.name for each in news if each.company.name not in names]:
         lines.append([f"Nothing on {listed(quiet, 10)}."])
-    room = len(cards) + desk.preferences.unsure
-    for company in covered:
-        for mention in company.labelled("unsure"):
-            if len(cards) < room and unseen(mention):
-                add_card(company.company.name, mention, "which label fits?")
-    return [Post(Message(lines), also_shows=linked), *cards]
-
-
-def _position(story: Story, numbered: Sequence[Story]) -> int | None:
-    ids = _ids(story)
-    return next((n for n, other in enumerate(numbered, 1) if ids & _ids(other) or same_story(story, other)), None)
-
-
-def _ids(story: Story) -> set[int]:
-    return {telling.id for telling in (story, *story.merged)}
+    return lines

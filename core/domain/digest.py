@@ -29,6 +29,7 @@ class Edition:
     considered: int
     told: Mapping[int, str] = field(default_factory=dict)  # each source's trouble, where that has changed
     mutes: Sequence[str] = ()  # as they were, for `why`
+    ranked_ids: Sequence[int] | None = None  # of the stories that were ranked, if some had to be cut
 
 
 @dataclass(frozen=True)

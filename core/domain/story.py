@@ -6,9 +6,15 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import NDArray
 
+from core.domain.links import domain_of
 from models.reader.labels import JUNK_KINDS, KINDS, PLAIN_PROFILE, USUAL_SIGNIFICANCE
 
 Vector = NDArray[np.float32]
+
+# A story has this in place of its own while the current reader has yet to read it, and once it has been pruned.
+NO_VECTOR: Vector = np.zeros(384, np.float32)
+# Their links only redirect, and their feeds name the publisher.
+AGGREGATORS = ("news.google.com", "bing.com")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,11 +47,35 @@ class Story:
     significance: float = USUAL_SIGNIFICANCE  # from 0 to 1; after grouping, the event's
     profile: tuple[float, ...] = PLAIN_PROFILE  # the chance of each kind, then of each beat
     authors: tuple[str, ...] = ()
+    discussion: str = ""  # the link to the comments
+    seen_at: datetime | None = None  # when a source last brought it to the desk
     update_of: "Story | None" = None  # the event, already shown to the desk, of which this one is a new turn
 
     @property
     def tellings(self) -> tuple["Story", ...]:
         return (self, *self.merged)
+
+    @property
+    def is_read(self) -> bool:
+        return self.vector is not NO_VECTOR
+
+    @property
+    def publisher(self) -> str:
+        """The domain to show: the link's own, in the ASCII form that no look-alike letter survives."""
+        host = domain_of(self.url)
+        domain = self.domain if not host or (host in AGGREGATORS and self.domain) else host
+        labels = domain.split(".")
+        return ".".join(label if label.isascii() else f"xn--{label.encode('punycode').decode()}" for label in labels)
+
+    @property
+    def from_members(self) -> bool:
+        """Says whether only members shared it."""
+        return bool(self.shares) and all(share.by_member for share in self.shares)
+
+    @property
+    def typed(self) -> bool:
+        """Says whether its headline is a member's own words. The lead's shares come first."""
+        return self.from_members and self.shares[0].typed
 
     @property
     def kind(self) -> str:

@@ -2,7 +2,6 @@
 
 import logging
 from contextlib import suppress
-from dataclasses import replace
 
 from core.domain.chat import Bold, ChannelName, ChatError, Place, Standing, say
 from core.domain.desk import Desk
@@ -32,7 +31,7 @@ async def admit_workspace(services: Services, place: Place) -> Standing:
 
 def services_for(services: Services, standing: Standing) -> Services:
     """Returns the services that a command may use. Only a trusted workspace's reach the allowed hosts."""
-    return services if standing.is_trusted else replace(services, web=services.public_web)
+    return services if standing.is_trusted else services.without_allowed_hosts()
 
 
 async def poll_for_followers(services: Services, due: DuePoll) -> Poll:

@@ -8,14 +8,13 @@ from core.jobs import access
 from core.jobs.services import Services
 from core.jobs.tasks import Tasks
 from core.sources.types import FetchError
-from core.store import sources, stories
+from core.store import sources
 from core.store.sources import DuePoll
 
 log = logging.getLogger(__name__)
 
 # Fewer than the web client allows at once, so that a link given in chat finds a free connection.
 POLLS_AT_ONCE = 24
-READ_AT_ONCE = 256
 
 
 class Poller:
@@ -30,7 +29,7 @@ class Poller:
         due = await self._services.db.write(sources.claim_due, platforms, self._services.now(), len(idle))
         for worker, first in zip(idle, due, strict=False):
             self._polling.start(worker, partial(self._work, first, platforms))
-        self._reading.start("all", self._read_new)
+        self._reading.start("all", partial(self._services.reader.read_everything, self._services.background))
 
     async def finish(self) -> None:
         await self._polling.finish()
@@ -55,7 +54,3 @@ class Poller:
             await db.write(sources.record_failure, due.id, error, now())
         else:
             await db.write(sources.record_poll, due.id, result, now())
-
-    async def _read_new(self) -> None:
-        while rows := await self._services.db.read(stories.unread, READ_AT_ONCE):
-            await self._services.compute(self._services.archive.read, rows)

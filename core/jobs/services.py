@@ -1,23 +1,30 @@
-"""What every part of the running product works with."""
+"""Holds what every part of the running product works with.
 
-import asyncio
+Blocking work leaves the event loop in one of two ways: a transaction through `db`, and anything else through a lane.
+"""
+
 import hashlib
 import hmac
-from collections.abc import Callable, Collection
-from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from copy import copy
 from datetime import UTC, datetime
-from functools import partial
 from typing import ParamSpec, TypeVar
 
-from core.digest.pool import Archive
+from core.digest.pool import Pool, Pools
+from core.digest.watchlist import Coverage
 from core.domain.chat import Chat, Place
+from core.domain.desk import Desk
 from core.inference.serving import Models
+from core.jobs.reading import StoryReader
+from core.jobs.tasks import Lane
+from core.ranking.scores import Taste
 from core.sources.web import Web
 from core.store.database import Database
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+COMMAND_THREADS = 4
 
 
 def utc_now() -> datetime:
@@ -25,36 +32,73 @@ def utc_now() -> datetime:
 
 
 def voter_hash(key: bytes, place: Place, member: str) -> str:
-    """Differs between workspaces, so that a member cannot be followed from one to another."""
+    """The hash differs between workspaces, so that a member cannot be followed from one to another."""
     name = f"{place.platform} {place.workspace} {member}"
     return hmac.new(key, name.encode(), hashlib.sha256).hexdigest()[:32]
 
 
-@dataclass(frozen=True)
 class Services:
-    db: Database
-    web: Web  # This one reaches the allowed hosts, so `access` decides who gets it.
-    public_web: Web = field(kw_only=True)
-    models: Models
-    voter_key: bytes = field(repr=False)
-    editors: Collection[str] = ()  # the members whom the operator named
-    time_zone: str = "UTC"  # for a new desk, where the platform does not tell the caller's
-    now: Callable[[], datetime] = utc_now
-    chats: dict[str, Chat] = field(default_factory=dict)  # by platform
-    # Background jobs get a copy of these services with a lane of their own, so no command waits behind them.
-    lane: Executor = field(default_factory=lambda: ThreadPoolExecutor(2, "commands"))
-    slow_lane: Executor = field(default_factory=lambda: ThreadPoolExecutor(2, "desks"))
+    def __init__(
+        self,
+        db: Database,
+        web: Web,
+        models: Models,
+        voter_key: bytes,
+        editors: Collection[str] = (),
+        time_zone: str = "UTC",
+        now: Callable[[], datetime] = utc_now,
+        *,
+        public_web: Web,
+    ) -> None:
+        self.db = db
+        self.web = web  # This one reaches the allowed hosts, so `access` decides who gets it.
+        self.public_web = public_web
+        self.models = models
+        self.editors = editors  # The operator named these members.
+        self.time_zone = time_zone  # A new desk gets it where the platform does not tell the caller's.
+        self.now = now
+        self.reader = StoryReader(db, models)
+        self.pools = Pools(db, models)
+        # Digests and bulk reading have a lane of their own, so that no command waits behind them.
+        self.foreground = Lane(COMMAND_THREADS, "commands")
+        self.background = Lane(1, "background")
+        self._voter_key = voter_key
+        self._chats: dict[str, Chat] = {}
 
     @property
-    def archive(self) -> Archive:
-        return Archive(self.db, self.models)
+    def chats(self) -> Mapping[str, Chat]:
+        """Gives each platform's adapter, by the platform's name."""
+        return self._chats
+
+    def attach(self, chat: Chat) -> None:
+        """Adds a platform. Its adapter is built around the running product, and so cannot come with the rest."""
+        self._chats[chat.platform] = chat
+
+    def without_allowed_hosts(self) -> "Services":
+        """Returns the same services for a stranger's desk, which reaches only the public web."""
+        restricted = copy(self)
+        restricted.web = self.public_web
+        return restricted
 
     async def compute(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self.lane, partial(work, *args, **kwargs))
+        """Runs blocking work that a member is waiting for."""
+        return await self.foreground.run(work, *args, **kwargs)
 
-    async def study(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """For a command that reads a whole desk, which those that need a few milliseconds should not wait behind."""
-        return await asyncio.get_running_loop().run_in_executor(self.slow_lane, partial(work, *args, **kwargs))
+    async def pool(self, desk: Desk, now: datetime) -> Pool:
+        await self.reader.prepare_answer(desk, now, self.foreground)
+        return await self.compute(self.pools.pool, desk, now)
+
+    async def taste(self, desk: Desk, now: datetime) -> Taste:
+        await self.reader.read_remembered(desk, self.foreground)
+        return await self.compute(self.pools.taste, desk, now)
+
+    async def coverage(self, desk: Desk, since: datetime, now: datetime) -> list[Coverage]:
+        await self.reader.catch_up(desk, now, self.foreground)
+        return await self.compute(self.pools.coverage, desk, since, now)
 
     def voter(self, place: Place, member: str) -> str:
-        return voter_hash(self.voter_key, place, member)
+        return voter_hash(self._voter_key, place, member)
+
+    def close(self) -> None:
+        self.foreground.close()
+        self.background.close()

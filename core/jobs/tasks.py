@@ -1,13 +1,19 @@
-"""Background work that is started at most once for each key, and stopped together."""
+"""Runs work beside the event loop's own: blocking work in a lane, and coroutines as tasks."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Hashable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
+from typing import ParamSpec, TypeVar
 
 from sqlalchemy.exc import OperationalError
 
 log = logging.getLogger(__name__)
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 @contextmanager
@@ -20,7 +26,31 @@ def failure_logged(doing: str) -> Iterator[None]:
         log.exception("%s failed, and will be tried again.", doing)
 
 
+class Lane:
+    """Runs blocking work on a few threads, in the order that it comes."""
+
+    def __init__(self, threads: int, name: str) -> None:
+        self._threads = ThreadPoolExecutor(threads, name)
+        self._in_hand = 0
+
+    @property
+    def busy(self) -> bool:
+        return self._in_hand > 0
+
+    async def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        self._in_hand += 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, partial(work, *args, **kwargs))
+        finally:
+            self._in_hand -= 1
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+
+
 class Tasks:
+    """Starts a coroutine at most once for each key, and stops them together."""
+
     def __init__(self, doing: str) -> None:
         self._doing = doing
         self._running: dict[Hashable, asyncio.Task[None]] = {}

@@ -1,4 +1,4 @@
-"""The thousands of recent stories of which a taste needs only the meaning and the domain."""
+"""Loads the thousands of recent stories of which a taste needs only the meaning and the domain."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -12,8 +12,8 @@ from core.store.stories import VECTOR, latest_shares, seen_from
 from models.taste.crowd import Crowd
 
 
-def read(connection: Connection, desk_id: int, since: datetime, most: int, encoder: str) -> tuple[list[int], Crowd]:
-    """The ids, the last stored first, and the stories.
+def read(connection: Connection, desk_id: int, since: datetime, most: int, reader: str) -> tuple[list[int], Crowd]:
+    """Returns the ids, the last stored first, and the stories.
 
     They come as one row. SQLite's driver gives up the interpreter for every row, and beside other busy threads
     the wait to get it back would cost more than fitting the taste.
@@ -25,7 +25,7 @@ def read(connection: Connection, desk_id: int, since: datetime, most: int, encod
     else:
         array, joined = func.json_agg, func.string_agg(stories.c.vector, b"", type_=LargeBinary)
     query = select(*(array(column, type_=JSON) for column in stories.c["id", "english", "domain"]), joined)
-    wanted = query.where(stories.c.id.in_(latest), stories.c.encoder == encoder)
+    wanted = query.where(stories.c.id.in_(latest), stories.c.encoder == reader)
     row: Sequence[Any] = connection.execute(wanted).one()
     ids, english, domains, packed = row
     if not ids:

@@ -1,21 +1,26 @@
-"""Records a digest, whole and once, before any of it is sent; and recalls what a desk has been shown."""
+"""Records a digest, whole and once, before any of it is sent, and says how earlier ones fared."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import astuple
 from datetime import date, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from core.domain.chat import PostedDigest, StoryCard
 from core.domain.desk import Desk
 from core.domain.digest import Edition, Post, Track
-from core.store import message_json, sources
-from core.store.database import AnyRow, in_chunks
-from core.store.schema import desks, digests, outbox, shown, stories
-from core.store.stories import link_hash
+from core.store import message_json, shown, sources
+from core.store.schema import desks, digests, outbox
 
 SHORTEST_LIFE = timedelta(hours=2)  # so that a digest composed just before midnight still gets its retries
+
+
+class PastDigest(NamedTuple):
+    local_date: date
+    considered: int
+    mutes: Sequence[str]
+    ranked_ids: Sequence[int] | None  # if some stories had to be cut
 
 
 def latest_id(connection: Connection, desk_id: int) -> int | None:
@@ -25,7 +30,7 @@ def latest_id(connection: Connection, desk_id: int) -> int | None:
 def record(
     connection: Connection, desk: Desk, edition: Edition, after: int | None, post_at: datetime | None = None
 ) -> bool:
-    """False, and nothing written, if the desk has had a digest since `after`: the two might have stories in common."""
+    """Writes nothing and returns False if the desk has had a digest since `after`, which may have the same stories."""
     locked = connection.execute(select(desks.c.last_date).filter_by(id=desk.id).with_for_update()).one()
     if latest_id(connection, desk.id) != after:
         return False
@@ -42,6 +47,7 @@ def record(
         expires_at=max(desk.schedule.end_of(edition.local_date), now + SHORTEST_LIFE),
         considered=edition.considered,
         mutes=list(edition.mutes),
+        ranked_ids=edition.ranked_ids,
     )
     digest_id = connection.scalar(digest.returning(digests.c.id))
     common = {"desk_id": desk.id, "digest_id": digest_id, "not_before": post_at or now}
@@ -50,24 +56,12 @@ def record(
         for place, post in enumerate(edition.posts)
     ]
     outbox_ids = connection.scalars(outbox.insert().returning(outbox.c.id, sort_by_parameter_order=True), messages)
-    tellings = [
-        {
-            "desk_id": desk.id,
-            "outbox_id": outbox_id,
-            "story_id": telling.id,
-            "link_hash": link_hash(telling.link_key),
-            "link_key": telling.link_key,
-            "headline": telling.headline,
-            "source_ids": sorted({share.source_id for share in telling.shares}),
-            "dated_at": telling.dated_at,
-            "shown_at": now,
-        }
+    events = [
+        (outbox_id, event)
         for outbox_id, post in zip(outbox_ids.all(), edition.posts, strict=True)
-        for story in filter(None, [post.story, *post.also_shows])
-        for telling in (story, *story.merged)
+        for event in filter(None, [post.story, *post.also_shows])
     ]
-    if tellings:
-        connection.execute(shown.insert(), tellings)
+    shown.record(connection, desk.id, events, now)
     sources.record_told(connection, desk.id, edition.told)
     return True
 
@@ -77,55 +71,55 @@ def extra_editions(connection: Connection, desk_id: int, day: date) -> int:
 
 
 def track(connection: Connection, desk_id: int, before: int | None = None) -> Track:
-    """`before` is a digest's id."""
-
-    def has(*states: str) -> Any:
-        mine = select(func.count()).where(outbox.c.digest_id == digests.c.id)
-        return mine.where(outbox.c.state.in_(states)).scalar_subquery()
-
-    # One that was taken back before any of it went out covered nothing, and was not missed either.
-    counts = or_(has("withdrawn") == 0, has("expired", "reacting", "sent", "unknown") > 0)
-    newest_first = select(digests.c.created_at).filter_by(desk_id=desk_id).where(counts).order_by(digests.c.id.desc())
-    newest_first = newest_first.where(digests.c.id < before) if before else newest_first
-    last_edition_at = connection.scalar(newest_first.where(has("expired") == 0).limit(1))
-    scheduled = newest_first.add_columns(digests.c.local_date, has("expired"), has("unknown", "refused"))
+    """Says how the desk's digests have fared, or those before the one whose id is `before`."""
+    newest_first = select(digests.c.created_at).filter_by(desk_id=desk_id).order_by(digests.c.id.desc())
+    newest_first = newest_first.where(_not_taken_back())
+    if before:
+        newest_first = newest_first.where(digests.c.id < before)
+    last_edition_at = connection.scalar(newest_first.where(_messages_in("expired") == 0).limit(1))
+    fates = newest_first.add_columns(digests.c.local_date, _messages_in("expired"), _messages_in("unknown", "refused"))
     undelivered: list[date] = []
-    for created_at, day, expired, unconfirmed in connection.execute(scheduled.where(digests.c.edition == 0).limit(31)):
+    for created_at, day, expired, unconfirmed in connection.execute(fates.where(digests.c.edition == 0).limit(31)):
         if not expired:
             return Track(created_at, undelivered, 0 if undelivered else unconfirmed, last_edition_at)
         undelivered.insert(0, day)
     return Track(None, undelivered, 0, last_edition_at)
 
 
-def first_after(connection: Connection, desk_id: int, moment: datetime) -> AnyRow | None:
-    query = select(digests).filter_by(desk_id=desk_id, edition=0).where(digests.c.created_at >= moment)
-    return connection.execute(query.order_by(digests.c.id).limit(1)).first()
-
-
-def shown_before(connection: Connection, desk_id: int, since: datetime, link_keys: Collection[str]) -> list[AnyRow]:
-    """What the desk was shown since then, and whatever it was ever shown under one of these links."""
-    query = (
-        select(shown, *stories.c["url", "domain", "encoder", "english", "vector"], *outbox.c["state", "content"])
-        .select_from(shown.outerjoin(stories).outerjoin(outbox, outbox.c.id == shown.c.outbox_id))
-        .where(shown.c.desk_id == desk_id)
-    )
-    found = list(connection.execute(query.where(shown.c.shown_at >= since)))
-    for hashes in in_chunks([link_hash(key) for key in link_keys]):
-        found += connection.execute(query.where(shown.c.link_hash.in_(hashes), shown.c.shown_at < since))
-    return found
-
-
-def latest_messages(connection: Connection, desk_id: int) -> list[AnyRow]:
-    """Those of the latest digest that had a story."""
-    with_story = exists().where(outbox.c.digest_id == digests.c.id, outbox.c.story_id.is_not(None))
-    latest = connection.scalar(select(func.max(digests.c.id)).where(digests.c.desk_id == desk_id, with_story))
-    delivered = or_(outbox.c.state == "sent", outbox.c.state == "reacting")
-    return list(connection.execute(select(outbox).filter_by(digest_id=latest).where(delivered).order_by(outbox.c.id)))
+def first_after(connection: Connection, desk_id: int, moment: datetime) -> PastDigest | None:
+    """Returns the scheduled digest that covered this moment, if one has."""
+    query = select(*digests.c[PastDigest._fields]).filter_by(desk_id=desk_id, edition=0)
+    covering = query.where(digests.c.created_at >= moment, _not_taken_back(), _messages_in("expired") == 0)
+    row = connection.execute(covering.order_by(digests.c.id).limit(1)).first()
+    return PastDigest(*row) if row else None
 
 
 def latest_posted(connection: Connection, desk: Desk) -> PostedDigest:
-    messages = {row.message_id: message_json.from_json(row.content) for row in latest_messages(connection, desk.id)}
+    query = select(*outbox.c["message_id", "content"]).where(_in_latest_posted(desk.id)).order_by(outbox.c.id)
+    messages = {message_id: message_json.from_json(content) for message_id, content in connection.execute(query)}
     return PostedDigest(messages, desk.preferences.meanings)
+
+
+def latest_card(connection: Connection, desk_id: int, position: int) -> int | None:
+    """Returns the id in the outbox of the card that has this position in the latest digest."""
+    return connection.scalar(select(outbox.c.id).where(_in_latest_posted(desk_id), outbox.c.position == position))
+
+
+def _in_latest_posted(desk_id: int) -> ColumnElement[bool]:
+    """Picks the delivered messages of the latest digest of which a story was delivered."""
+    delivered = outbox.c.state.in_(("sent", "reacting"))
+    cards = select(func.max(outbox.c.digest_id)).filter_by(desk_id=desk_id).where(outbox.c.story_id.is_not(None))
+    return (outbox.c.digest_id == cards.where(delivered).correlate(None).scalar_subquery()) & delivered
+
+
+def _messages_in(*states: str) -> ColumnElement[int]:
+    """Counts a digest's messages that are in one of these states."""
+    return select(func.count()).where(outbox.c.digest_id == digests.c.id, outbox.c.state.in_(states)).scalar_subquery()
+
+
+def _not_taken_back() -> ColumnElement[bool]:
+    """A digest that was taken back before any of it went out covered nothing, and was not missed either."""
+    return or_(_messages_in("withdrawn") == 0, _messages_in("expired", "reacting", "sent", "unknown") > 0)
 
 
 def _message(post: Post) -> dict[str, Any]:

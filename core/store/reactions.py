@@ -2,19 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import Connection, and_, exists, or_, select
 
 from core.domain.chat import Place
-from core.domain.story import Share
+from core.domain.story import Share, Story
 from core.sources.health import COLLEAGUES
 from core.store import desks as desk_store
 from core.store import stories as story_store
 from core.store.database import AnyRow, upsert
 from core.store.schema import desks, forgotten, outbox, reactions, shares, sources, subscriptions
-from core.store.stories import Sighted
 
 PAGE = 1000
 
@@ -35,7 +34,7 @@ class Posted:
 class Reacted:
     """A story that a desk was shown, with each voter's emoji on it now."""
 
-    sighted: Sighted
+    story: Story
     sent_at: datetime
     slot: str
     company: str | None
@@ -113,7 +112,9 @@ def forget(connection: Connection, place: Place, voter: str, now: datetime) -> i
     return count
 
 
-def history(connection: Connection, desk_id: int, unreacted_since: datetime | None = None) -> list[Reacted]:
+def history(
+    connection: Connection, desk_id: int, unreacted_since: datetime | None = None, reader: str = ""
+) -> list[Reacted]:
     """Every story with a reaction, oldest first; and those without one, if posted since `unreacted_since`."""
     emoji: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     changed_at: dict[int, dict[str, datetime]] = defaultdict(dict)
@@ -132,10 +133,10 @@ def history(connection: Connection, desk_id: int, unreacted_since: datetime | No
         outbox.c.desk_id == desk_id, outbox.c.story_id.is_not(None), wanted
     )
     messages = connection.execute(query.order_by(outbox.c.id)).all()
-    rows = story_store.rows_by_id(connection, {message.story_id for message in messages})
+    found = story_store.without_shares(connection, {message.story_id for message in messages}, reader)
     return [
         Reacted(
-            Sighted(rows[story_id], dated_at, sent_at, [Share(*share) for share in shared]),
+            replace(found[story_id], dated_at=dated_at, shares=tuple(Share(*share) for share in shared)),
             sent_at,
             slot,
             company,

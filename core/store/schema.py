@@ -24,6 +24,7 @@ from sqlalchemy import (
     Time,
     TypeDecorator,
     UniqueConstraint,
+    false,
 )
 
 
@@ -136,10 +137,14 @@ stories = _numbered(
     _required("summary", Text),
     _required("domain", Text),
     _required("submitter", Text),  # on Hacker News, for the scorer
+    _required("authors", Text, server_default=""),  # one a line
+    _required("discussion", Text, server_default=""),
     _required("stored_at", Moment, index=True),
-    _required("encoder", Text, default="", index=True),  # empty until the three below are filled in
+    _required("encoder", Text, default="", index=True),  # the identity of the reader that filled in those below
     Column("english", Boolean),
     Column("chance", Float),
+    Column("significance", Float),
+    Column("profile", LargeBinary),
     Column("vector", LargeBinary),
 )
 
@@ -165,6 +170,7 @@ digests = _numbered(
     _required("expires_at", Moment),
     _required("considered", Integer),
     _required("mutes", JSON),
+    Column("ranked_ids", JSON),  # of the stories that were ranked, if some had to be cut
     _required("editor_told", Boolean, default=False),
     UniqueConstraint("desk_id", "local_date", "edition"),
 )
@@ -204,6 +210,8 @@ shown = _numbered(
     _required("link_key", Text),
     _required("headline", Text),
     _required("source_ids", JSON),
+    _required("by_member", Boolean, server_default=false()),  # no source had brought it
+    _required("typed", Boolean, server_default=false()),
     _required("dated_at", Moment),
     _required("shown_at", Moment),
     Index(None, "desk_id", "link_hash"),
@@ -254,7 +262,7 @@ mentions = Table(
     _owner("watch_id", "watches", primary_key=True),
     _owner("story_id", "stories", primary_key=True, index=True),
     _required("label", Text),
-    _required("confidence", Float),
+    _required("outdated", Boolean, server_default=false()),  # the desk's sentiment head has changed since
     _required("seen_at", Moment),
 )
 

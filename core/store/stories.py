@@ -1,48 +1,48 @@
-"""Stories and their shares. Whatever is read for a desk comes through that desk's own sources."""
+"""Stores stories and their shares. Whatever is loaded for a desk comes through that desk's own sources.
+
+A loader's `reader` is the identity of the current reader model. A story that another model read, or that none has,
+comes without a vector, so that vectors of two spaces never meet.
+"""
 
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, func, or_, select
 
 from core.domain.links import link_key
-from core.domain.story import Reading, Share, Vector
+from core.domain.story import NO_VECTOR, Share, Story
 from core.sources.arrivals import Arrival
 from core.sources.health import ACCOUNT_KINDS, COLLEAGUES
-from core.store.database import AnyRow, in_chunks, upsert
+from core.store.database import in_chunks, upsert
 from core.store.schema import shares, sources, stories, subscriptions
+from models.reader.labels import PLAIN_PROFILE, USUAL_SIGNIFICANCE
 
-MOST_SHARES = 5000  # A desk considers its latest this many.
-VECTOR = "<f2"
+VECTOR, PROFILE = "<f2", "<f4"
 
-CONTENT = stories.c[
-    "id", "headline", "url", "link_key", "domain", "summary", "submitter", "encoder", "english", "chance", "vector"
-]
+_TEXTS = stories.c["id", "headline", "url", "link_key", "domain", "summary", "authors", "discussion"]
+_READING = stories.c["encoder", "english", "chance", "significance", "profile", "vector"]
+_CONTENT = (*_TEXTS, *_READING)
+_LATEST_FIRST = (shares.c.seen_at.desc(), shares.c.dated_at.desc(), shares.c.id)
 
 
-@dataclass(slots=True)
-class Sighted:
-    """A story's row with one desk's shares of it. The models may not have read it yet."""
+class Headline(NamedTuple):
+    """Holds as much of a story as a mute, a company's name or a few words are matched against."""
 
-    row: AnyRow
-    dated_at: datetime
+    id: int
+    headline: str
+    domain: str
     seen_at: datetime
-    shares: list[Share]
 
 
 def link_hash(key: str) -> int:
-    """Indexed in place of the key, which may be longer than PostgreSQL can index."""
+    """Returns what is indexed in place of the key, which may be longer than PostgreSQL can index."""
     return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), signed=True)
-
-
-def unpack_vector(packed: bytes) -> Vector:
-    return np.frombuffer(packed, VECTOR).astype(np.float32)
 
 
 def add_shares(
@@ -81,36 +81,56 @@ def add_shares(
         connection.execute(upsert(connection, shares).on_conflict_do_nothing(), sightings)
 
 
-def seen_since(connection: Connection, desk_id: int, since: datetime, most: int = MOST_SHARES) -> list[Sighted]:
-    return _sighted(connection, desk_id, seen_from(since), most)
+def seen_since(connection: Connection, desk_id: int, since: datetime, most: int, reader: str = "") -> list[Story]:
+    """Loads the stories of the desk's latest `most` shares."""
+    return _shared(connection, desk_id, latest_shares(desk_id, seen_from(since), most), reader)
 
 
-def with_link(connection: Connection, desk_id: int, key: str) -> list[Sighted]:
+def count_by_source(connection: Connection, desk_id: int, since: datetime) -> dict[int, int]:
+    query = select(shares.c.source_id, func.count()).where(of_desk(desk_id), seen_from(since))
+    return dict(connection.execute(query.group_by(shares.c.source_id)).all())
+
+
+def latest_of_each_source(
+    connection: Connection, desk_id: int, since: datetime, quota: int, reader: str
+) -> list[Story]:
+    return _shared(connection, desk_id, shares_within_quota(desk_id, since, quota), reader)
+
+
+def with_link(connection: Connection, desk_id: int, key: str, reader: str = "") -> list[Story]:
     linked = connection.scalars(select(stories.c.id).filter_by(link_hash=link_hash(key))).all()
-    return with_ids(connection, desk_id, linked)
+    return with_ids(connection, desk_id, linked, reader)
 
 
-def with_ids(connection: Connection, desk_id: int, story_ids: Sequence[int]) -> list[Sighted]:
-    chunks = (_sighted(connection, desk_id, shares.c.story_id.in_(ids), MOST_SHARES) for ids in in_chunks(story_ids))
-    return [sighted for chunk in chunks for sighted in chunk]
+def with_ids(connection: Connection, desk_id: int, story_ids: Sequence[int], reader: str = "") -> list[Story]:
+    queries = (select(shares).where(of_desk(desk_id), shares.c.story_id.in_(ids)) for ids in in_chunks(story_ids))
+    return [story for query in queries for story in _shared(connection, desk_id, query, reader)]
 
 
-def texts_since(connection: Connection, desk_id: int, since: datetime) -> list[AnyRow]:
+def without_shares(connection: Connection, story_ids: Collection[int], reader: str) -> dict[int, Story]:
+    """Loads stories that a desk was shown, by id. The caller has the record of their dates and shares."""
+    columns = select(stories.c.stored_at, *_CONTENT)
+    queries = (columns.where(stories.c.id.in_(ids)) for ids in in_chunks(list(story_ids)))
+    rows = (row for query in queries for row in connection.execute(query))
+    return {row.id: _story(row[1:], reader, row.stored_at, None, ()) for row in rows}
+
+
+def texts_since(connection: Connection, desk_id: int, since: datetime) -> list[Headline]:
     query = (
-        select(*stories.c["id", "headline", "domain"], func.min(shares.c.seen_at).label("seen_at"))
+        select(*stories.c["id", "headline", "domain"], func.min(shares.c.seen_at))
         .join_from(stories, shares)
-        .where(_of_desk(desk_id), seen_from(since))
+        .where(of_desk(desk_id), seen_from(since))
         .group_by(stories.c.id)
     )
-    return list(connection.execute(query))
+    return [Headline(*row) for row in connection.execute(query).all()]
 
 
 def reshares(connection: Connection, desk_id: int) -> list[tuple[str, str]]:
-    """(account, whose post it passed on), for the accounts that the desk follows."""
+    """Returns (account, whose post it passed on) for the accounts that the desk follows."""
     query = (
         select(shares.c.account, shares.c.reshared_from)
         .join_from(shares, sources)
-        .where(_of_desk(desk_id), sources.c.kind.in_(ACCOUNT_KINDS))
+        .where(of_desk(desk_id), sources.c.kind.in_(ACCOUNT_KINDS))
     )
     return [(account, origin) for account, origin in connection.execute(query)]
 
@@ -120,31 +140,12 @@ def count_shared_by(connection: Connection, source_id: int, account: str, since:
     return connection.execute(mine.where(shares.c.seen_at > since)).scalar_one()
 
 
-def unread(connection: Connection, most: int) -> list[AnyRow]:
-    return list(connection.execute(select(*CONTENT).filter_by(encoder="").limit(most)))
+def source_titles(connection: Connection, desk_id: int) -> dict[int, str]:
+    return {source_id: origin.title for source_id, origin in _origins(connection, desk_id).items()}
 
 
-def save_readings(connection: Connection, readings: Mapping[int, Reading]) -> None:
-    changes = [
-        {
-            "story": story_id,
-            "encoder": reading.encoder,
-            "english": reading.english,
-            "chance": reading.chance,
-            "vector": reading.vector.astype(VECTOR).tobytes(),
-        }
-        for story_id, reading in sorted(readings.items())  # in one order, or two writers could deadlock
-    ]
-    connection.execute(stories.update().where(stories.c.id == bindparam("story")), changes)
-
-
-def rows_by_id(connection: Connection, story_ids: Collection[int]) -> dict[int, AnyRow]:
-    queries = (select(*CONTENT).where(stories.c.id.in_(ids)) for ids in in_chunks(list(story_ids)))
-    return {row.id: row for query in queries for row in connection.execute(query)}
-
-
-def _of_desk(desk_id: int) -> ColumnElement[bool]:
-    """A source that others followed first brings a desk what it would have brought if nobody had."""
+def of_desk(desk_id: int) -> ColumnElement[bool]:
+    """Picks a desk's shares. A source that others followed first brings it what it would have if nobody had."""
     common = and_(shares.c.only_for == 0, shares.c.seen_at >= subscriptions.c.shared_since)
     visible = or_(common, shares.c.only_for == desk_id)
     return and_(subscriptions.c.desk_id == desk_id, subscriptions.c.source_id == shares.c.source_id, visible)
@@ -155,37 +156,80 @@ def seen_from(since: datetime) -> ColumnElement[bool]:
 
 
 def latest_shares(desk_id: int, wanted: ColumnElement[bool], most: int) -> Select[*tuple[Any, ...]]:
-    latest_first = (shares.c.seen_at.desc(), shares.c.id)
-    return select(shares).where(_of_desk(desk_id), wanted).order_by(*latest_first).limit(most)
+    return select(shares).where(of_desk(desk_id), wanted).order_by(*_LATEST_FIRST).limit(most)
 
 
-def _sighted(connection: Connection, desk_id: int, wanted: ColumnElement[bool], most: int) -> list[Sighted]:
-    # Sorting whole stories would take the database four times as long as sorting their shares.
-    picked = latest_shares(desk_id, wanted, most).subquery()
-    query = select(*CONTENT, *picked.c["id", "source_id", "account", "dated_at", "seen_at"])
+def shares_within_quota(desk_id: int, since: datetime, quota: int) -> Select[*tuple[Any, ...]]:
+    place = func.row_number().over(partition_by=shares.c.source_id, order_by=_LATEST_FIRST).label("place")
+    numbered = select(shares, place).where(of_desk(desk_id), seen_from(since)).subquery()
+    return select(numbered).where(numbered.c.place <= quota)
+
+
+class _Origin(NamedTuple):
+    title: str
+    kind: str
+
+
+def _origins(connection: Connection, desk_id: int) -> Mapping[int, _Origin]:
+    query = select(sources.c.id, subscriptions.c.title, sources.c.kind).join_from(sources, subscriptions)
+    return {row.id: _Origin(*row[1:]) for row in connection.execute(query.filter_by(desk_id=desk_id))}
+
+
+def _shared(connection: Connection, desk_id: int, wanted: Select[*tuple[Any, ...]], reader: str) -> list[Story]:
+    """Loads the stories of the shares that `wanted` selects, the last seen first."""
+    picked = wanted.subquery()
+    query = select(*_CONTENT, *picked.c["id", "source_id", "account", "dated_at", "seen_at"])
     rows = list(connection.execute(query.join_from(picked, stories, picked.c.story_id == stories.c.id)).all())
-    rows.sort(key=itemgetter(len(CONTENT)))
+    # Sorting whole stories would take the database four times as long.
+    rows.sort(key=itemgetter(len(_CONTENT)))
     rows.sort(key=itemgetter(-1), reverse=True)
-    own = select(*sources.c["id", "kind"], subscriptions.c.title).join(subscriptions).filter_by(desk_id=desk_id)
-    origins = {row.id: (row.title, row.kind) for row in connection.execute(own)}
+    origins = _origins(connection, desk_id)
 
     @cache
-    def share(source_id: int, account: str) -> Share:
+    def share_of(source_id: int, account: str) -> Share:
         title, kind = origins[source_id]
-        # A colleague's account is a voter's hash, which is kept only to limit their shares.
-        return Share(title, source_id, by_member=True) if kind == COLLEAGUES else Share(title, source_id, account)
+        if kind == COLLEAGUES:  # A colleague's account is a voter's hash, which is never shown.
+            return Share(title, source_id, by_member=True)
+        return Share(title, source_id, account)
 
-    found: dict[int, Sighted] = {}
+    found: dict[int, Story] = {}
     for row in rows:
         source_id, account, dated_at, seen_at = row[-4:]
-        if source_id not in origins:  # removed between the two queries
+        if source_id not in origins:  # It was removed between the two queries.
             continue
-        if sighted := found.get(row[0]):
-            sighted.dated_at, sighted.seen_at = min(sighted.dated_at, dated_at), max(sighted.seen_at, seen_at)
-            sighted.shares.append(share(source_id, account))
+        share = share_of(source_id, account)
+        if known := found.get(row[0]):
+            dated_at, seen_at = min(known.dated_at, dated_at), max(known.seen_at or seen_at, seen_at)
+            found[known.id] = replace(known, dated_at=dated_at, seen_at=seen_at, shares=(*known.shares, share))
         else:
-            found[row[0]] = Sighted(row, dated_at, seen_at, [share(source_id, account)])
+            found[row[0]] = _story(row, reader, dated_at, seen_at, (share,))
     return list(found.values())
+
+
+def _story(
+    row: Sequence[Any], reader: str, dated_at: datetime, seen_at: datetime | None, shared: tuple[Share, ...]
+) -> Story:
+    story_id, headline, url, key, domain, summary, authors, discussion = row[: len(_TEXTS)]
+    read_by, english, chance, significance, profile, vector = row[len(_TEXTS) : len(_CONTENT)]
+    current = bool(reader) and read_by == reader
+    return Story(
+        id=story_id,
+        headline=headline,
+        url=url,
+        link_key=key,
+        domain=domain,
+        dated_at=dated_at,
+        vector=np.frombuffer(vector, VECTOR).astype(np.float32) if current else NO_VECTOR,
+        chance=chance or 0.0,
+        summary=summary,
+        english=current and english,
+        shares=shared,
+        significance=USUAL_SIGNIFICANCE if significance is None else significance,
+        profile=tuple(np.frombuffer(profile, PROFILE).tolist()) if current and profile else PLAIN_PROFILE,
+        authors=tuple(authors.splitlines()),
+        discussion=discussion,
+        seen_at=seen_at,
+    )
 
 
 def _content(arrival: Arrival, now: datetime, from_hacker_news: bool) -> dict[str, Any]:
@@ -197,6 +241,9 @@ def _content(arrival: Arrival, now: datetime, from_hacker_news: bool) -> dict[st
         "domain": entry.domain,
         "submitter": entry.account if from_hacker_news else "",
     }
-    fingerprint = hashlib.blake2b("\0".join(texts.values()).encode(), digest_size=16).digest()
+    # These are part of the content too, or one desk's feed could put them on another desk's card.
+    extras = {"authors": "\n".join(entry.authors), "discussion": entry.discussion}
+    parts = [*texts.values(), *(f"{name}={text}" for name, text in extras.items() if text)]
+    fingerprint = hashlib.blake2b("\0".join(parts).encode(), digest_size=16).digest()
     key = link_key(entry.url)
-    return texts | {"fingerprint": fingerprint, "link_key": key, "link_hash": link_hash(key), "stored_at": now}
+    return texts | extras | {"fingerprint": fingerprint, "link_key": key, "link_hash": link_hash(key), "stored_at": now}

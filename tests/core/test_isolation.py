@@ -105,7 +105,7 @@ async def test_desks_with_one_address_share_its_fetch_and_soon_its_rows(stored):
     stored.feed(SPACE[2:3])
     await stored.wait(minutes=30)
     assert (stored.site.hits("/wire"), stored.row_counts()["shares"]) == (4, before + 1)
-    found = stored.db.read_now(stories.seen_since, 2, stored.now - timedelta(days=2))
+    found = stored.db.read_now(stories.seen_since, 2, stored.now - timedelta(days=2), 10)
     assert [len(each.shares) for each in found] == [1, 1]
 
 

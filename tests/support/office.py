@@ -133,9 +133,9 @@ class Office:
             key,
             ["operator"],
             now=lambda: self.now,
-            chats={"fake": self.chat},
             public_web=self.public_web,
         )
+        services.attach(self.chat)
         newsroom = Newsroom(services)
         await newsroom.connected("fake", ["team"])
         await newsroom.finish()

@@ -1,7 +1,6 @@
 """`/score` says how a headline fits a desk, and gives its front-page chance."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from core.commands.arguments import given_page
 from core.commands.call import Call
@@ -9,13 +8,14 @@ from core.commands.command import ChatCommand
 from core.domain.chat import Bold, Line, Message
 from core.domain.command_spec import Option
 from core.domain.english import quoted
+from core.inference.drafts import Draft, read_drafts
 from core.inference.explanation import evidence_lines
 from core.inference.serving import scorer_item
+from core.ranking.reasons import Fit, fit_of
+from core.ranking.scores import Taste
 from core.sources.types import Entry, Page
 from models.errors import UserError
-
-if TYPE_CHECKING:
-    from core.ranking.reasons import Fit
+from models.language import is_english, is_gibberish
 
 MOST_WORDINGS = 5
 
@@ -33,16 +33,15 @@ async def score(call: Call, text: str) -> Message:
     if not all(wordings) or len(wordings) > MOST_WORDINGS:
         raise UserError(f"To compare wordings, put || between them. I compare {MOST_WORDINGS} at most.")
     pages = [await given_page(call, wording) or Page(wording, "", "") for wording in wordings]
-    return Message(await call.services.study(_scored, call, pages))
+    taste = await call.services.taste(call.existing_desk, call.now) if call.existing_desk else None
+    return Message(await call.services.compute(_scored, call, pages, taste))
 
 
-def _scored(call: Call, pages: Sequence[Page]) -> list[Line]:
-    from models.language import is_english, is_gibberish
-
+def _scored(call: Call, pages: Sequence[Page], taste: Taste | None) -> list[Line]:
     scorer = call.services.models.scorer()
     items = [scorer_item(page.headline, page.url, page.domain) for page in pages]
     chances = scorer.chances(items)
-    fits = _fits(call, pages)
+    fits = _fits(call, pages, taste)
     lines: list[Line] = []
     for letter, item, chance, fit in zip("ABCDE", items, chances, fits, strict=False):
         title = quoted(item.headline) + (f" ({item.domain})" if item.domain else "")
@@ -60,18 +59,14 @@ def _scored(call: Call, pages: Sequence[Page]) -> list[Line]:
     return lines
 
 
-def _fits(call: Call, pages: Sequence[Page]) -> list["Fit | None"]:
-    from core.inference.drafts import Draft, read_drafts
-    from core.ranking.reasons import fit_of
-
-    if not (desk := call.existing_desk):
+def _fits(call: Call, pages: Sequence[Page], taste: Taste | None) -> list[Fit | None]:
+    if taste is None:
         return [None] * len(pages)
-    taste = call.archive.taste(desk, call.now)
     drafts = [Draft(Entry(page.headline, page.url, page.domain, page.summary), call.now) for page in pages]
     return [fit_of(taste, story) for story in read_drafts(call.services.models, drafts)]
 
 
-def _fit_line(fit: "Fit") -> Line:
+def _fit_line(fit: Fit) -> Line:
     if fit.chance is not None:
         return ["This desk: ", Bold(f"{fit.chance:.0%}"), f" likely to be liked; {fit.reason}."]
     if fit.percentile is not None:
@@ -79,7 +74,7 @@ def _fit_line(fit: "Fit") -> Line:
     return [f"This desk: {fit.reason}."]
 
 
-def _comparison(chances: Sequence[float], fits: Sequence["Fit | None"]) -> str:
+def _comparison(chances: Sequence[float], fits: Sequence[Fit | None]) -> str:
     def leader(values: Sequence[float]) -> str:
         best, second = sorted(values, reverse=True)[:2]
         return "ABCDE"[values.index(best)] if best - second >= 0.005 else "too close to call"

@@ -5,10 +5,10 @@ import re
 from core.commands.arguments import link_in
 from core.commands.call import Call
 from core.commands.command import ChatCommand
-from core.digest.watchlist import judge_for
 from core.domain.chat import Bold, Line, Message
 from core.domain.command_spec import Option
 from core.domain.english import quoted
+from core.jobs.reading import judge_for
 from core.sources.pages import read_page
 from core.store import watchlist
 from models.sentiment.reading import mention_pattern
@@ -42,7 +42,7 @@ async def sentiment(call: Call, typed: str) -> Message:
     named = not company or mention_pattern(mention).search(text)
     # "Intel: chairman resigns" names its subject only in front.
     judged = text if named else f"{company}: {text}"
-    [judgement] = await call.services.compute(judge_for, call.archive, desk, [(judged, mention)])
+    [judgement] = await call.services.compute(judge_for, call.services.models, desk, [(judged, mention)])
     if not judgement.readable:
         return Message([[quoted(text)], ["No sentiment: I judge only text in English."]])
     scores = sorted(judgement.scores.items(), key=lambda pair: -pair[1])

@@ -49,8 +49,8 @@ async def forget(call: Call) -> Message:
 def _vote_rows(connection: Connection, desk: Desk) -> list[VoteRow]:
     rows: list[VoteRow] = []
     for each in reactions.history(connection, desk.id):
-        story = each.sighted
+        story = each.story
         sharers = "|".join(dict.fromkeys((s.account or s.source).replace("|", "/") for s in story.shares))
         votes = sorted(vote_of(emoji, desk.preferences.meanings) for emoji in each.emoji.values())
-        rows += [(each.sent_at, story.row.headline, story.row.url, sharers, vote) for vote in votes if vote]
+        rows += [(each.sent_at, story.headline, story.url, sharers, vote) for vote in votes if vote]
     return rows

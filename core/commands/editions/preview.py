@@ -4,11 +4,12 @@ import asyncio
 
 from core.commands.call import Call, next_digest
 from core.commands.command import Access, ChatCommand
-from core.digest.compose import compose, publish
+from core.digest.compose import compose
 from core.domain.chat import Bold, Line, Link, Message, StoryCard, say
 from core.domain.desk import Desk
 from core.domain.digest import Edition
 from core.domain.english import counted
+from core.jobs.publishing import publish
 from core.store import digests, outbox
 from models.errors import UserError
 
@@ -28,7 +29,8 @@ async def post_now(call: Call) -> Message:
         return say("A digest is waiting to be posted here, so I am sending that one.")
     if await db.read(digests.extra_editions, desk.id, desk.schedule.local(call.now).date()) >= EXTRA_EDITIONS_A_DAY:
         raise UserError(f"This desk has had {EXTRA_EDITIONS_A_DAY} extra editions today, which is the limit.")
-    edition = await call.services.study(publish, call.archive, desk.id, call.now, scheduled=False)
+    await call.services.reader.catch_up(desk, call.now, call.services.foreground)
+    edition = await call.services.compute(publish, call.services, desk.id, call.now, scheduled=False)
     assert edition is not None
     if not edition.considered:
         return Message([["There is no story that this desk has not seen, so I posted nothing."], *_notes(edition)])
@@ -43,7 +45,7 @@ async def preview(call: Call) -> Message:
 
 
 async def preview_lines(call: Call, desk: Desk) -> list[Line]:
-    edition = await call.services.study(compose, call.archive, desk, call.now, scheduled=False)
+    edition = await call.services.compute(compose, await call.services.pool(desk, call.now), posted=False)
     pool = counted(edition.considered, "new story", "new stories")
     lines: list[Line] = [[Bold("Preview"), f", from {pool}:" if edition.considered else ": no new stories yet."]]
     for post in edition.posts[1:]:

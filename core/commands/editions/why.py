@@ -1,9 +1,17 @@
-"""`/newsdesk why`: whether a story was seen, shown, merged, muted or outranked."""
+"""`why` says whether a story was seen, shown, merged, muted, cut or outranked."""
+
+import re
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
 
 from core.commands.arguments import link_in
 from core.commands.call import Call, CommandError
 from core.commands.command import ChatCommand
+from core.digest.cards import other_tellings
 from core.digest.pool import Pool
+from core.digest.repeats import not_yet_shown
+from core.digest.snapshot import load_shown
 from core.domain.chat import Command, Line, Link, Message, say
 from core.domain.command_spec import Option
 from core.domain.desk import Desk
@@ -12,90 +20,201 @@ from core.domain.links import link_key
 from core.domain.mutes import Mutes
 from core.domain.schedule import day_name
 from core.domain.story import Story
-from core.events.grouping import same_story
-from core.store import digests, message_json, sources, steering, stories
-from core.store.database import AnyRow
+from core.ranking.reasons import fit_of, reasons
+from core.store import digests, shown, sources, stories
+from core.store.digests import PastDigest
 from core.store.retention import KEEP_STORIES
+from core.store.shown import ShownEvent
+from core.store.stories import Headline
 
-WHY = ChatCommand("newsdesk why", "Why a story was shown or missed", Option("link", "The story's link"))
+SHARE_OF_WORDS = 0.6  # A headline must have so many of the words that were typed.
+SHORTEST_STEM = 4
+REPEATS_TRIED = 10
+
+_POSITION = re.compile(r"(?:no\.? ?|#)?([0-9]{1,3})", re.IGNORECASE)
+_ARXIV_ID = re.compile(
+    r"(?:arxiv[: ] ?)?([0-9]{4}\.[0-9]{4,5}|[a-z-]+(?:\.[a-z]{2})?/[0-9]{7})(?:v[0-9]+)?", re.IGNORECASE
+)
+
+WHY = ChatCommand(
+    "newsdesk why",
+    "Why a story was shown or missed",
+    Option("link", "The story's link, words of its headline, its number in the last digest, or an arXiv id"),
+)
 
 
-@WHY.form("<link>", "Says whether it was seen, shown, merged, muted or outranked", example="https://example.com/story")
+@WHY.form(
+    "<link, words or number>",
+    "Says whether it was seen, shown, merged, muted, cut or outranked",
+    example="https://example.com/story",
+)
 async def why(call: Call, text: str) -> Message:
-    link = link_in(text)
-    if link is None:
-        raise CommandError("Give the story's link: ", Command("newsdesk why https://example.com/story"), ".")
-    return await call.services.study(_explain, call, call.desk, link_key(link))
+    services, desk = call.services, call.desk
+    if position := _POSITION.fullmatch(text):
+        return await services.db.read(_at_position, desk, int(position[1]))
+    paper = _ARXIV_ID.fullmatch(text)
+    if link := f"https://arxiv.org/abs/{paper[1]}" if paper else link_in(text):
+        found = await services.db.read(stories.with_link, desk.id, link_key(link))
+        if not found:
+            return await services.db.read(_not_among_stories, desk, link_key(link))
+        story_id = min(found, key=lambda story: story.from_members).id
+    else:
+        headlines = await services.db.read(stories.texts_since, desk.id, call.now - KEEP_STORIES)
+        story_id = (await services.compute(_best_match, text, headlines)).id
+    await services.compute(services.reader.read, [story_id])
+    pool = await services.pool(desk, call.now)
+    return await services.compute(_explain, call, pool, story_id)
 
 
-def _explain(call: Call, desk: Desk, key: str) -> Message:
-    db, archive = call.services.db, call.archive
-    sighted = db.read_now(stories.with_link, desk.id, key)[:1]
-    if not sighted:
-        earlier = db.read_now(digests.shown_before, desk.id, call.now, [key])
-        if row := next((row for row in earlier if row.link_key == key), None):
-            return Message([[quoted(row.headline)], *_shown(desk, row, key)])
-        return _never_seen(call, desk)
-
-    [story] = archive.stories(sighted)
-    seen_at = sighted[0].seen_at
-    brought = listed(list(dict.fromkeys(share.source for share in story.shares)))
-    seen: Line = [Link(story.headline, story.url), f" came from {brought} on {day_name(desk.schedule.local(seen_at))}."]
-    repeats = [row for row, shown in archive.shown(desk, [story], call.now) if same_story(story, shown)]
-    if repeats:
-        return Message([seen, *_shown(desk, max(repeats, key=lambda row: row.link_key == key), key)])
-    if mute := Mutes(db.read_now(steering.mutes_of, desk.id)).hiding(story):
-        return Message(
-            [seen, [f"Muted: this desk hides {quoted(mute)}. ", Command(f"newsdesk unmute {mute}"), " undoes that."]]
-        )
-
-    lines = [seen]
-    if digest := db.read_now(digests.first_after, desk.id, seen_at):
-        pool_size = counted(digest.considered, "story", "stories")
-        fate = f"Outranked: it was not picked from the {pool_size} of {day_name(digest.local_date)}."
-        if mute := Mutes(digest.mutes).hiding(story):
-            fate = f"Muted: on {day_name(digest.local_date)} this desk was hiding {quoted(mute)}."
-        lines.append([fate])
-    lines += _standing(desk, archive.pool(desk, call.now), story, waiting=digest is None)
-    return Message([*lines, ["To see more like it: ", Command("newsdesk like <link>"), "."]])
+def _at_position(connection: Connection, desk: Desk, position: int) -> Message:
+    outbox_id = digests.latest_card(connection, desk.id, position)
+    if outbox_id and (posted := shown.in_message(connection, desk.id, outbox_id)):
+        return Message([[_link(posted.event)], *_shown(desk, posted, posted.event.link_key)])
+    raise CommandError(f"The last digest has no story {position}. Give its link, or words of its headline.")
 
 
-def _shown(desk: Desk, row: AnyRow, key: str) -> list[Line]:
-    when = day_name(desk.schedule.local(row.shown_at))
-    verb = "Shown" if row.state in (None, "sent", "reacting") else "Picked, but not confirmed as posted,"
-    if not row.content or "headline" not in row.content:
-        return [[f"{verb} on {when}."]]
-    card = row.content
-    message = message_json.from_json({"lines": card["lines"]})
-    assert isinstance(message, Message)
-    if link_key(card["url"]) == key:
-        return [[f"{verb} on {when} as no. {card['position']}:"], *message.lines]
-    return [["Merged: it is the same news as ", Link(card["headline"], card["url"]), f". {verb} on {when}."]]
-
-
-def _standing(desk: Desk, pool: Pool, story: Story, waiting: bool) -> list[Line]:
-    from core.ranking.reasons import fit_of, reasons
-
-    for place, ranked in enumerate(pool.ranked if waiting else [], 1):
-        lead = ranked.story
-        if story.id in {telling.id for telling in (lead, *lead.merged)}:
-            [reason] = reasons(pool.taste, [ranked])
-            standing = (
-                f"Waiting: it ranks {place} of {len(pool.ranked)} for a digest of {desk.preferences.size}; {reason}."
-            )
-            merged: Line = ["Merged: it is the same news as ", Link(lead.headline, lead.url), "."]
-            return [[standing]] if lead.link_key == story.link_key else [merged, [standing]]
-    lines: list[Line] = [["It came in before the time that this desk's digests cover."]] if waiting else []
-    if (fit := fit_of(pool.taste, story)) and fit.percentile is not None:
-        lines.append([f"By today's taste it ranks above {fit.percentile:.0%} of recent stories; {fit.reason}."])
-    return lines
-
-
-def _never_seen(call: Call, desk: Desk) -> Message:
-    failing = [each.source.label for each in call.services.db.read_now(sources.followed, desk.id) if each.failures]
+def _not_among_stories(connection: Connection, desk: Desk, key: str) -> Message:
+    if posted := shown.with_link(connection, desk.id, key):
+        telling = next(telling for telling in posted.event.tellings if telling.link_key == key)
+        return Message([[quoted(telling.headline)], *_shown(desk, posted, key)])
+    failing = [each.source.label for each in sources.followed(connection, desk.id) if each.failures]
     return say(
         f"Not seen: none of this desk's sources brought that link as news in the last {KEEP_STORIES.days} days. ",
         f"Failing just now: {listed(failing)}. " if failing else "",
         Command("newsdesk share <link>"),
         " puts it into the pool.",
     )
+
+
+def _best_match(text: str, headlines: Sequence[Headline]) -> Headline:
+    """Picks the headline with most of the words. Of equals it takes one that has them in a row, then the latest."""
+    phrase = text.casefold().strip('"“”')
+    words = set(re.findall(r"\w+", phrase))
+    patterns = [re.compile(rf"\b{word}" if len(word) >= SHORTEST_STEM else rf"\b{word}\b") for word in words]
+
+    def likeness(story: Headline) -> tuple[int, bool]:
+        headline = story.headline.casefold()
+        in_a_row = bool(words) and phrase in headline
+        # A script without spaces has no word boundaries to look for.
+        if in_a_row and not phrase.isascii():
+            return len(words), True
+        return sum(bool(pattern.search(headline)) for pattern in patterns), in_a_row
+
+    best = max(headlines, key=lambda story: (*likeness(story), story.seen_at), default=None)
+    if best is None or not words or likeness(best)[0] < SHARE_OF_WORDS * len(words):
+        raise CommandError(
+            f"Not seen: no headline of the last {KEEP_STORIES.days} days has the words {quoted(text, 60)}. "
+            "Try fewer, or the story's link."
+        )
+    return best
+
+
+def _explain(call: Call, pool: Pool, story_id: int) -> Message:
+    db, desk, reader = call.services.db, call.desk, call.services.models.reader_identity()
+    found = db.read_now(stories.with_ids, desk.id, [story_id], reader)
+    if not found:
+        return say("Not seen: that story's source has just been removed.")
+    [story] = found
+    seen_at = story.seen_at or story.dated_at
+    brought = listed(list(dict.fromkeys(share.source for share in story.shares)))
+    seen: Line = [
+        _link(story),
+        f" ({story.publisher}) came from {brought} on {day_name(desk.schedule.local(seen_at))}.",
+    ]
+
+    if posted := _shown_as(story, pool, db.read_now(load_shown, desk, [story], call.now, reader)):
+        return Message([seen, *_shown(desk, posted, story.link_key)])
+    if mute := Mutes(pool.snapshot.mutes).hiding(story):
+        undo = Command(f"newsdesk unmute {mute}")
+        return Message([seen, [f"Muted: this desk hides {quoted(mute)}. ", undo, " undoes that."]])
+    if _in_snapshot(story, pool) and _place_of(story, pool) is None:
+        return Message([seen, ["Merged: its other tellings repeat news that this desk has been shown."]])
+
+    if past := db.read_now(digests.first_after, desk.id, seen_at):
+        fate = [[_past_fate(story, past)], *_fit_today(story, pool)]
+    else:
+        fate = _standing(story, pool)
+    return Message([seen, *fate, ["To see more like it: ", Command("newsdesk like <link>"), "."]])
+
+
+def _shown_as(story: Story, pool: Pool, earlier: Sequence[ShownEvent]) -> ShownEvent | None:
+    """Finds the shown event that had this story, or that it repeats."""
+    for each in reversed(earlier):
+        if any(telling.id == story.id for telling in each.event.tellings):
+            return each
+    if _place_of(story, pool):
+        return None
+
+    def closeness(each: ShownEvent) -> tuple[bool, float]:
+        tellings = each.event.tellings
+        twin = any(story.link_key == other.link_key or story.headline == other.headline for other in tellings)
+        return twin, max(float(story.vector @ other.vector) for other in tellings)
+
+    closest = sorted(earlier, key=closeness, reverse=True)[:REPEATS_TRIED]
+    return next((each for each in closest if not not_yet_shown([story], [each.event])), None)
+
+
+def _shown(desk: Desk, posted: ShownEvent, key: str) -> list[Line]:
+    verb = "Shown" if posted.confirmed else "Picked, but not confirmed as posted,"
+    when = f"{verb} on {day_name(desk.schedule.local(posted.at))}"
+    if posted.event.link_key != key:
+        return [["Merged: it is the same news as ", _link(posted.event), f". {when}."]]
+    if posted.card is None:
+        return [[f"{when}."]]
+    return [[f"{when} as no. {posted.card.position}:"], *posted.card.details, *_also_told(posted.event)]
+
+
+def _also_told(event: Story) -> list[Line]:
+    lines: list[Line] = [["• ", _link(telling), f" ({telling.publisher})"] for telling in other_tellings(event)]
+    return [["Also told in:"], *lines] if lines else []
+
+
+def _past_fate(story: Story, past: PastDigest) -> str:
+    day = day_name(past.local_date)
+    if mute := Mutes(past.mutes).hiding(story):
+        return f"Muted: on {day} this desk was hiding {quoted(mute)}."
+    if past.ranked_ids is not None and story.id not in past.ranked_ids:
+        return f"Cut: it was not ranked on {day}, when its source brought more stories than a digest can rank."
+    return f"Outranked: it was not picked from the {counted(past.considered, 'story', 'stories')} of {day}."
+
+
+def _standing(story: Story, pool: Pool) -> list[Line]:
+    """Says where a story stands that no scheduled digest has covered yet."""
+    window = pool.snapshot.window
+    if place := _place_of(story, pool):
+        ranked = pool.ranked[place - 1]
+        event = ranked.story
+        reason = pool.shared_reason(ranked) if event in pool.namesakes else reasons(pool.taste, [ranked])[0]
+        size = pool.snapshot.desk.preferences.size
+        waiting: Line = [f"Waiting: it ranks {place} of {len(pool.ranked)} for a digest of {size}; {reason}."]
+        if event.link_key != story.link_key:
+            return [["Merged: it is the same news as ", _link(event), "."], waiting, *_also_told(event)]
+        return [waiting, *_also_told(event)]
+    if (story.seen_at or story.dated_at) < window.since:
+        fate = "It came in before the time that this desk's digests cover."
+    else:
+        fate = f"Cut: its source brought more than a digest can rank, and it is not among the latest {window.quota:,}."
+    return [[fate], *_fit_today(story, pool)]
+
+
+def _fit_today(story: Story, pool: Pool) -> list[Line]:
+    fit = fit_of(pool.taste, story)
+    if fit is None or fit.percentile is None:
+        return []
+    return [[f"By today's taste it ranks above {fit.percentile:.0%} of recent stories; {fit.reason}."]]
+
+
+def _place_of(story: Story, pool: Pool) -> int | None:
+    for place, ranked in enumerate(pool.ranked, 1):
+        if any(telling.id == story.id for telling in ranked.story.tellings):
+            return place
+    return None
+
+
+def _in_snapshot(story: Story, pool: Pool) -> bool:
+    return any(each.id == story.id for each in pool.snapshot.stories)
+
+
+def _link(story: Story) -> Link:
+    """Of a pruned story's link, only its key is left."""
+    return Link(story.headline, story.url or f"https://{story.link_key}")

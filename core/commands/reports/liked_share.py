@@ -19,7 +19,7 @@ COVERS = timedelta(weeks=12)
 @dataclass(frozen=True)
 class ShownStory:
     day: date
-    shares: list[Share]
+    shares: tuple[Share, ...]
     balance: int  # likes less dislikes
 
 
@@ -41,7 +41,7 @@ def outcomes(connection: Connection, desk: Desk, now: datetime) -> list[ShownSto
     return [
         ShownStory(
             desk.schedule.local(each.sent_at).date(),
-            each.sighted.shares,
+            each.story.shares,
             sum(vote_of(emoji, desk.preferences.meanings) for emoji in each.emoji.values()),
         )
         for each in reactions.history(connection, desk.id, now - COVERS)

@@ -22,6 +22,7 @@ from core.sources.resolve import Resolved, resolve
 from core.sources.types import Poll
 from core.store import desks, sources, steering, stories
 from models.errors import UserError
+from models.language import is_english
 
 MOST_SOURCES = 500
 WHAT_IS_STORED = (
@@ -171,8 +172,6 @@ def _only_backlog(first: Poll, now: datetime) -> bool:
 
 
 def _not_in_english(resolved: Resolved) -> list[str]:
-    from models.language import is_english
-
     def mostly_foreign(first: Poll) -> bool:
         sample = first.entries[:20]
         return sum(not is_english(entry.headline) for entry in sample) > len(sample) / 2

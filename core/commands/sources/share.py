@@ -15,7 +15,7 @@ from core.sources.arrivals import Arrival
 from core.sources.health import COLLEAGUES
 from core.sources.pages import read_page
 from core.sources.types import Entry, Page
-from core.store import digests, sources, steering, stories
+from core.store import shown, sources, steering, stories
 from models.errors import UserError
 
 SHARES_A_DAY = 5
@@ -36,11 +36,8 @@ async def share(call: Call, typed: str, remark: str) -> Message:
         raise UserError(f"Each member can share {SHARES_A_DAY} links a day. Try again tomorrow.")
     if (url := link_in(typed)) is None:
         raise CommandError("Give the link first: ", Command("newsdesk share https://example.com/story"), ".")
-    key = link_key(url)
-    if earlier := [row for row in await db.read(digests.shown_before, desk.id, call.now, [key]) if row.link_key == key]:
-        return say(
-            f"This desk saw {quoted(earlier[-1].headline)} on {day_name(desk.schedule.local(earlier[-1].shown_at))}."
-        )
+    if earlier := await db.read(shown.with_link, desk.id, link_key(url)):
+        return say(f"This desk saw {quoted(earlier.event.headline)} on {day_name(desk.schedule.local(earlier.at))}.")
     page = await _shared_page(call, url, remark)
     entry = Entry(page.headline, page.url, page.domain, page.summary, account=call.voter)
     await db.write(stories.add_shares, source_id, [Arrival(entry, call.now)], call.now)
@@ -53,7 +50,7 @@ async def share(call: Call, typed: str, remark: str) -> Message:
 async def _shared_page(call: Call, url: str, remark: str) -> Page:
     """What follows a link is as often a comment as a headline, so it serves only if the page gives none."""
     if known := await call.services.db.read(stories.with_link, call.desk.id, link_key(url)):
-        row = known[0].row
+        row = known[0]
         return Page(row.headline, row.url, row.domain, row.summary)
     try:
         return await read_page(call.services.web, url)

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from core.commands.call import Call, CommandError
 from core.commands.command import Access, ChatCommand
-from core.digest.watchlist import Coverage, coverage
+from core.digest.watchlist import Coverage
 from core.domain.chat import Attachment, Bold, Command, Line, Link, Message, say
 from core.domain.command_spec import Option
 from core.domain.company import Company, parse_company
@@ -55,7 +55,7 @@ async def watch(call: Call, text: str) -> Message:
         ["Watching ", Bold(company.name), also and f" (also as {also})", ignoring and f", ignoring {ignoring}", "."],
         [f"{matched}: {week.tally()}." if week.mentions else f"{matched}."],
     ]
-    if len(week.strongest()) < FEW_STORIES:
+    if len(week.biggest_first()) < FEW_STORIES:
         search = "https://news.google.com/rss/search?" + urlencode({"q": f'"{company.name}"'})
         lines.append(["That is few. For more, follow a news search: ", Command(f"newsdesk add {search}")])
     if not (also or ignoring):
@@ -70,7 +70,7 @@ async def overview(call: Call) -> Message:
     if not covered:
         return say("This desk watches no company. An editor adds one with ", Command("newsdesk watch Intel"), ".")
     lines: list[Line] = [[Bold(each.company.name), f": {each.tally()}."] for each in covered]
-    chart = await call.services.study(_chart, call, covered)
+    chart = await call.services.compute(_chart, call, covered)
     return Message([[f"The last {CHART_DAYS} days:"], *lines], [Attachment("newsdesk-watchlist.png", chart)])
 
 
@@ -99,7 +99,7 @@ async def _watched(call: Call, name: str) -> Company:
 
 
 async def _coverage(call: Call, days: int) -> list[Coverage]:
-    return await call.services.study(coverage, call.archive, call.desk, call.now - timedelta(days=days), call.now)
+    return await call.services.coverage(call.desk, call.now - timedelta(days=days), call.now)
 
 
 def _chart(call: Call, covered: list[Coverage]) -> bytes:

@@ -33,7 +33,7 @@ async def test_watch_counts_the_last_week_and_offers_a_search_when_few_match(des
     assert "does not watch" in await desk.say("watch Intel list")
 
 
-async def test_the_digest_labels_stories_and_points_to_the_strongest(desk):
+async def test_the_digest_labels_stories_and_points_to_the_biggest(desk):
     await desk.say("set size 20")
     await desk.say("watch Intel ignore: senate intel")
     await desk.say("watch Globex")
@@ -41,11 +41,11 @@ async def test_the_digest_labels_stories_and_points_to_the_strongest(desk):
     by_headline = {card.content.headline: card for card in cards(posted)}
     assert len(by_headline) == len(cards(posted)) == 12
     assert "📈 Intel: positive" in by_headline[GOOD].text and "Intel:" not in by_headline[SENATE].text
-    assert any(f"Strongest: no. {by_headline[h].content.position}." in watch_part(posted) for h in (GOOD, BAD))
+    assert any(f"Biggest: no. {by_headline[h].content.position}." in watch_part(posted) for h in (GOOD, BAD))
     assert "Nothing on Globex" in watch_part(posted)
 
 
-async def test_a_strongest_story_outside_the_digest_gets_a_card_once(desk):
+async def test_a_biggest_story_outside_the_digest_gets_a_card_once(desk):
     for line in ("set size 1", "like astronomy and space telescopes", "watch Intel", "mute plunge"):
         await desk.say(line)
     *_, card = await desk.wait(hours=2)

@@ -4,9 +4,9 @@ from datetime import timedelta
 import pytest
 
 from bot.home import open_database
-from core.digest.compose import publish
 from core.domain.chat import NotSent, OutcomeUnknown, Refused
 from core.domain.delivery import LEASE
+from core.jobs.publishing import publish
 from core.store import outbox
 from tests.support.office import SPACE, cards, headlines
 
@@ -51,7 +51,7 @@ async def test_where_the_platform_spots_repeats_an_unconfirmed_message_is_sent_a
 async def test_a_send_cut_short_by_a_crash_is_repeated_only_while_that_is_safe(desk, down, expected):
     desk.chat.repeat_window = timedelta(minutes=2)
     desk.now += timedelta(hours=2)
-    publish(desk.newsroom.services.archive, 1, desk.now, scheduled=True)
+    publish(desk.newsroom.services, 1, desk.now, scheduled=True)
     header = desk.db.read_now(outbox.first_unposted, 1)
     desk.db.write_now(outbox.record_posted, header, "header", desk.now)
     story = desk.db.read_now(outbox.first_unposted, 1)

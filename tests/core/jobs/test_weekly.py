@@ -44,7 +44,7 @@ async def test_a_failed_step_spares_the_others_and_is_reported(office, monkeypat
     await office.say(f"add {office.feed([])}")
     reached = []
     monkeypatch.setattr(weekly, "retune_taste", lambda *_: 1 / 0)
-    monkeypatch.setattr(weekly, "retrain_scorer", reached.append)
+    monkeypatch.setattr(weekly, "retrain_scorer", lambda *given: reached.append(given))
     assert not retrain(office) and reached
 
 

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import numpy as np
 
+from core.digest.feedback import load_background
 from core.store import background, desks
 from tests.support.office import ELSEWHERE, FOOD, HERE, SPACE, open_office
 
@@ -10,10 +11,10 @@ async def test_it_holds_just_the_desks_own_stories_each_with_its_own_vector(data
     async with open_office(database_url) as office:
         await office.say(f"add {office.feed([*SPACE, 'Die Regierung beschließt ein neues Gesetz zur Rente'])}")
         await office.say(f"add {office.feed(FOOD, 'food')}", place=ELSEWHERE)
-        archive, desk = office.newsroom.services.archive, office.db.read_now(desks.find, HERE)
-        stories = sorted(archive.background(desk, office.now), key=lambda story: -story.id)
+        reader, desk = office.newsroom.services.models.reader_identity(), office.db.read_now(desks.find, HERE)
+        stories = sorted(office.db.read_now(load_background, desk, office.now, reader), key=lambda story: -story.id)
 
-        def read(most=100, encoder=archive.models.encoder().identity):  # noqa: B008
+        def read(most=100, encoder=reader):
             return office.db.read_now(background.read, desk.id, office.now - timedelta(days=1), most, encoder)
 
         ids, crowd = read()

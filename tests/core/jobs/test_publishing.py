@@ -14,7 +14,7 @@ async def two_desks(office):
 
 
 async def test_a_crowd_is_composed_ahead_and_posted_once_at_its_time(two_desks, monkeypatch):
-    monkeypatch.setattr("core.digest.ahead.CROWD", 2)
+    monkeypatch.setattr("core.jobs.publishing.CROWD", 2)
     assert await two_desks.wait(hours=1, minutes=50) + await two_desks.wait(minutes=8) == []
     composed_at = two_desks.now
     assert two_desks.row_counts()["digests"] == 2

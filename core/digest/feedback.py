@@ -1,0 +1,94 @@
+"""Loads what a desk's taste is fitted to, and fits it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import lru_cache
+from itertools import compress
+
+import numpy as np
+from sqlalchemy import Connection
+
+from core.domain.desk import Desk
+from core.domain.emoji import vote_of
+from core.domain.story import Interest, Story, Vote
+from core.inference.serving import Models, scorer_item
+from core.ranking.scores import BACKGROUND_EXAMPLES, BACKGROUND_SIZE, Taste, fit_taste, spread
+from core.ranking.tuning import Tuning
+from core.store import background, reactions, steering, stories
+from core.store.reactions import Reacted
+from core.store.retention import KEEP_STORIES
+from models.taste.crowd import Crowd
+
+BACKGROUND_COVERS = KEEP_STORIES
+SILENCE_COVERS = timedelta(days=35)
+TIME_TO_VOTE = timedelta(hours=12)  # Before that, no reaction to a story says nothing at all.
+
+TypedInterests = tuple[tuple[str, str], ...]  # Each has its text and its domain.
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """Holds what a desk's members have told it."""
+
+    votes: list[Vote]
+    typed_interests: TypedInterests
+    history: list[Reacted]  # oldest first
+    tuning: Tuning | None
+
+    def interests(self, models: Models) -> list[Interest]:
+        return _read_interests(models, models.reader_identity(), self.typed_interests)
+
+    def passed_over(self, now: datetime) -> list[Story]:
+        """Returns the stories of past digests that members have had the time to vote on, newest first."""
+        return [
+            each.story
+            for each in reversed(self.history)
+            if each.slot != "watchlist" and now - SILENCE_COVERS <= each.sent_at <= now - TIME_TO_VOTE
+        ]
+
+
+def load_feedback(
+    connection: Connection, desk: Desk, now: datetime, reader: str, silence_covers: timedelta = SILENCE_COVERS
+) -> Feedback:
+    history = reactions.history(connection, desk.id, now - silence_covers, reader)
+    votes = [
+        Vote(each.story, voter, value, each.changed_at[voter])
+        for each in history
+        for voter, emoji in each.emoji.items()
+        if (value := vote_of(emoji, desk.preferences.meanings))
+    ]
+    interests = tuple((each.text, each.domain) for each in steering.interests_of(connection, desk.id))
+    return Feedback(votes, interests, history, Tuning.from_json(desk.tuning) if desk.tuning else None)
+
+
+def load_background(connection: Connection, desk: Desk, now: datetime, reader: str) -> list[Story]:
+    """Loads the desk's recent stories that have been read."""
+    recent = stories.seen_since(connection, desk.id, now - BACKGROUND_COVERS, BACKGROUND_SIZE, reader)
+    return [story for story in recent if story.is_read]
+
+
+def load_unvoted(
+    connection: Connection, desk: Desk, now: datetime, reader: str, feedback: Feedback
+) -> tuple[list[Story], Crowd]:
+    """Loads a sample of the desk's recent unvoted stories, and all of them as arrays, which is much quicker."""
+    most = BACKGROUND_SIZE if feedback.votes or feedback.typed_interests else 0
+    ids, crowd = background.read(connection, desk.id, now - BACKGROUND_COVERS, most, reader)
+    unvoted = ~np.isin(ids, [vote.story.id for vote in feedback.votes])
+    sample = spread(list(compress(ids, unvoted)), BACKGROUND_EXAMPLES)
+    return stories.with_ids(connection, desk.id, sample, reader), crowd.take(unvoted)
+
+
+def fit(models: Models, feedback: Feedback, sample: Sequence[Story], crowd: Crowd, now: datetime) -> Taste:
+    interests, usual_chance = feedback.interests(models), models.scorer().usual_rate
+    passed_over = feedback.passed_over(now)
+    return fit_taste(feedback.votes, interests, sample, now, feedback.tuning, passed_over, usual_chance, crowd)
+
+
+@lru_cache(maxsize=1024)
+def _read_interests(models: Models, reader: str, typed: TypedInterests) -> list[Interest]:
+    """Reads each as a headline, so that its vector lies where those of the stories do."""
+    if not typed:
+        return []
+    readings = models.read([scorer_item(text, "", "") for text, _ in typed], [""] * len(typed))
+    return [Interest(text, reading.vector, domain) for (text, domain), reading in zip(typed, readings, strict=True)]

@@ -1,0 +1,155 @@
+"""Has the models read stories and label the mentions of watched companies, before a desk's stories are ranked.
+
+The work goes in small slices, each stored by itself. So nobody waits long behind it, and a kill loses one slice.
+"""
+
+import threading
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from core.digest.feedback import BACKGROUND_COVERS
+from core.digest.snapshot import OVERLAP, load_window
+from core.domain.company import Company
+from core.domain.desk import Desk
+from core.inference.serving import Models, scorer_item
+from core.jobs.tasks import Lane
+from core.ranking.scores import BACKGROUND_SIZE
+from core.store import readings, stories, watchlist
+from core.store.database import Database, in_chunks
+from core.store.retention import KEEP_MENTIONS
+from core.store.stories import Headline
+from core.store.watchlist import StoryLabel
+from models.sentiment.head import Head
+from models.sentiment.judge import Judgement, is_readable
+
+SLICE = 32
+A_TURN = 192  # So many stories are read, and so many labelled, before others get their turn or a member an answer.
+FOUND_AT_ONCE = 1024
+
+
+class _Naming(NamedTuple):
+    company: Company
+    story: Headline
+    name: str  # as the headline has it
+
+
+class StoryReader:
+    def __init__(self, db: Database, models: Models) -> None:
+        self._db = db
+        self._models = models
+        self._one_slice_at_a_time = threading.Lock()  # Whoever comes second then finds those stories read.
+
+    async def read_everything(self, lane: Lane) -> None:
+        """Reads new stories, and those that an earlier model read. It stops as soon as the lane has other work."""
+        while not lane.busy and (story_ids := await lane.run(self._next_unread)):
+            for some in in_chunks(story_ids, SLICE):
+                if lane.busy:
+                    return
+                await lane.run(self.read, some)
+
+    async def take_turn(self, desk: Desk, now: datetime, lane: Lane) -> bool:
+        """Does a bounded part of what the desk's digest needs, and says whether that was all."""
+        story_ids = await lane.run(self._needed, desk, now)
+        await self._read_in_slices(story_ids[:A_TURN], lane)
+        all_labelled = await self._label(desk, now, lane)
+        return all_labelled and len(story_ids) <= A_TURN
+
+    async def catch_up(self, desk: Desk, now: datetime, lane: Lane) -> None:
+        while not await self.take_turn(desk, now, lane):
+            pass
+
+    async def prepare_answer(self, desk: Desk, now: datetime, lane: Lane) -> None:
+        """Reads all that the desk remembers, so that no vote is missed and no story repeated, and a turn's news."""
+        await self.read_remembered(desk, lane)
+        await self.take_turn(desk, now, lane)
+
+    async def read_remembered(self, desk: Desk, lane: Lane) -> None:
+        await self._read_in_slices(await lane.run(self.remembered, desk), lane)
+
+    def remembered(self, desk: Desk) -> list[int]:
+        """Returns the ids of the unread stories that the desk was shown."""
+        reader = self._models.reader_identity()
+        if not self._db.read_now(readings.any_unread, reader):
+            return []
+        return self._db.read_now(readings.unread_shown, reader, desk.id)
+
+    def read(self, story_ids: Sequence[int]) -> None:
+        with self._one_slice_at_a_time:
+            if unread := self._db.read_now(readings.unread_among, self._models.reader_identity(), story_ids):
+                items = [scorer_item(story.headline, story.url, story.domain, story.submitter) for story in unread]
+                found = self._models.read(items, [story.summary for story in unread])
+                self._db.write_now(readings.save, dict(zip((story.id for story in unread), found, strict=True)))
+
+    async def _read_in_slices(self, story_ids: Sequence[int], lane: Lane) -> None:
+        for some in in_chunks(story_ids, SLICE):
+            await lane.run(self.read, some)
+
+    def _next_unread(self) -> list[int]:
+        return self._db.read_now(readings.next_unread, self._models.reader_identity(), FOUND_AT_ONCE)
+
+    def _needed(self, desk: Desk, now: datetime) -> list[int]:
+        return self._db.read_now(_needed, desk, now, self._models.reader_identity())
+
+    async def _label(self, desk: Desk, now: datetime, lane: Lane) -> bool:
+        namings, behind = await lane.run(self._db.read_now, _unlabelled, desk, now)
+        for some in in_chunks(namings[:A_TURN], SLICE):
+            await lane.run(self._label_slice, desk, some)
+        if len(namings) > A_TURN:
+            return False
+        if behind:
+            await self._db.write(watchlist.record_scan, behind, now)
+        return True
+
+    def _label_slice(self, desk: Desk, namings: Sequence[_Naming]) -> None:
+        self.read([each.story.id for each in namings])  # A mention is ranked even beyond its source's quota.
+        judgements = judge_for(self._models, desk, [(each.story.headline, each.name) for each in namings])
+        labels = [
+            StoryLabel(each.company.id, each.story.id, judgement.label, each.story.seen_at)
+            for each, judgement in zip(namings, judgements, strict=True)
+        ]
+        self._db.write_now(watchlist.save_labels, labels)
+
+
+def judge_for(models: Models, desk: Desk | None, pairs: Sequence[tuple[str, str]]) -> list[Judgement]:
+    """Judges each text for its company, with what the desk's corrections have taught."""
+    return models.judge().judge(pairs, Head.from_bytes(desk.sentiment_head) if desk else None)
+
+
+def _needed(connection: Connection, desk: Desk, now: datetime, reader: str) -> list[int]:
+    """Lists the unread stories that the desk's digest rests on, the most needed first."""
+    if not readings.any_unread(connection, reader):
+        return []
+    window = load_window(connection, desk, now)
+    mentioned = {each.story_id for each in watchlist.labels_since(connection, desk.id, now - KEEP_MENTIONS)}
+    story_ids = [
+        *readings.unread_shown(connection, reader, desk.id),
+        *readings.unread_within_quota(connection, reader, desk.id, window.since, window.quota),
+        *(story.id for story in readings.unread_among(connection, reader, mentioned)),
+        *readings.unread_latest(connection, reader, desk.id, now - BACKGROUND_COVERS, BACKGROUND_SIZE),
+    ]
+    return list(dict.fromkeys(story_ids))
+
+
+def _unlabelled(connection: Connection, desk: Desk, now: datetime) -> tuple[list[_Naming], list[Company]]:
+    """Finds the mentions that lack a label, newest first, and the companies whose record of scans is behind."""
+    companies = watchlist.watched(connection, desk.id)
+    if not companies:
+        return [], []
+    # A clock that has been set back leaves a scan's time in the future.
+    scans = [company.scanned_until for company in companies]
+    starts = [scan if scan and scan <= now else now - KEEP_MENTIONS for scan in scans]
+    headlines = stories.texts_since(connection, desk.id, min(starts) - OVERLAP)
+    labelled = watchlist.labelled(connection, desk.id)
+    namings, behind = [], []
+    for company, start in zip(companies, starts, strict=True):
+        since = start - OVERLAP
+        for story in (story for story in headlines if story.seen_at >= since):
+            name = (company.id, story.id) not in labelled and company.named_in(story.headline)
+            if name and is_readable(story.headline):
+                namings.append(_Naming(company, story, name))
+        if start != company.scanned_until or any(story.seen_at > start for story in headlines):
+            behind.append(company)
+    return sorted(namings, key=lambda each: each.story.seen_at, reverse=True), behind
