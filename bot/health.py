@@ -1,4 +1,4 @@
-"""`/healthz`, for a supervisor: 200 while the database answers, the scheduler ticks and each platform is connected."""
+"""Serves `/healthz`: 200 while the database answers, the scheduler ticks and each platform is connected."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -20,7 +20,9 @@ async def health_server(
         services = newsroom.services
         checks = online()
         # A tick writes to the database, so this speaks for both.
-        checks["scheduler"] = bool(newsroom.ticked_at and services.now() - newsroom.ticked_at < LONGEST_SILENCE)
+        # A last tick that lies in the future means that none has come since the clock stepped back.
+        ticked_at = newsroom.ticked_at
+        checks["scheduler"] = bool(ticked_at and abs(services.now() - ticked_at) < LONGEST_SILENCE)
         return web.json_response(checks, status=200 if all(checks.values()) else 503)
 
     app = web.Application()

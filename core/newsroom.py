@@ -1,6 +1,7 @@
-"""The running product: what the chat adapters and the scheduler call."""
+"""Joins the parts into the running product, which is what the chat adapters and the scheduler call."""
 
 import asyncio
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
@@ -19,10 +20,12 @@ from core.jobs.poller import Poller
 from core.jobs.publishing import crowd, publish, publish_ahead
 from core.jobs.services import Services
 from core.jobs.tasks import Tasks
-from core.store import desks, digests, retention, sources
+from core.store import clock, desks, digests, retention, sources
 from models.errors import UserError
 
-ERASE_AFTER = timedelta(days=7)
+log = logging.getLogger(__name__)
+
+EARLIEST_YEAR = 2020  # A machine that has lost the time starts long before.
 CATCH_UP_WAIT = timedelta(minutes=3)  # After downtime, a digest waits this long for fresh stories and votes.
 RETRY_COMPOSING = timedelta(minutes=1)
 COMMANDS_IN_HAND = 100  # Past this, a queue would only grow, until every answer came too late to be read.
@@ -49,7 +52,7 @@ class Newsroom:
 
     @property
     def platforms(self) -> list[str]:
-        """Those that are connected."""
+        """Lists the platforms that are connected."""
         return list(self._connected_at)
 
     async def handle(self, request: Request) -> Reply:
@@ -95,12 +98,16 @@ class Newsroom:
         if workspace is None:
             self._connected_at.pop(platform, None)
         # With a dead token the process ends, so this may be the only chance to erase.
-        await self.services.db.write(desks.erase_suspended, [platform], now - ERASE_AFTER)
+        await self.services.db.write(retention.erase_suspended, [platform], now)
 
     async def tick(self) -> None:
         """Starts whatever is due. It works from the store's records alone, which is how downtime is caught up."""
         now = self.services.now()
+        if now.year < EARLIEST_YEAR:
+            log.error("This machine's clock says %s. Nothing is fetched or posted until it is set.", now.date())
+            return
         try:
+            await self._note_time(now)
             await self._poller.poll_due(self.platforms)
         except OperationalError:
             await self._start_digests(now)  # When the disk is full, a digest must still fail aloud.
@@ -116,7 +123,7 @@ class Newsroom:
     async def tidy(self) -> None:
         now = self.services.now()
         # Only where the platform has just said who is still there: our own downtime must not erase a desk.
-        await self.services.db.write(desks.erase_suspended, self.platforms, now - ERASE_AFTER)
+        await self.services.db.write(retention.erase_suspended, self.platforms, now)
         await retention.prune(self.services.db, now)
 
     async def finish(self) -> None:
@@ -130,7 +137,7 @@ class Newsroom:
         await self.courier.finish()
 
     async def stop_jobs(self) -> None:
-        """Commands and votes still work afterwards."""
+        """Stops the background work. Commands and votes still work afterwards."""
         await self._poller.stop()
         await self._reading_back.cancel()
         await self._composing.cancel()
@@ -139,6 +146,16 @@ class Newsroom:
     async def stop(self) -> None:
         await self.stop_jobs()
         self.services.close()
+
+    async def _note_time(self, now: datetime) -> None:
+        mended = await self.services.db.write(clock.note, now)
+        # Another process may have mended the store first.
+        if mended or (self.ticked_at and self.ticked_at - now > clock.SLACK):
+            log.warning("This machine's clock has gone back. What was dated later is now dated %s.", now)
+            self._due_since.clear()
+            self._failed_at.clear()
+            self._connected_at = {platform: min(at, now) for platform, at in self._connected_at.items()}
+            await self.read_back()
 
     async def _start_digests(self, now: datetime) -> None:
         active = await self.services.db.read(desks.active, self.platforms)

@@ -4,6 +4,8 @@ import logging
 from collections.abc import Collection
 from functools import partial
 
+from sqlalchemy.exc import OperationalError
+
 from core.jobs import access
 from core.jobs.services import Services
 from core.jobs.tasks import Tasks
@@ -15,6 +17,7 @@ log = logging.getLogger(__name__)
 
 # Fewer than the web client allows at once, so that a link given in chat finds a free connection.
 POLLS_AT_ONCE = 24
+UNFORESEEN = "Its answer could not be taken in. Whoever runs Newsdesk will find why in its log."
 
 
 class Poller:
@@ -49,8 +52,12 @@ class Poller:
         db, now = self._services.db, self._services.now
         try:
             result = await access.poll_for_followers(self._services, due)
+            await db.write(sources.record_poll, due.id, result, now())
         except FetchError as error:
             log.info("%s could not be read: %s", due.source.label, error)
             await db.write(sources.record_failure, due.id, error, now())
-        else:
-            await db.write(sources.record_poll, due.id, result, now())
+        except OperationalError:  # The source is not at fault, and its lease brings it round again.
+            raise
+        except Exception:  # Without a failure on record, the source would pass for working.
+            log.exception("%s could not be taken in.", due.source.label)
+            await db.write(sources.record_failure, due.id, FetchError(UNFORESEEN), now())

@@ -1,14 +1,26 @@
-"""Pruning, and the record of when each recurring job is next due."""
+"""Deletes what has grown old, and records when each recurring job is next due."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, Table, exists, select
 
-from core.store import sources
+from core.store import clock, desks, sources
 from core.store.database import Database, in_chunks, upsert
-from core.store.schema import digests, hn_submissions, jobs, mentions, outbox, reactions, shares, stories
+from core.store.schema import (
+    digests,
+    hn_submissions,
+    jobs,
+    mentions,
+    outbox,
+    reactions,
+    shares,
+    stories,
+    subscriptions,
+    watches,
+)
 
+KEEP_SUSPENDED = timedelta(days=7)
 KEEP_STORIES = timedelta(days=14)
 KEEP_MENTIONS = timedelta(days=35)
 KEEP_MESSAGES = timedelta(days=90)
@@ -19,6 +31,8 @@ FOUND_AT_ONCE = 200_000
 
 async def prune(db: Database, now: datetime) -> None:
     """Deletes what is old and unvoted. The search reads whole tables, so it is kept out of the writer's way."""
+    if not await db.read(clock.is_trusted, now):
+        return
     await db.write(_drop_expired, now)
     for table, unwanted in _unwanted(now):
         while ids := await db.read(_find, table, unwanted):
@@ -26,8 +40,13 @@ async def prune(db: Database, now: datetime) -> None:
                 await db.write(_delete, table, table.c.id.in_(some) & unwanted)
 
 
+def erase_suspended(connection: Connection, platforms: Collection[str], now: datetime) -> None:
+    if clock.is_trusted(connection, now):
+        desks.erase_suspended(connection, platforms, now - KEEP_SUSPENDED)
+
+
 def claim_job(connection: Connection, name: str, now: datetime, first_in: timedelta, next_in: timedelta) -> bool:
-    """True for one caller each time that the job is due, across restarts and processes."""
+    """Returns True for one caller each time that the job is due, across restarts and processes."""
     connection.execute(upsert(connection, jobs).values(name=name, next_run_at=now + first_in).on_conflict_do_nothing())
     due = jobs.update().filter_by(name=name).where(jobs.c.next_run_at <= now)
     return connection.execute(due.values(next_run_at=now + next_in)).rowcount == 1
@@ -48,11 +67,16 @@ def _unwanted(now: datetime) -> list[tuple[Table, ColumnElement[bool]]]:
     in_old_digest = exists().where(digests.c.id == outbox.c.digest_id, old_digest)
     voted = exists().where(reactions.c.outbox_id == outbox.c.id, reactions.c.present)
     posted = exists().where(outbox.c.story_id == stories.c.id)
-    mentioned = exists().where(mentions.c.story_id == stories.c.id)
+    # A share goes by its own age, however long another desk has a use for the story.
+    following = subscriptions.c.source_id == shares.c.source_id
+    watched = (watches.c.id == mentions.c.watch_id) & (watches.c.desk_id == subscriptions.c.desk_id)
+    mentioned = exists().where(mentions.c.story_id == shares.c.story_id, watched, following)
+    claimed = exists().where(subscriptions.c.desk_id == shares.c.only_for, following)
     return [
         (outbox, in_old_digest & ~voted),
         (digests, old_digest & ~exists().where(outbox.c.digest_id == digests.c.id)),
-        (stories, (stories.c.stored_at < now - KEEP_STORIES) & ~posted & ~mentioned),
+        (shares, (shares.c.seen_at < now - KEEP_STORIES) & ~mentioned),
+        (shares, (shares.c.only_for != 0) & ~claimed),
         # A story that only a removed source had shared goes at once, with whatever was private in it.
         (stories, ~exists().where(shares.c.story_id == stories.c.id) & ~posted),
     ]

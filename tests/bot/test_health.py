@@ -25,3 +25,8 @@ async def test_healthz_needs_a_ticking_scheduler_and_every_platform():
         online["slack"] = True
         office.now += timedelta(minutes=3)
         assert await status() == 503
+        await office.newsroom.tick()
+        office.now -= timedelta(hours=1)
+        assert await status() == 503
+        await office.newsroom.tick()
+        assert await status() == 200

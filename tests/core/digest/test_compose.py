@@ -166,4 +166,4 @@ async def test_removal_suspends_a_desk_and_seven_days_erase_it(stored):
     stored.now += timedelta(days=7, seconds=1)
     await stored.newsroom.tidy()
     assert "no desk yet" in await stored.say("sources")
-    assert not any(stored.row_counts().values())
+    assert [table for table, rows in stored.row_counts().items() if rows] == ["jobs"]  # the record of the clock
