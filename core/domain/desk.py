@@ -1,3 +1,5 @@
+"""Describes a desk: one channel's place, schedule and settings."""
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -6,19 +8,25 @@ from typing import Any
 from core.domain.chat import Place
 from core.domain.emoji import DEFAULT_MEANINGS
 from core.domain.schedule import Calendar, Schedule
+from core.domain.stored import stored_as
 
 
 @dataclass(frozen=True)
 class Preferences:
-    size: int = 8
-    threaded: bool = False
-    unsure: int = 0  # how many of the watchlist's unsure stories to show for labelling
-    meanings: Mapping[str, str] = field(default_factory=lambda: dict(DEFAULT_MEANINGS))
-    editors: list[str] = field(default_factory=list)
+    """Holds what editors can change with `set`."""
+
+    size: int = field(default=8, metadata=stored_as("size"))
+    threaded: bool = field(default=False, metadata=stored_as("threaded"))
+    unsure: int = field(default=0, metadata=stored_as("unsure"))  # how many unsure watchlist stories to show
+    meanings: Mapping[str, str] = field(default_factory=lambda: dict(DEFAULT_MEANINGS), metadata=stored_as("meanings"))
+    editors: list[str] = field(default_factory=list, metadata=stored_as("editors"))
+    sharing: bool = field(default=True, metadata=stored_as("sharing"))
 
 
 @dataclass(frozen=True)
 class Desk:
+    """Holds a channel's own settings, and what it has learnt beside its votes."""
+
     id: int
     place: Place
     contact: str

@@ -1,4 +1,4 @@
-"""When a desk's digest is due. Pure: every answer follows from the time that it is given."""
+"""Decides when a desk's digest is due. Every answer follows from the time that it is given."""
 
 import re
 from dataclasses import dataclass, replace
@@ -28,6 +28,8 @@ _ABBREVIATIONS = {
 
 @dataclass(frozen=True)
 class Schedule:
+    """Says at which local time, and on which days, a desk wants its digest."""
+
     at: time = time(8)
     weekdays: frozenset[int] = NAMED_DAYS["daily"]
     time_zone: str = "UTC"
@@ -36,7 +38,7 @@ class Schedule:
         return moment.astimezone(ZoneInfo(self.time_zone))
 
     def slot(self, day: date) -> datetime:
-        """A time that the clocks skip falls an hour later; one that they repeat, on its first occurrence."""
+        """Returns the day's time. One that the clocks skip falls an hour later; of a repeated one, the first counts."""
         return datetime.combine(day, self.at, ZoneInfo(self.time_zone)).astimezone(UTC)
 
     def end_of(self, day: date) -> datetime:
@@ -50,20 +52,21 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Calendar:
-    """A schedule, and how far a desk has got through it."""
+    """Holds a schedule, and how far a desk has got through it."""
 
     schedule: Schedule
     owed_since: datetime
     last_date: date | None = None
 
     def due(self, now: datetime) -> date | None:
-        """Today, if its digest is owed by now. However long the bot was down, earlier days are not caught up."""
+        """Returns today if its digest is owed by now. Earlier days are not caught up, however long the bot was down."""
         today = self.schedule.local(now).date()
         return today if self._owed(today) and self.schedule.slot(today) <= now else None
 
     def missed(self, today: date) -> list[date]:
         first = max(self.schedule.local(self.owed_since).date(), self.last_date or date.min)
-        return [day for n in range((today - first).days) if self._owed(day := first + timedelta(days=n))]
+        days = (first + timedelta(days=n) for n in range((today - first).days))
+        return [day for day in days if self._owed(day)]
 
     def next(self, now: datetime) -> datetime:
         day = self.schedule.local(now).date()
@@ -80,7 +83,7 @@ class Calendar:
 
 
 def parse_schedule(text: str, current: Schedule) -> Schedule:
-    """A time, days and a zone in any order. What is left out stays as it is."""
+    """Reads a time, days and a zone in any order. What is left out stays as it is."""
     schedule = current
     text = re.sub(r"(?i)\bmidnight\b", "0:00", re.sub(r"(?i)\b(noon|midday)\b", "12:00", text))
     if match := _TIME.search(text):
@@ -125,16 +128,24 @@ def _time(match: re.Match[str]) -> time:
     hour, minute, half = int(match[1]), int(match[2] or 0), (match[3] or "").lower()
     if minute > 59 or hour > (12 if half else 23):
         raise UserError(f"“{match[0].strip()}” is not a time of day. {EXAMPLE}")
-    return time(hour % 12 + 12 * (half == "p") if half else hour, minute)
+    if half:
+        hour = hour % 12 + (12 if half == "p" else 0)
+    return time(hour, minute)
 
 
 def _days(word: str) -> frozenset[int]:
     if named := NAMED_DAYS.get(_SYNONYMS.get(word, word)):
         return named
-    ends = [
-        next((n for n, day in enumerate(DAYS) if len(part) > 2 and f"{day}s".startswith(part)), -1)
-        for part in word.split("-", 1)
-    ]
-    if -1 in ends:
+    ends = word.split("-", 1)
+    first, last = _weekday(ends[0]), _weekday(ends[-1])
+    if first is None or last is None:
         return frozenset()
-    return frozenset((ends[0] + n) % 7 for n in range((ends[-1] - ends[0]) % 7 + 1))
+    length = (last - first) % 7 + 1  # A range such as Sat-Mon runs over the week's end.
+    return frozenset((first + n) % 7 for n in range(length))
+
+
+def _weekday(word: str) -> int | None:
+    for number, day in enumerate(DAYS):
+        if len(word) > 2 and f"{day}s".startswith(word):
+            return number
+    return None

@@ -18,6 +18,7 @@ from sqlalchemy import Connection, Row, Table, create_engine, event, func, make_
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, InternalError, OperationalError
 
+from core.domain.backoff import back_off
 from models.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -118,13 +119,13 @@ class Database:
             if not self._retry_turn.locked():
                 log.error("The database cannot be written (%s). Votes and receipts wait in memory.", error.orig)
         async with self._retry_turn:
-            pause = FIRST_RETRY
+            failures = 0
             while True:
                 try:
                     return await self.write(work, *args, **kwargs)
                 except PASSING_FAULTS:
-                    await asyncio.sleep(pause)
-                    pause = min(2 * pause, LONGEST_RETRY)
+                    failures += 1
+                    await asyncio.sleep(back_off(failures, FIRST_RETRY, LONGEST_RETRY))
 
     def close(self) -> None:
         self._readers.shutdown(cancel_futures=True)

@@ -1,5 +1,7 @@
+"""Stores desks: their places, schedules and settings, and whether they are suspended."""
+
 from collections.abc import Collection
-from dataclasses import asdict
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -8,12 +10,13 @@ from sqlalchemy import ColumnElement, Connection, and_, select, true
 from core.domain.chat import Place
 from core.domain.desk import Desk, Preferences
 from core.domain.schedule import Calendar, Schedule
+from core.domain.stored import from_stored, to_stored
 from core.store.database import AnyRow, upsert
 from core.store.schema import desks, subscriptions
 
 
 def find(connection: Connection, place: Place) -> Desk | None:
-    row = connection.execute(select(desks).filter_by(**asdict(place))).first()
+    row = connection.execute(select(desks).filter_by(**_place_columns(place))).first()
     return _desk(row) if row else None
 
 
@@ -26,7 +29,7 @@ def active(connection: Connection, platforms: Collection[str] | None = None) -> 
 
 
 def every(connection: Connection) -> list[tuple[Desk, datetime | None]]:
-    """Each with the time at which it was suspended, if it is."""
+    """Returns each desk with the time at which it was suspended, if it is."""
     return [(_desk(row), row.suspended_at) for row in connection.execute(select(desks).order_by(desks.c.id))]
 
 
@@ -46,10 +49,10 @@ def is_active(platforms: Collection[str] | None) -> ColumnElement[bool]:
 
 
 def create(connection: Connection, place: Place, contact: str, schedule: Schedule, now: datetime) -> Desk:
-    values = asdict(place) | _schedule_columns(schedule, now)
-    values |= {"contact": contact, "created_at": now, "preferences": asdict(Preferences())}
+    values = _place_columns(place) | _schedule_columns(schedule, now)
+    values |= {"contact": contact, "created_at": now, "preferences": to_stored(Preferences())}
     connection.execute(upsert(connection, desks).values(values).on_conflict_do_nothing())
-    return _desk(connection.execute(select(desks).filter_by(**asdict(place))).one())
+    return _desk(connection.execute(select(desks).filter_by(**_place_columns(place))).one())
 
 
 def update(connection: Connection, desk_id: int, **columns: Any) -> Desk:
@@ -62,13 +65,13 @@ def reschedule(connection: Connection, desk_id: int, schedule: Schedule, now: da
 
 def prefer(connection: Connection, desk_id: int, **changes: Any) -> Desk:
     current = connection.execute(select(desks.c.preferences).filter_by(id=desk_id).with_for_update()).scalar_one()
-    return update(connection, desk_id, preferences=current | changes)
+    return update(connection, desk_id, preferences=to_stored(replace(from_stored(Preferences, current), **changes)))
 
 
 def move(connection: Connection, place: Place, channel: str) -> None:
     """Gives a desk its channel's new id, unless another desk has been started under that id."""
     if find(connection, Place(place.platform, place.workspace, channel)) is None:
-        connection.execute(desks.update().filter_by(**asdict(place)).values(channel=channel))
+        connection.execute(desks.update().filter_by(**_place_columns(place)).values(channel=channel))
 
 
 def suspend(connection: Connection, platform: str, workspace: str | None, now: datetime) -> None:
@@ -94,6 +97,10 @@ def erase_suspended(connection: Connection, platforms: Collection[str], before: 
     connection.execute(desks.delete().where(desks.c.platform.in_(platforms), desks.c.suspended_at < before))
 
 
+def _place_columns(place: Place) -> dict[str, Any]:
+    return {"platform": place.platform, "workspace": place.workspace, "channel": place.channel}
+
+
 def _schedule_columns(schedule: Schedule, now: datetime) -> dict[str, Any]:
     return {
         "post_at": schedule.at,
@@ -111,7 +118,7 @@ def _desk(row: AnyRow) -> Desk:
         created_at=row.created_at,
         calendar=Calendar(Schedule(row.post_at, frozenset(row.weekdays), row.time_zone), row.owed_since, row.last_date),
         paused=row.paused,
-        preferences=Preferences(**row.preferences),
+        preferences=from_stored(Preferences, row.preferences),
         tuning=row.tuning,
         sentiment_head=row.sentiment_head,
     )
