@@ -1,4 +1,4 @@
-"""The pretrained encoder, fine-tuned on two labels: the row beside the LSTMs in `benchmarks.pretraining`."""
+"""Fine-tunes the pretrained encoder on two labels, for the row beside the LSTMs in `benchmarks.pretraining`."""
 
 import os
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Every architecture and two baselines on three sites: python -m benchmarks.frontpage FOLDER
+"""Measures every architecture and two baselines on three sites: python -m benchmarks.frontpage FOLDER
 
 Each model's scores are kept in FOLDER, so that a run resumes, and several can share the work with --site and --model.
 """
@@ -17,7 +17,7 @@ from models.frontpage.train.builder import NetworkBuilder
 from models.frontpage.train.recipe import candidates, usual_grid
 from models.frontpage.train.search import calibrated, held_out_chances, search
 from recipes.frontpage.data import SITES, examples, site_split
-from recipes.frontpage.train import MATERIALS, RECIPE
+from recipes.frontpage.train import RECIPE, resources
 
 RECIPES = {
     **{name: candidates(name, usual_grid(name)) for name in ("average", "lstm", "hybrid", "encoder")},
@@ -42,22 +42,22 @@ def main(folder: Path, site: list[str] | None = None, model: list[str] | None = 
 
 
 def model_scores(site: str, name: str) -> dict[str, Floats]:
-    """(headline alone and whole, rows), for `valid` and `test`."""
+    """Returns (headline alone and whole, rows), for `valid` and `test`."""
     split = site_split(site)
     if name in BASELINES:
         return baseline_scores(name, split)
-    workshop = NetworkBuilder(split.train, MATERIALS) if name == "distilled" else NetworkBuilder(split.train)
+    builder = NetworkBuilder(split.train, resources()) if name == "distilled" else NetworkBuilder(split.train)
     recipes = RECIPES[name]
     if name == "distilled":  # A smaller site needs more passes to give the student as many steps.
         recipes = [replace(RECIPE, epochs=round(STUDENT_ROWS / len(split.train)))]
-    network, *_ = search(workshop, split, recipes)
-    scorer = calibrated(workshop, network, split.valid, site)
+    network, *_ = search(builder, split, recipes)
+    scorer = calibrated(builder, network, split.valid, site)
     parts = {"valid": split.valid, "test": split.test}
-    scores = {part: np.array(held_out_chances(workshop, scorer, rows)[::-1]) for part, rows in parts.items()}
-    for part, rows in parts.items() if workshop.faculty else ():
-        inputs = workshop.read(network, rows)
-        opinions = np.array([teacher.logits(inputs, (ALONE, WHOLE)) for teacher in workshop.faculty])
-        scores[f"{part} teachers"] = opinions
+    scores = {part: np.array(held_out_chances(builder, scorer, rows)[::-1]) for part, rows in parts.items()}
+    for part, rows in parts.items() if builder.teachers else ():
+        inputs = builder.read(network, rows)
+        teacher_logits = np.array([teacher.logits(inputs, (ALONE, WHOLE)) for teacher in builder.teachers])
+        scores[f"{part} teachers"] = teacher_logits
     return scores
 
 

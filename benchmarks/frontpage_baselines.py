@@ -1,4 +1,4 @@
-"""fastText and TF-IDF, each with its settings chosen on the validation rows."""
+"""Runs fastText and TF-IDF, each with its settings chosen on the validation rows."""
 
 import re
 import tempfile
@@ -18,7 +18,7 @@ Predict = Callable[[Sequence[str]], Floats]
 
 
 def baseline_scores(name: str, split: Split) -> dict[str, Floats]:
-    """(headline alone and whole, rows), for `valid` and `test`."""
+    """Returns (headline alone and whole, rows), for `valid` and `test`."""
     scores: dict[str, list[Floats]] = {"valid": [], "test": []}
     labels = Outcomes.of(split.valid).labels
     for whole in (False, True):

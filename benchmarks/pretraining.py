@@ -1,4 +1,4 @@
-"""Dai and Le's comparison of an LSTM's starts, on Rotten Tomatoes and IMDB.
+"""Repeats Dai and Le's comparison of an LSTM's starts, on Rotten Tomatoes and IMDB.
 
 `start` makes one start and keeps it in the work folder, `tune` fine-tunes one on a set, and `report` prints what the
 folder holds. The steps can run side by side, or on different machines.
@@ -12,9 +12,10 @@ from typing import Literal
 
 import torch
 import typer
+from sklearn.metrics import zero_one_loss
 
 from benchmarks.encoder_classifier import tune_encoder
-from models.classifier.train import DROPOUTS, PLAN, Labelled, error_rate, fine_tune, hold_out
+from models.classifier.train import DROPOUTS, PLAN, Labelled, fine_tune, split_rows
 from models.nn.lstm import Lstm, LstmShape
 from models.nn.packing import pack, unpack
 from models.nn.vocabulary import Vocabulary, split
@@ -53,7 +54,7 @@ def start(
 @app.command()
 def tune(folder: Path, data: Data, begin: Begin, minutes: float | None = None) -> None:
     training = _labelled(f"{data}/train")
-    training, validation = hold_out(training, 0.08) if data == "imdb" else (training, _labelled(f"{data}/valid"))
+    training, validation = split_rows(training, 0.08) if data == "imdb" else (training, _labelled(f"{data}/valid"))
     test = _labelled(f"{data}/test")
     runs = []
     for seed in range(SEEDS[data]):
@@ -66,7 +67,7 @@ def tune(folder: Path, data: Data, begin: Begin, minutes: float | None = None) -
             seconds = minutes and 60 * minutes
             plan = replace(PLAN, epochs=EPOCHS[data], learning_rate=RATES[begin], seconds=seconds, seed=seed)
             classifier, history = fine_tune(lstm, training, validation, plan, BATCH_SIZE)
-            error = error_rate(classifier, test)
+            error = zero_one_loss([row.label for row in test], classifier.answers([row.text for row in test]))
         runs.append({"test": error, "validation": history.best["error"], "seconds": history.seconds})
         (folder / f"{data}.{begin}.json").write_text(json.dumps(runs))
 

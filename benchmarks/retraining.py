@@ -19,7 +19,7 @@ from models.frontpage.train.retraining import TASK, challenge, compare, split_fo
 from models.frontpage.train.search import calibrated
 from models.versions import Versions
 from recipes.frontpage.data import PARTS, examples, year_of
-from recipes.frontpage.train import MATERIALS, RECIPE
+from recipes.frontpage.train import RECIPE, resources
 
 # With no layers of its own, the rate is the head's, which is otherwise ten times the layers'.
 HEAD_CONTINUATION = replace(CONTINUATION, layers=0, learning_rate=10 * CONTINUATION.learning_rate)
@@ -30,11 +30,11 @@ def main(frozen_after: int = 2018, student: bool = True) -> None:
     rows = [row for part in PARTS for row in examples("hn", part)]
     early = [row for row in rows if year_of(row) <= frozen_after]
     train, valid = early[:-2000], early[-2000:]
-    workshop = NetworkBuilder(train, MATERIALS)
-    network, _ = workshop.fit(RECIPE if student else recipe_for("encoder"), train, valid)
+    builder = NetworkBuilder(train, resources())
+    network, _ = builder.fit(RECIPE if student else recipe_for("encoder"), train, valid)
     with tempfile.TemporaryDirectory() as home:
         versions = Versions(Path(home))
-        frozen = versions.add(TASK, calibrated(workshop, network, valid, HACKER_NEWS).save, {})
+        frozen = versions.add(TASK, calibrated(builder, network, valid, HACKER_NEWS).save, {})
         versions.promote(TASK, frozen.number)
         # The bot records whether a story reached the front page, but not its points.
         later = [replace(row, points=None) for row in rows[len(early) :]]

@@ -1,4 +1,4 @@
-"""A sentiment model's test figures, through the serving code, beside VADER and TF-IDF."""
+"""Measures a sentiment model on the test sets, through the serving code, beside VADER and TF-IDF."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -44,7 +44,7 @@ def vader_scores(examples: Sequence[LabelledText]) -> np.ndarray:
 
 
 def tfidf_scores(name: str, examples: Sequence[LabelledText]) -> np.ndarray:
-    """Trained for each set on that set's own rows, and reading the same marked text as the model."""
+    """Trains on each set's own rows, and reads the same marked text as the model."""
     training = training_examples(name if name in SPLIT_SETS else "company-mentions")
     words = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|[«»$]", sublinear_tf=True)
     characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), min_df=2, sublinear_tf=True)

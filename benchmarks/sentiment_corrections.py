@@ -1,4 +1,4 @@
-"""What 30 corrections on one confusable name do to the errors on its other texts, and on everything else."""
+"""Measures what 30 corrections on one confusable name do to the errors on its other texts, and on everything else."""
 
 from collections.abc import Sequence
 from pathlib import Path

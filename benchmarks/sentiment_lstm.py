@@ -1,4 +1,4 @@
-"""What pretraining on newswire and stock posts gives the sentiment LSTM, with 1,000 labels and with all."""
+"""Measures what pretraining on newswire and stock posts gives the sentiment LSTM, with 1,000 labels and with all."""
 
 from copy import deepcopy
 from dataclasses import replace
@@ -7,9 +7,8 @@ from statistics import mean
 
 import typer
 
-from models.sentiment.fitting import logits_of, tokens_of
 from models.sentiment.metrics import figures_of
-from models.sentiment.train import LSTM_PLAN, split_examples, start_sentiment_lstm, train_lstm
+from models.sentiment.train import LSTM_PLAN, logits_of, split_examples, start_sentiment_lstm, tokens_of, train_lstm
 from models.training.pretraining import PRETRAINING_PLAN, Pretraining
 from recipes.sentiment.data import (
     HEADLINE_FIGURES,

@@ -1,4 +1,4 @@
-"""A model is one safetensors file: its tensors, with its settings and vocabulary as JSON beside them."""
+"""Stores a model as one safetensors file: its tensors, with its settings and vocabulary as JSON beside them."""
 
 import hashlib
 import json
@@ -18,7 +18,7 @@ FORMAT = 1
 
 def save_model(path: Path, tensors: Mapping[str, torch.Tensor], settings: Mapping[str, Any]) -> None:
     """Replaces `path` in one step, so that a killed run leaves the earlier file whole."""
-    # Cloned because safetensors refuses tied weights.
+    # They are cloned because safetensors refuses tied weights.
     own = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     text = json.dumps(settings, ensure_ascii=False, separators=(",", ":"))
     metadata = {"format": str(FORMAT), "settings": text, "checksum": _checksum(own, text)}

@@ -1,11 +1,11 @@
-"""Which trained model serves each task. The shipped one does until another is promoted."""
+"""Records which trained model serves each task. The shipped one does until another is promoted."""
 
 import json
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -48,9 +48,9 @@ class Versions:
         return sorted(shipped | {path.parent.name for path in self._folder.glob("*/versions.json")})
 
     def all(self, task: str) -> list[Version]:
-        """Oldest first."""
+        """Returns the oldest first."""
         shipped = self._shipped(task)
-        trained = [Version(task, path=self._path(task, row["number"]), **row) for row in self._read(task).versions]
+        trained = [self._trained(task, row) for row in self._read(task).versions]
         return [shipped, *trained] if shipped.path.exists() else trained
 
     def get(self, task: str, number: int) -> Version:
@@ -123,16 +123,21 @@ class Versions:
     def _shipped(self, task: str) -> Version:
         return Version(task, SHIPPED, SHIPPED_FOLDER / f"{task}.safetensors")
 
+    def _trained(self, task: str, row: Mapping[str, Any]) -> Version:
+        path = self._path(task, row["number"])
+        return Version(task, row["number"], path, row["origin"], row["created_at"], row["note"], row["figures"])
+
     def _path(self, task: str, number: int) -> Path:
         return self._folder / task / f"{number}.safetensors"
 
     def _read(self, task: str) -> _Ledger:
         path = self._folder / task / "versions.json"
         try:
-            return _Ledger(**json.loads(path.read_bytes()))
+            stored = json.loads(path.read_bytes())
+            return _Ledger(stored["versions"], stored["promoted"])
         except FileNotFoundError:
             return _Ledger()
-        except (OSError, ValueError, TypeError) as error:
+        except (OSError, ValueError, TypeError, KeyError) as error:
             raise UserError(
                 f"{path} cannot be read ({error}). Restore a backup, or move its folder away to use the shipped model."
             ) from error
@@ -149,7 +154,7 @@ class Versions:
                 ledger = self._read(task)
                 yield ledger
                 with tempfile.NamedTemporaryFile("w", dir=folder, suffix=".partial", delete=False) as file:
-                    json.dump(asdict(ledger), file, indent=1)
+                    json.dump({"versions": ledger.versions, "promoted": ledger.promoted}, file, indent=1)
                     file.flush()
                     os.fsync(file.fileno())
                 Path(file.name).replace(folder / "versions.json")

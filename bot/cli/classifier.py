@@ -1,4 +1,4 @@
-"""`newsdesk train classifier` and `newsdesk classify`."""
+"""Defines `newsdesk train classifier` and `newsdesk classify`."""
 
 import unicodedata
 from collections import Counter
@@ -23,6 +23,7 @@ from bot.cli.pretraining import (
     resumable,
 )
 from bot.cli.versions import ServeFlag, keep_version, open_versions
+from core.tables.table import read_table
 from models.errors import UserError
 
 if TYPE_CHECKING:
@@ -49,7 +50,6 @@ def classify(
         raise UserError("Give either a text or --file.")
     path = _model_path(model)
 
-    from core.tables.table import read_table
     from models.classifier.model import load_classifier
 
     classifier = load_classifier(path)
@@ -77,7 +77,9 @@ def classifier(
     serve: ServeFlag = False,
 ) -> None:
     """Train an LSTM on any labelled texts. An interrupted run resumes when you repeat the command."""
-    from models.classifier.train import DROPOUTS, PLAN, fine_tune, hold_out
+    print_note(f"Reading {file}.")
+
+    from models.classifier.train import DROPOUTS, PLAN, fine_tune, split_rows
     from models.nn.lstm import LstmShape
     from models.training.pretraining import start_lstm
 
@@ -85,7 +87,7 @@ def classifier(
     rows = _read_labelled(file, spellings)
     if not 2 <= len(spellings) <= MOST_LABELS:
         raise UserError(f"{file} has {len(spellings):,} kinds of label. A classifier takes 2 to {MOST_LABELS:,}.")
-    rows, validation = (rows, _read_labelled(valid, spellings, closed=True)) if valid else hold_out(rows, seed=seed)
+    rows, validation = (rows, _read_labelled(valid, spellings, closed=True)) if valid else split_rows(rows, seed=seed)
     testing = _read_labelled(test, spellings, closed=True) if test else []
     if not validation:
         raise UserError(f"No label in {file} has two different texts, so none can be held out. Add more rows.")
@@ -119,8 +121,7 @@ def _model_path(model: str | None) -> Path:
 
 
 def _read_labelled(file: Path, spellings: dict[str, str], closed: bool = False) -> list["Labelled"]:
-    """Spam, spam and SPAM. are one label, spelled as first seen. A `closed` file may bring no new one."""
-    from core.tables.table import read_table
+    """Reads Spam, spam and SPAM. as one label, spelled as first seen. A `closed` file may bring no new one."""
     from models.classifier.train import Labelled
 
     rows = []

@@ -1,6 +1,8 @@
-"""`newsdesk train frontpage`."""
+"""Defines `newsdesk train frontpage`."""
 
+import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -9,6 +11,7 @@ import typer
 
 from bot.cli.output import JsonFlag, print_json_lines, print_line, print_note
 from bot.cli.pretraining import (
+    MinutesOption,
     PretrainEpochsOption,
     PretrainOption,
     SeedOption,
@@ -16,7 +19,9 @@ from bot.cli.pretraining import (
     read_pretraining,
     resumable,
 )
-from bot.cli.versions import ServeFlag, keep_version, open_versions
+from bot.cli.versions import ForceFlag, ServeFlag, keep_version, load_serving, open_versions, refusal_to_serve
+from bot.home import prepare_home
+from bot.settings import load_settings
 from core.inference.frontpage import item_of, read_examples
 from core.tables.table import read_table
 from models.errors import UserError
@@ -33,8 +38,11 @@ from models.frontpage.train.recipe import (
 from models.versions import SHIPPED
 
 if TYPE_CHECKING:
+    from models.frontpage.train.builder import NetworkBuilder, Resources
     from models.frontpage.train.search import Result
+    from models.frontpage.train.splits import Split
 
+TASK = "frontpage"
 LONGEST_AUDIENCE = 60
 
 training = typer.Typer()
@@ -74,8 +82,10 @@ def train_frontpage(
     layers: Annotated[int | None, _setting("Fine-tune this many of the encoder's layers.")] = None,
     teachers: Annotated[int | None, _setting("Distil this many teachers into --layers.")] = None,
     teacher: Annotated[list[str] | None, _setting("What teachers start from: frozen, a hub name or a folder.")] = None,
+    minutes: MinutesOption = None,
     seed: SeedOption = 0,
     serve: ServeFlag = False,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Train a front-page scorer on your own archive, on a desk's export or on recent Hacker News stories."""
@@ -87,52 +97,90 @@ def train_frontpage(
         "teachers": teachers, "word_rate": word_rate,
     }  # fmt: skip
     own_grid = parse_grid(grid or ())
-    preset = wide_grid(arch) if search else {} if source or own_grid else usual_grid(arch, **choices)
+    preset = {} if source or own_grid else usual_grid(arch, **choices)
+    if search:
+        preset = wide_grid(arch)
     varied = {name: values for name, values in preset.items() if choices[name] is None} | own_grid
     # Some weeks of Hacker News are too few to start afresh from, unless another shape of model is asked for.
     reshaped = any(choices[name] is not None or name in varied for name in ("hidden", "dropout", "layers", "teachers"))
     continued = source is not None and arch == "encoder" and not reshaped
     recipes = candidates(arch, varied, continued, seed=seed, **choices)
-    _check_materials(recipes, vectors, pretrain, unlabelled, teacher)
-    start = open_versions().get("frontpage", SHIPPED).path if continued else None
+    _check_resources(recipes, vectors, pretrain, unlabelled, teacher)
+    start = open_versions().get(TASK, SHIPPED).path if continued else None
+    print_note(f"Reading {file}." if file else f"Fetching {days} days of Hacker News. The same command resumes it.")
     examples = read_examples(file) if file else _hacker_news_history(days)
     audience = " ".join((audience or (file.name.partition(".")[0] if file else HACKER_NEWS)).split())
 
-    from models.frontpage.train import search as searching
-    from models.frontpage.train.builder import Materials, NetworkBuilder
+    from models.frontpage.scorer import load_scorer
+    from models.frontpage.train import report
+    from models.frontpage.train.builder import Resources
+    from models.frontpage.train.comparison import compare_with_serving
     from models.frontpage.train.distillation import teacher_encoder
-    from models.frontpage.train.report import report_lines, save_plot, summary
-    from models.frontpage.train.splits import split_examples
+    from models.frontpage.train.search import refit_on_all, train_scorer
     from models.frontpage.train.word_vectors import read_word_vectors
+    from models.training.loop import Plan
 
-    split = split_examples(examples, seed)
-    print_note(f"Training {arch} on {len(examples):,} rows.")
-    with resumable("frontpage") as checkpoints:
-        materials = Materials(
+    with resumable(TASK) as checkpoints:
+        resources = Resources(
             vectors=read_word_vectors(vectors) if vectors else None,
             pretraining=pretrain and read_pretraining(pretrain, unlabelled, pretrain_epochs, checkpoints, seed),
             unlabelled=[] if pretrain else [r["text"] for path in unlabelled or () for r in read_table(path, ["text"])],
             teachers=[teacher_encoder(name) for name in teacher or ()],
             start=start,
-            checkpoints=checkpoints,
+            plan=Plan(checkpoints=checkpoints),
         )
-        workshop = NetworkBuilder(split.train, materials)
-        result = searching.train_scorer(workshop, split, recipes, audience[:LONGEST_AUDIENCE] or "archive", beta)
-        scorer = searching.refit(workshop, split, result) if refit else result.scorer
-        for line in report_lines(result, split, beta, list(varied)):
-            (print_note if as_json else print)(line)
-        note = f"{arch}, {len(examples):,} rows, for {scorer.audience}"
-        version = keep_version("frontpage", scorer.save, summary(result), note, serve)
+        split, builder = _prepared(examples, recipes, resources, minutes, refit)
+        result = train_scorer(builder, split, recipes, audience[:LONGEST_AUDIENCE] or "archive", beta)
+        lines, figures, refused = (
+            list(report.report_lines(result, split, beta, list(varied))),
+            report.summary(result),
+            False,
+        )
+        if serving := load_serving(TASK, load_scorer):
+            comparison = compare_with_serving(builder, result.scorer, serving, split.test)
+            lines += report.comparison_lines(comparison)
+            figures |= {"compared_auc": comparison.new[0].auc, "serving_auc": comparison.serving[0].auc}
+            refused = serve and comparison.is_worse and not force
+        scorer = refit_on_all(builder, split, result) if refit else result.scorer
+        (print_note if as_json else print)("\n".join(lines))
+        note = f"{arch}, {len(split):,} rows, for {scorer.audience}"
+        version = keep_version(TASK, scorer.save, figures, note, serve and not refused)
     plot = version.path.with_suffix(".png")
-    save_plot(result, split, plot)
+    report.save_plot(result, split, plot)
     if as_json:
         files = {"version": version.number, "model": str(version.path), "plot": str(plot)}
-        print_json_lines([files | summary(result) | _details(result)])
+        print_json_lines([files | figures | _details(result)])
     else:
         print_line(f"Training curves: {plot}")
+    if refused:
+        raise refusal_to_serve(version)
 
 
-def _check_materials(
+def _prepared(
+    examples: list[Example], recipes: Sequence[Recipe], resources: "Resources", minutes: float | None, refit: bool
+) -> tuple["Split", "NetworkBuilder"]:
+    """Splits the rows and shares out the time. Half of it goes to the base encoder, if that must read the rows."""
+    from models.frontpage.train.builder import NetworkBuilder
+    from models.frontpage.train.headline_vectors import HeadlineVectors
+    from models.frontpage.train.search import seconds_for_each
+    from models.frontpage.train.splits import plain_examples, split_examples
+
+    rows, vectors = examples, HeadlineVectors()
+    if minutes:
+        seconds = 60 * minutes
+        if any(map(resources.need_base_vectors, recipes)):
+            seconds /= 2
+            reached = vectors.latest_within(plain_examples(examples), seconds)
+            if len(reached) < len(examples):
+                print_note(f"--minutes leaves time to read only {len(reached):,} of the {len(examples):,} rows.")
+                rows = reached
+        resources = replace(resources, plan=replace(resources.plan, seconds=seconds_for_each(recipes, seconds, refit)))
+    split = split_examples(rows, recipes[0].seed)
+    print_note(f"Training {recipes[0].architecture} on {len(split):,} rows.")
+    return split, NetworkBuilder(split.train, resources, vectors)
+
+
+def _check_resources(
     recipes: Sequence[Recipe],
     vectors: Path | None,
     pretrain: str | None,
@@ -167,10 +215,6 @@ def _details(result: "Result") -> dict[str, Any]:
 
 
 def _hacker_news_history(days: int) -> list[Example]:
-    import asyncio
-
-    from bot.home import prepare_home
-    from bot.settings import load_settings
     from core.sources.hn_history import recent_history
     from core.sources.web import Web
 
@@ -185,5 +229,4 @@ def _hacker_news_history(days: int) -> list[Example]:
                     print_note(f"Fetched {len(examples):,} stories, up to {row.posted_at:%Y-%m-%d}.")
         return examples
 
-    print_note(f"Fetching {days} days of Hacker News. If it is interrupted, the same command resumes.")
     return asyncio.run(fetch())

@@ -1,4 +1,4 @@
-"""The options that every LSTM training command shares."""
+"""Defines the options and the checkpoint folder that the training commands share."""
 
 import time
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from bot.home import prepare_home
 from bot.settings import load_settings
 from core.tables.table import read_table
 from models.errors import UserError
@@ -51,9 +52,7 @@ def read_pretraining(
 
 @contextmanager
 def resumable(task: str) -> Iterator[Path]:
-    """The folder for a task's checkpoints. It outlives an interrupted run, so that the same command resumes."""
-    from bot.home import prepare_home
-
+    """Yields a task's checkpoint folder. It outlives an interrupted run, so that the same command resumes."""
     folder = prepare_home(load_settings()) / "checkpoints" / task
     started = time.time()
     yield folder

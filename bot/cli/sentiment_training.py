@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -19,7 +20,7 @@ from bot.cli.pretraining import (
     read_pretraining,
     resumable,
 )
-from bot.cli.versions import ServeFlag, keep_version, open_versions
+from bot.cli.versions import ForceFlag, ServeFlag, keep_version, load_serving, open_versions, refusal_to_serve
 from core.tables.table import read_table
 from models.errors import UserError
 from models.sentiment.labels import LABELS, LabelledText
@@ -46,10 +47,12 @@ def train_sentiment(
     hidden: HiddenOption = 256,
     seed: SeedOption = 0,
     serve: ServeFlag = False,
+    force: ForceFlag = False,
 ) -> None:
     """Train a sentiment model on your own labels: positive, negative, neutral and off-topic, or some of them."""
     if arch == "encoder" and (pretrain or unlabelled):
         raise UserError("The encoder is pretrained already. Add --arch lstm, or drop --pretrain and --unlabelled.")
+    print_note(f"Reading {file}.")
     rows = read_table(file, ["text", "label"], ["entity"])
     examples = [LabelledText(row["text"], row["entity"], row.choice("label", LABELS)) for row in rows]
     with resumable(TASK) as checkpoints:
@@ -57,21 +60,25 @@ def train_sentiment(
 
         from models.nn.lstm import LstmShape
         from models.sentiment import train
-        from models.sentiment.networks import save_network
+        from models.sentiment.networks import load_network, save_network
 
-        sides = train.split_examples(_readable(examples))
-        print_note(f"Training on {_counted(sides[0])}.\nValidating on {_counted(sides[1])}.")
+        training_rows, validation = train.split_examples(_readable(examples))
+        print_note(f"Training on {_counted(training_rows)}.\nValidating on {_counted(validation)}.")
+        serving = load_serving(TASK, lambda path: train.validation_figures(load_network(path), validation))
         plan = train.ENCODER_PLAN if arch == "encoder" else train.LSTM_PLAN
         seconds = minutes and 60 * minutes
         plan = replace(plan, epochs=epochs or plan.epochs, seconds=seconds, seed=seed, checkpoints=checkpoints)
         if arch == "encoder":
-            trained = train.tune_encoder(open_versions().get(TASK, SHIPPED).path, *sides, plan)
+            trained = train.tune_encoder(open_versions().get(TASK, SHIPPED).path, training_rows, validation, plan)
         else:
-            lstm = train.start_sentiment_lstm(sides[0], pretraining, LstmShape(embedding, hidden), seed)
-            trained = train.train_lstm(lstm, *sides, plan)
-        _report(trained, [label for label in LABELS if label not in {example.label for example in sides[0]}])
-        note = f"{arch} on {file.name}"
-        keep_version(TASK, lambda path: save_network(trained.network, path), trained.figures, note, serve)
+            lstm = train.start_sentiment_lstm(training_rows, pretraining, LstmShape(embedding, hidden), seed)
+            trained = train.train_lstm(lstm, training_rows, validation, plan)
+        _report(trained, serving, {example.label for example in training_rows})
+        refused = serve and not force and serving is not None and trained.figures["macro F1"] < serving["macro F1"]
+        save = partial(save_network, trained.network)
+        version = keep_version(TASK, save, trained.figures, f"{arch} on {file.name}", serve and not refused)
+    if refused:
+        raise refusal_to_serve(version)
 
 
 def _readable(examples: list[LabelledText]) -> list[LabelledText]:
@@ -88,13 +95,13 @@ def _counted(examples: list[LabelledText]) -> str:
     return f"{len(examples):,} rows ({', '.join(f'{counts[label]:,} {label}' for label in LABELS)})"
 
 
-def _report(trained: "Trained", unused: list[str]) -> None:
+def _report(trained: "Trained", serving: dict[str, float] | None, used: set[str]) -> None:
     continued = trained.network.architecture == "encoder"
     for name, value in trained.figures.items():
-        before = f" (shipped model: {trained.starting_figures[name]:.3f})" if continued else ""
-        print_note(f"Validation {name}: {value:.3f}{before}")
+        beside = f" (serving model: {serving[name]:.3f})" if serving else ""
+        print_note(f"Validation {name}: {value:.3f}{beside}")
     if not trained.improved:
         print_note("Training did not improve on its starting point. More rows, or more consistent labels, may help.")
-    if unused:
+    if unused := [label for label in LABELS if label not in used]:
         outcome = "keeps the shipped model's judgement of that" if continued else "will never answer so"
         print_note(f"No training row is {' or '.join(unused)}: this model {outcome}.")

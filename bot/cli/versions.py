@@ -1,13 +1,13 @@
-"""`newsdesk models`: the versions of each model, and which one serves."""
+"""Defines `newsdesk models`, and keeps what a training command has made as a version."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
 from bot.cli.output import JsonFlag, print_json_lines, print_note
+from bot.settings import load_settings
 from models.errors import UserError
 from models.versions import SHIPPED, Version, Versions
 
@@ -16,12 +16,12 @@ models = typer.Typer()
 commands.add_typer(models, name="models")
 
 ServeFlag = Annotated[bool, typer.Option("--serve", help="Serve the new version at once.")]
+ForceFlag = Annotated[bool, typer.Option("--force", help="With --serve, even if the serving model did better.")]
+Model = TypeVar("Model")
 Task = Annotated[str, typer.Argument(help="frontpage, sentiment, titles or another task that `models` lists.")]
 
 
 def open_versions() -> Versions:
-    from bot.settings import load_settings
-
     return Versions(load_settings().home)
 
 
@@ -41,6 +41,22 @@ def keep_version(
     return version
 
 
+def load_serving(task: str, load: Callable[[Path], Model]) -> Model | None:
+    """Loads the model to compare a new one with. One that cannot be used must not block its replacement."""
+    try:
+        return load(open_versions().serving(task))
+    except UserError as error:
+        print_note(f"The serving model is left out of the report. {error}")
+        return None
+
+
+def refusal_to_serve(version: Version) -> UserError:
+    return UserError(
+        f"Version {version.number} did worse than the serving model, so it was saved but does not serve. To serve it "
+        f"anyway, run `newsdesk models promote {version.task} {version.number}`, or train with --serve --force."
+    )
+
+
 @models.callback(invoke_without_command=True)
 def overview(context: typer.Context, as_json: JsonFlag = False) -> None:
     """List, promote and roll back versions of the models."""
@@ -56,10 +72,7 @@ def list_versions(context: typer.Context, task: Task = "", as_json: JsonFlag = F
     for name in [_known(versions, task)] if task else versions.tasks():
         serving = versions.current(name)
         if as_json:
-            print_json_lines(
-                {**asdict(version), "path": str(version.path), "serving": version == serving}
-                for version in versions.all(name)
-            )
+            print_json_lines(_record(version) | {"serving": version == serving} for version in versions.all(name))
         else:
             print(name)
             for version in versions.all(name):
@@ -97,6 +110,18 @@ def _say_serving(version: Version) -> None:
         print(f"{version.task}: the shipped model now serves.")
     else:
         print(f"{version.task}: no version is promoted now, so the newest one answers.")
+
+
+def _record(version: Version) -> dict[str, object]:
+    return {
+        "task": version.task,
+        "number": version.number,
+        "path": str(version.path),
+        "origin": version.origin,
+        "created_at": version.created_at,
+        "note": version.note,
+        "figures": version.figures,
+    }
 
 
 def _described(version: Version) -> str:

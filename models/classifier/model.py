@@ -1,4 +1,4 @@
-"""An LSTM classifier for any labelled texts."""
+"""Labels a text by what an LSTM reads in it."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -33,7 +33,7 @@ class Classifier(nn.Module):
 
     @torch.no_grad()
     def logits(self, encoded: Sequence[np.ndarray]) -> Tensor:
-        """For any number of texts, in their order, on the CPU."""
+        """Takes any number of texts, and returns their logits in order, on the CPU."""
         logits = torch.empty(len(encoded), len(self.labels))
         for rows in similar_length_rows(map(len, encoded), tokens=65_536 if self.head.weight.is_cuda else 8192):
             logits[rows] = self([encoded[row] for row in rows]).float().cpu()

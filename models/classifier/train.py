@@ -1,7 +1,5 @@
 """Fine-tunes an LSTM, pretrained or not, on labelled texts."""
 
-import random
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,6 +11,7 @@ from models.errors import UserError
 from models.nn.batching import similar_length_rows
 from models.nn.lstm import Dropouts, Lstm
 from models.training.loop import History, Plan, fit, training_device
+from models.training.splits import hold_out
 
 PLAN = Plan(epochs=10, learning_rate=2e-3, warmup=0.1, patience=4, monitor="error", bfloat16_on_cpu=True)
 DROPOUTS = Dropouts(words=0.2, inputs=0.3, recurrent=0.3, outputs=0.3)
@@ -23,19 +22,8 @@ class Labelled(NamedTuple):
     label: str
 
 
-def hold_out(rows: Sequence[Labelled], share: float = 0.1, seed: int = 0) -> tuple[list[Labelled], list[Labelled]]:
-    """Training and validation rows, with each label in proportion. Copies of one text stay on one side."""
-    texts_by_label = defaultdict(list)
-    for text, label in dict(rows).items():
-        texts_by_label[label].append(text)
-    chance = random.Random(seed)
-    held: set[str] = set()
-    for texts in texts_by_label.values():
-        held.update(chance.sample(texts, min(len(texts) - 1, max(1, round(share * len(texts))))))
-    # A text with two labels may have taken a rare label's only row along.
-    taught = {row.label for row in rows if row.text not in held}
-    held -= {row.text for row in rows if row.label not in taught}
-    return [row for row in rows if row.text not in held], [row for row in rows if row.text in held]
+def split_rows(rows: Sequence[Labelled], share: float = 0.1, seed: int = 0) -> tuple[list[Labelled], list[Labelled]]:
+    return hold_out(rows, share, lambda row: row.text, lambda row: row.label, seed=seed)
 
 
 def fine_tune(
@@ -70,8 +58,3 @@ def fine_tune(
         data=[*training, *validation, batch_size],
     )
     return classifier, history
-
-
-def error_rate(classifier: Classifier, rows: Sequence[Labelled]) -> float:
-    answers = classifier.answers([row.text for row in rows])
-    return sum(answer != row.label for answer, row in zip(answers, rows, strict=True)) / len(rows)

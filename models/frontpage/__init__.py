@@ -1,1 +1,1 @@
-"""The front-page scorer: four architectures behind one serving interface."""
+"""Gives a story's chance of reaching a front page, with four architectures behind one interface."""

@@ -1,4 +1,4 @@
-"""Logits into chances, by one line for stories with a link and one for those without (Platt scaling)."""
+"""Turns logits into chances, by one line for stories with a link and one for those without (Platt scaling)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Calibration:
         return cls([(slope, 0.0) for slope in slopes]).centred(logits, labels)
 
     def centred(self, logits: Floats, labels: Floats) -> "Calibration":
-        """The same slopes, with the mean chance equal to the rate of these rows."""
+        """Keeps the slopes, and makes the mean chance equal to the rate of these rows."""
         pairs = zip(self.lines, _by_link(logits), strict=True)
         return Calibration([(slope, _intercept(slope * row, labels.mean())) for (slope, _), row in pairs])
 
@@ -43,7 +43,7 @@ def _by_link(logits: Floats) -> list[Floats]:
 
 
 def _slope(logits: Floats, labels: Floats) -> float:
-    from scipy.optimize import minimize_scalar
+    from scipy.optimize import minimize_scalar  # Only training needs SciPy, which is slow to load.
 
     def loss(slope: float) -> float:
         scaled = slope * logits.astype(float)

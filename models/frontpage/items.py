@@ -1,4 +1,4 @@
-"""What the scorer reads. Free of torch."""
+"""Describes what the scorer reads, without importing torch."""
 
 import re
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Example:
 
 
 def plain_item(item: Item) -> Item:
-    """As every network reads it, in training and in serving."""
+    """Returns the item as every network reads it, in training and in serving."""
     headline = _YEAR_MARK.sub("", " ".join(_readable(item.headline).split())).strip()
     headline = headline if headline.isascii() else headline.translate(_PLAIN_QUOTES)
     sharers = sorted({_readable(sharer).strip().lower() for sharer in item.sharers} - {""})

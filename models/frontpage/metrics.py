@@ -1,4 +1,4 @@
-"""How good a set of chances is."""
+"""Measures how good a set of chances is."""
 
 from dataclasses import dataclass
 
@@ -42,12 +42,8 @@ def auc(labels: Floats, scores: Floats) -> float:
     return float(roc_auc_score(labels, scores)) if 0 < labels.mean() < 1 else 0.5
 
 
-def log_losses(labels: Floats, chances: Floats) -> Floats:
-    return -np.log(np.where(labels, chances, 1 - chances).clip(1e-7))
-
-
 def resampled_aucs(labels: Floats, scores: Floats) -> Floats:
-    """A bootstrap within each class. The draws depend on the labels alone, so two models' results pair up."""
+    """Bootstraps within each class. The draws depend on the labels alone, so two models' results pair up."""
     random = np.random.default_rng(0)
     ranks = np.unique(scores, return_inverse=True)[1]
 
@@ -60,13 +56,13 @@ def resampled_aucs(labels: Floats, scores: Floats) -> Floats:
 
 
 def interval(draws: Floats) -> tuple[float, float]:
-    """The middle 95%."""
+    """Returns the middle 95%."""
     low, high = np.quantile(draws, [0.025, 0.975])
     return float(low), float(high)
 
 
 def reliability(labels: Floats, chances: Floats) -> list[tuple[float, float, int]]:
-    """Bins of equal size, by rising chance."""
+    """Groups the rows into bins of equal size, by rising chance."""
     bins = np.array_split(np.argsort(chances, kind="stable"), int(np.clip(len(labels) // 30, 1, BINS)))
     return [(float(chances[rows].mean()), float(labels[rows].mean()), len(rows)) for rows in bins]
 

@@ -1,4 +1,4 @@
-"""The outcomes of training rows, set against what was usual for their sample and year."""
+"""Sets the outcomes of training rows against what was usual for their sample and year."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class Outcomes:
         return self.years.max() - self.years
 
     def usual(self, values: Floats) -> Floats:
-        """For each row, the mean of `values` over its sample in its year."""
+        """Returns for each row the mean of `values` over its sample in its year."""
         of_sample = (np.bincount(self.samples, values) / np.bincount(self.samples))[self.samples]
         groups = np.unique(self.samples * 100_000 + self.years.astype(int), return_inverse=True)[1]
         return (np.bincount(groups, values)[groups] + PRIOR_ROWS * of_sample) / (
@@ -49,7 +49,7 @@ class Outcomes:
         return surplus / np.sqrt(self.usual(surplus**2) + 1e-6)
 
     def success(self) -> Floats:
-        """In standard deviations: of the logarithm of the points, or of the label where those are unknown."""
+        """Standardizes the logarithm of the points, or the label where those are unknown."""
         known = ~np.isnan(self.points)
         by_label = self.standardized(self.labels)
         if not known.any():

@@ -1,24 +1,22 @@
-"""A trained front-page model, ready to serve."""
+"""Serves, saves and loads a trained front-page model."""
 
-import importlib
 import string
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from models.errors import UserError
 from models.frontpage.calibration import Calibration
 from models.frontpage.items import Item, plain_item
+from models.frontpage.networks.average import AverageNetwork
 from models.frontpage.networks.base import Network, Vectors
+from models.frontpage.networks.encoder import EncoderNetwork
+from models.frontpage.networks.recurrent import HybridNetwork, LstmNetwork
 from models.storage import load_model, save_model
 
-# Imported on demand, since the word-based ones bring nltk.
-NETWORKS = {
-    "average": ("average", "AverageNetwork"),
-    "lstm": ("recurrent", "LstmNetwork"),
-    "hybrid": ("recurrent", "HybridNetwork"),
-    "encoder": ("encoder", "EncoderNetwork"),
+NETWORKS: dict[str, type[Network]] = {
+    kind.architecture: kind for kind in (AverageNetwork, LstmNetwork, HybridNetwork, EncoderNetwork)
 }
 _PUNCTUATION = "".join(set(string.punctuation + "‘’“”–—…") - set("+#$%"))
 
@@ -71,8 +69,13 @@ class Scorer:
             "task": "frontpage",
             "architecture": self.network.architecture,
             "network": self.network.settings(),
-            "calibration": asdict(self.calibration),
-            "facts": {name: getattr(self, name) for name in ("audience", "usual_rate", "threshold", "seen_until")},
+            "calibration": {"lines": self.calibration.lines},
+            "facts": {
+                "audience": self.audience,
+                "usual_rate": self.usual_rate,
+                "threshold": self.threshold,
+                "seen_until": self.seen_until,
+            },
         }
         save_model(path, self.network.tensors(), settings)
 
@@ -81,7 +84,6 @@ def load_scorer(path: Path) -> Scorer:
     tensors, settings = load_model(path)
     if settings.get("task") != "frontpage":
         raise UserError(f"{path} is not a front-page model. `newsdesk models` lists those.")
-    module, name = NETWORKS[settings["architecture"]]
-    kind: type[Network] = getattr(importlib.import_module(f"models.frontpage.networks.{module}"), name)
-    network = kind.restore(settings["network"], tensors).eval().requires_grad_(False)
-    return Scorer(network, Calibration(**settings["calibration"]), **settings["facts"])
+    network = NETWORKS[settings["architecture"]].restore(settings["network"], tensors).eval().requires_grad_(False)
+    calibration, facts = Calibration(settings["calibration"]["lines"]), settings["facts"]
+    return Scorer(network, calibration, facts["audience"], facts["usual_rate"], facts["threshold"], facts["seen_until"])

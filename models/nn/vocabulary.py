@@ -36,7 +36,7 @@ def _chunk_tokens(chunk: str) -> tuple[str, ...]:
 
 @cache
 def _tweet_tokenizer() -> Callable[[str], list[str]]:
-    from nltk.tokenize.casual import TweetTokenizer
+    from nltk.tokenize.casual import TweetTokenizer  # nltk is slow to load, and no shipped model needs it.
 
     return TweetTokenizer(preserve_case=False, reduce_len=True, match_phone_numbers=False).tokenize
 
@@ -66,6 +66,6 @@ class Vocabulary:
     def number(self, tokens: Sequence[str]) -> np.ndarray:
         return np.fromiter(map(self.numbers.get, tokens, repeat(UNKNOWN)), np.int32, len(tokens))
 
-    def encode(self, text: str, before: Sequence[str] = ()) -> np.ndarray:
-        """Returns what `Lstm.read` takes: the opening mark, the tokens of `before`, then the text's own."""
-        return self.number([MARKS[END], *before, *split(text, self.unit)])
+    def encode(self, text: str) -> np.ndarray:
+        """Returns what `Lstm.read` takes: the opening mark, and then the text's own."""
+        return self.number([MARKS[END], *split(text, self.unit)])

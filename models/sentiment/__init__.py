@@ -1,1 +1,1 @@
-"""Sentiment about a company, or "off-topic" when a text only shares its name."""
+"""Judges a text's sentiment about a company, or calls it off-topic when it only shares the name."""

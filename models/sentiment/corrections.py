@@ -6,7 +6,7 @@ from itertools import compress
 import torch
 from torch import Tensor
 
-from models.sentiment.head import Head, company_keys, lesson_keys, likeness, places_of
+from models.sentiment.head import Head, company_keys, correction_keys, kernel_between, vectors_of
 from models.sentiment.judge import Pair, SentimentModel, is_readable
 from models.sentiment.labels import LABELS
 from models.sentiment.loss import as_targets, row_losses, target_of
@@ -26,7 +26,7 @@ def fit_corrections(
     current: Head | None,
     uncorrected: Sequence[tuple[str, str, str]] = (),
 ) -> Head | None:
-    """The challenger if it wins, or None to keep `current`. Both sequences run from oldest to newest.
+    """Returns the challenger if it wins, or None to keep `current`. Both sequences run from oldest to newest.
 
     People correct only mistakes. `uncorrected` are stories that they left alone, whose shown labels should hold.
     """
@@ -42,8 +42,8 @@ def fit_corrections(
     pairs = corrected + [pair for pair in silent if is_readable(pair[0])][-MOST_UNCORRECTED:]
 
     logits, features = judge.read(pairs)
-    companies, places = company_keys(pairs), places_of(pairs, features).half().float()
-    kernel = likeness(companies, places, companies, places)
+    companies, vectors = company_keys(pairs), vectors_of(pairs, features).half().float()
+    kernel = kernel_between(companies, vectors, companies, vectors)
     is_correction = torch.arange(len(pairs)) < len(corrected)
     labels = shown | latest
     truth = torch.tensor([LABELS.index(labels[pair]) for pair in pairs])
@@ -56,9 +56,9 @@ def fit_corrections(
     if current and current.model == judge.identity:
         champion = logits + current.shifts(pairs, features)
         # On what it has learnt by heart, a champion could never be beaten.
-        seen = likeness(companies, places, current.companies, current.places).amax(1) > SAME_TEXT
+        seen = kernel_between(companies, vectors, current.companies, current.vectors).amax(1) > SAME_TEXT
         held_out &= ~seen | (champion.argmax(1) != truth)
-    challenger = logits + kernel @ _fitted_pulls(kernel, logits, targets, weights * ~held_out)
+    challenger = logits + kernel @ _fitted_coefficients(kernel, logits, targets, weights * ~held_out)
 
     def record(of: Tensor) -> tuple[float, float]:
         mistakes, losses = of.argmax(1) != truth, row_losses(of, targets)
@@ -66,8 +66,8 @@ def fit_corrections(
 
     if record(challenger) >= record(champion):
         return None
-    lessons = lesson_keys([(*pair, latest[pair]) for pair in corrected])
-    return Head(judge.identity, companies, places, _fitted_pulls(kernel, logits, targets, weights), lessons)
+    corrections = correction_keys([(*pair, latest[pair]) for pair in corrected])
+    return Head(judge.identity, companies, vectors, _fitted_coefficients(kernel, logits, targets, weights), corrections)
 
 
 def _newest(among: Tensor) -> Tensor:
@@ -75,8 +75,8 @@ def _newest(among: Tensor) -> Tensor:
 
 
 @torch.enable_grad()
-def _fitted_pulls(kernel: Tensor, logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
-    """Kernel logistic regression on top of the model's logits. A row of weight zero has no say."""
+def _fitted_coefficients(kernel: Tensor, logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    """Fits kernel logistic regression on top of the model's logits. A row of weight zero has no say."""
     values, vectors = torch.linalg.eigh(kernel.double())
     whitening = (vectors / (values + 1e-3).sqrt()).float()  # In these terms the problem is well conditioned.
     basis = kernel @ whitening

@@ -47,7 +47,7 @@ class SentimentModel:
 
     @torch.no_grad()
     def read(self, pairs: Sequence[Pair]) -> tuple[Tensor, Tensor]:
-        """Logits, (pairs, 4), and the features that they come from, (pairs, width)."""
+        """Returns logits, (pairs, 4), and the features that they come from, (pairs, width)."""
         outputs = self.network.outputs
         features = torch.empty(len(pairs), outputs.in_features)
         encoded = self.network.encode([reading(text, entity) for text, entity in pairs])

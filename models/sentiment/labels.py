@@ -1,3 +1,5 @@
+"""Names the sentiment labels, without importing torch."""
+
 from typing import NamedTuple
 
 POLARITIES = ("positive", "negative", "neutral")

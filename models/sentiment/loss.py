@@ -1,4 +1,4 @@
-"""One loss for full labels, partial labels and a model's own probabilities.
+"""Defines one loss for full labels, partial labels and a model's own probabilities.
 
 A target is the three polarities' shares, supposing that the text is on-topic, and then the chance that it is not.
 NaN stands for whatever a label leaves open.

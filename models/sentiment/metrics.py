@@ -1,4 +1,4 @@
-"""Figures for a report, from scores of shape (rows, 4) and the true labels."""
+"""Computes a report's figures from scores of shape (rows, 4) and the true labels."""
 
 from collections.abc import Sequence
 
@@ -30,7 +30,7 @@ def figures_of(scores: np.ndarray, truth: Sequence[str]) -> dict[str, float]:
 
 
 def unsure_threshold(scores: np.ndarray, truth: Sequence[str], most_unsure: float = 0.08) -> float:
-    """The top score that, as a floor, withholds the most wrong answers net of right ones."""
+    """Returns the threshold on the top score that withholds the most wrong answers net of right ones."""
     confidence = scores.max(1)
     order = confidence.argsort()[: int(most_unsure * len(truth)) + 1]
     wrong = (best_labels(scores, truth) != np.array(truth))[order[:-1]]

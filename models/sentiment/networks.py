@@ -1,4 +1,4 @@
-"""The two architectures. Each turns readings into tokens, and tokens into four logits."""
+"""Defines the two architectures. Each turns readings into tokens, and tokens into four logits."""
 
 import math
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from models.errors import UserError
+from models.nn.batching import TokenIds
 from models.nn.encoder import MAX_TOKENS
 from models.nn.lstm import Lstm
 from models.nn.packing import LARGE_MATRIX, pack, unpack
@@ -26,12 +27,12 @@ class SentimentNetwork(nn.Module):
         self.outputs = nn.Linear(width, len(LABELS))
         self.threshold = 0.0  # With every score below it, the answer is "unsure".
 
-    def encode(self, readings: Sequence[str]) -> Sequence[Any]:
-        """Each reading's token numbers. Zero is kept for padding."""
+    def encode(self, readings: Sequence[str]) -> Sequence[TokenIds]:
+        """Returns each reading's token numbers. Zero is kept for padding."""
         raise NotImplementedError
 
     def read(self, ids: Tensor, padded: bool) -> Tensor:
-        """(batch, tokens) -> (batch, width)"""
+        """Turns (batch, tokens) into features, (batch, width)."""
         raise NotImplementedError
 
     def settings(self) -> dict[str, Any]:

@@ -36,7 +36,7 @@ def reading(text: str, entity: str) -> str:
 
 
 def plain(text: str) -> str:
-    """Without links and markup, and with expressive emoji as their names, since the vocabulary has none."""
+    """Drops links and markup, and spells expressive emoji out, since the vocabulary has none."""
     text = _HASH.sub("", _RETWEET.sub("", _LINK_OR_COLOUR.sub(" ", html.unescape(text[:MAX_SEARCHED]))))
     if not text.isascii():
         text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).translate(_TYPOGRAPHY)

@@ -1,25 +1,26 @@
 """Trains either architecture on a user's own labels."""
 
-import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from models.errors import UserError
+from models.nn.batching import TokenIds, padded, similar_length_rows
 from models.nn.lstm import Dropouts, Lstm, LstmShape
-from models.sentiment.fitting import Lessons, fit_network, logits_of, tokens_of
 from models.sentiment.labels import LABELS, POLARITIES, LabelledText
 from models.sentiment.loss import as_targets, row_losses, target_of
 from models.sentiment.metrics import figures_of, unsure_threshold
 from models.sentiment.networks import SentimentEncoder, SentimentLstm, SentimentNetwork, load_network
 from models.sentiment.reading import plain, reading
-from models.training.loop import Plan, training_device
+from models.training.loop import History, Plan, fit, training_device
 from models.training.pretraining import Pretraining, start_lstm
+from models.training.splits import hold_out
 
 FEWEST_TEXTS = 20
 MOST_VALIDATION_TEXTS = 2000
@@ -31,27 +32,26 @@ LSTM_PLAN = Plan(epochs=8, learning_rate=3e-3, weight_decay=0.05, monitor="macro
 LSTM_DROPOUTS = Dropouts(words=0.15, inputs=0.3, recurrent=0.3, outputs=0.3)
 
 
+class WeightedRows(NamedTuple):
+    tokens: Sequence[TokenIds]
+    targets: Tensor  # (rows, 4), as `loss` describes them
+    weights: Tensor  # (rows,)
+
+
 @dataclass(frozen=True)
 class Trained:
     network: SentimentNetwork
     figures: dict[str, float]  # On the validation rows.
-    starting_figures: dict[str, float]  # The same, before this training.
-    improved: bool
+    improved: bool  # It ended better than it started.
 
 
 def split_examples(examples: Sequence[LabelledText]) -> tuple[list[LabelledText], list[LabelledText]]:
-    """Training and validation rows. Rows of one text stay on one side, whatever company they ask about."""
-    keys = [zlib.crc32(plain(example.text).lower().encode()) for example in examples]
-    distinct = sorted(set(keys))
-    if len(distinct) < FEWEST_TEXTS:
-        raise UserError(f"Training needs at least {FEWEST_TEXTS} different English texts, not {len(distinct)}.")
+    """Returns training and validation rows. Rows of one text stay on one side, whatever company they ask about."""
+    if (texts := len(set(map(_text_key, examples)))) < FEWEST_TEXTS:
+        raise UserError(f"Training needs at least {FEWEST_TEXTS} different English texts, not {texts}.")
     if len(labels := {example.label for example in examples}) < 2:
         raise UserError(f"Every row is labelled {labels.pop()}. Add rows with other labels.")
-    held_out = set(distinct[: min(len(distinct) // 5, MOST_VALIDATION_TEXTS)])
-    sides: tuple[list[LabelledText], list[LabelledText]] = [], []
-    for example, key in zip(examples, keys, strict=True):
-        sides[key in held_out].append(example)
-    return sides
+    return hold_out(examples, 0.2, _text_key, lambda example: example.label, MOST_VALIDATION_TEXTS)
 
 
 def tune_encoder(
@@ -71,7 +71,7 @@ def tune_encoder(
     targets = targets_of(training)
     if unused := [place for place, label in enumerate(LABELS) if label not in {e.label for e in training}]:
         targets = _deferring(targets, as_targets(logits_of(network, tokens)), unused)
-    return _train(network, Lessons(tokens, targets, torch.ones(len(training))), validation, plan, batch_size=16)
+    return _train(network, WeightedRows(tokens, targets, torch.ones(len(training))), validation, plan, batch_size=16)
 
 
 def start_sentiment_lstm(
@@ -88,12 +88,66 @@ def train_lstm(lstm: Lstm, training: Sequence[LabelledText], validation: Sequenc
     network = SentimentLstm(lstm)
     counts = Counter(example.label for example in training)
     network.outputs.bias.data = torch.tensor([counts[label] / len(training) for label in LABELS]).logit(1e-4)
-    lessons = Lessons(tokens_of(network, training), targets_of(training), torch.ones(len(training)))
-    return _train(network, lessons, validation, plan, batch_size=int(np.clip(len(training) // 200, 16, 128)))
+    rows = WeightedRows(tokens_of(network, training), targets_of(training), torch.ones(len(training)))
+    return _train(network, rows, validation, plan, batch_size=int(np.clip(len(training) // 200, 16, 128)))
+
+
+def fit_network(
+    network: SentimentNetwork,
+    rows: WeightedRows,
+    plan: Plan,
+    batch_size: int,
+    validate: Callable[[], Mapping[str, float]] | None = None,
+    groups: Sequence[dict[str, Any]] | None = None,
+) -> History:
+    device = training_device()
+
+    def loss(batch: list[int]) -> Tensor:
+        logits = network(padded([rows.tokens[row] for row in batch]).to(device))
+        return (row_losses(logits, rows.targets[batch].to(device)) * rows.weights[batch].to(device)).sum() / batch_size
+
+    def batches(epoch: int) -> list[list[int]]:
+        return similar_length_rows(map(len, rows.tokens), batch_size, shuffle=True)
+
+    identity = padded(rows.tokens).numpy().tobytes(), rows.targets.numpy().tobytes(), batch_size
+    return fit(network, batches, loss, validate, plan, name="Sentiment", groups=groups, data=identity)
+
+
+def validation_figures(network: SentimentNetwork, examples: Sequence[LabelledText]) -> dict[str, float]:
+    """Measures the loss and the macro F1. The loss leaves out any label that these rows never use."""
+    logits, targets = logits_of(network, tokens_of(network, examples)), targets_of(examples)
+    truth = [example.label for example in examples]
+    targets[:, [label not in truth for label in LABELS]] = torch.nan
+    macro_f1 = figures_of(logits.sigmoid().numpy(), truth)["macro F1"]
+    return {"loss": row_losses(logits, targets).mean().item(), "macro F1": macro_f1}
+
+
+def choose_threshold(network: SentimentNetwork, examples: Sequence[LabelledText]) -> None:
+    scores = logits_of(network, tokens_of(network, examples)).sigmoid().numpy()
+    network.threshold = unsure_threshold(scores, [example.label for example in examples])
+
+
+def tokens_of(network: SentimentNetwork, examples: Sequence[LabelledText]) -> Sequence[TokenIds]:
+    return network.encode([reading(text, entity) for text, entity, _ in examples])
+
+
+@torch.no_grad()
+def logits_of(network: SentimentNetwork, tokens: Sequence[TokenIds]) -> Tensor:
+    device = training_device()
+    network.to(device).eval()
+    logits = torch.empty(len(tokens), len(LABELS))
+    with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
+        for batch in similar_length_rows(map(len, tokens)):
+            logits[batch] = network(padded([tokens[row] for row in batch]).to(device)).float().cpu()
+    return logits
 
 
 def targets_of(examples: Sequence[LabelledText]) -> Tensor:
     return torch.tensor([target_of(example.label) for example in examples])
+
+
+def _text_key(example: LabelledText) -> str:
+    return plain(example.text).lower()
 
 
 def _deferring(targets: Tensor, own: Tensor, unused: Sequence[int]) -> Tensor:
@@ -106,20 +160,11 @@ def _deferring(targets: Tensor, own: Tensor, unused: Sequence[int]) -> Tensor:
 
 
 def _train(
-    network: SentimentNetwork, lessons: Lessons, validation: Sequence[LabelledText], plan: Plan, batch_size: int
+    network: SentimentNetwork, rows: WeightedRows, validation: Sequence[LabelledText], plan: Plan, batch_size: int
 ) -> Trained:
-    tokens, targets = tokens_of(network, validation), targets_of(validation)
-    truth = [example.label for example in validation]
-    targets[:, [label not in truth for label in LABELS]] = torch.nan
-
-    def validate() -> dict[str, float]:
-        logits = logits_of(network, tokens)
-        figures = figures_of(logits.sigmoid().numpy(), truth)
-        return {"loss": row_losses(logits, targets).mean().item(), "macro F1": figures["macro F1"]}
-
-    before = validate()
-    after = fit_network(network, lessons, plan, batch_size, validate).best
+    before = validation_figures(network, validation)
+    after = fit_network(network, rows, plan, batch_size, lambda: validation_figures(network, validation)).best
     if len(validation) >= FEWEST_ROWS_FOR_A_THRESHOLD:
-        network.threshold = unsure_threshold(logits_of(network, tokens).sigmoid().numpy(), truth)
+        choose_threshold(network, validation)
     improved = after["loss"] < before["loss"] or after["macro F1"] > before["macro F1"]
-    return Trained(network.cpu(), after, before, improved)
+    return Trained(network.cpu(), after, improved)

@@ -1,4 +1,4 @@
-"""The one training loop. A caller gives the model, its batches, its loss and its validation."""
+"""Runs every training. A caller gives the model, its batches, its loss and its validation."""
 
 import hashlib
 import math
@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from torch import Tensor, nn
 
 from models.errors import UserError
 from models.nn.encoder import serving_dtype
 from models.storage import load_model, save_model
+from models.training.progress import notes, progress
 
 Batch = TypeVar("Batch")
 CHECKPOINT_SECONDS = 60.0
@@ -94,18 +93,16 @@ def fit(
     """
     run = _Run(model, plan, groups, name, data)
     history = run.history
-    console = Console(stderr=True, quiet=plan.quiet, highlight=False, markup=False)
+    console = notes(plan.quiet)
     if run.resume():
         console.print(f"{name}: resuming from a checkpoint.")
-    columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        bar = progress.add_task(name, total=1.0)
+    with progress(name, console) as show:
         while not run.finished:
             epoch = len(history.training_loss)
             if before_epoch:
                 before_epoch(epoch)
             torch.manual_seed(plan.seed * 100_003 + epoch)
-            run.train_epoch(batches(epoch), loss, lambda done: progress.update(bar, completed=done))
+            run.train_epoch(batches(epoch), loss, show)
             model.eval()
             with torch.no_grad(), run.autocast():
                 figures = {key: float(value) for key, value in validate().items()} if validate else {}
@@ -114,7 +111,7 @@ def fit(
                 f", {'' if key.startswith('training ') else 'validation '}{key} {value:.4f}"
                 for key, value in figures.items()
             )
-            console.print(f"{name}, epoch {epoch + 1}: loss {history.training_loss[-1]:.4f}{shown}", soft_wrap=True)
+            console.print(f"{name}, epoch {epoch + 1}: loss {history.training_loss[-1]:.4f}{shown}")
     if run.best_weights:
         model.load_state_dict(run.best_weights)
     model.eval().zero_grad()
@@ -122,7 +119,7 @@ def fit(
 
 
 class _Run:
-    """All that changes during a run, and so all that a checkpoint holds."""
+    """Holds all that changes during a run, and so all that a checkpoint holds."""
 
     def __init__(
         self, model: nn.Module, plan: Plan, groups: Sequence[dict[str, Any]] | None, name: str, data: Iterable[object]
@@ -245,5 +242,5 @@ def _identity(model: nn.Module, plan: Plan, name: str, data: Iterable[object]) -
     for tensor in model.state_dict().values():
         digest.update(tensor.detach().cpu().reshape(-1).view(torch.uint8).numpy().data)
     for item in data:
-        digest.update(repr(item).encode())
+        digest.update(item if isinstance(item, bytes) else repr(item).encode())
     return digest.hexdigest()[:24]

@@ -15,6 +15,9 @@ from models.nn.batching import similar_length_rows
 from models.nn.lstm import Dropouts, Lstm, LstmShape
 from models.nn.vocabulary import END, Unit, Vocabulary, split
 from models.training.loop import History, Plan, fit, training_device
+from models.training.progress import notes
+from models.training.splits import hold_out
+from models.training.word2vec import import_gensim
 
 Method = Literal["autoencoder", "lm", "word2vec"]
 PRETRAINING_PLAN = Plan(epochs=3, learning_rate=4e-3, weight_decay=0.05, patience=None, bfloat16_on_cpu=True)
@@ -40,7 +43,7 @@ def start_lstm(
     extra_tokens: Iterable[str] = (),
     seed: int = 0,
 ) -> Lstm:
-    """An LSTM to fine-tune on `texts`. Its vocabulary and any pretraining come from those and the unlabelled ones."""
+    """Returns an LSTM to fine-tune on `texts`, with a vocabulary and any pretraining from those and the unlabelled."""
     tokens = [split(text, unit) for text in chain(texts, pretraining.unlabelled if pretraining else ())]
     torch.manual_seed(seed)
     lstm = Lstm(Vocabulary.count(tokens, unit, vocabulary_size, extra=extra_tokens), shape, PRETRAINING_DROPOUTS)
@@ -59,9 +62,8 @@ def pretrain(lstm: Lstm, texts: Sequence[Sequence[str]], method: Method, plan: P
     if method == "word2vec":
         start_from_word2vec(lstm, texts, plan)
         return History()
-    stride = max(min(20, len(texts)), len(texts) // MOST_HELD_OUT)
-    training = _sequences(lstm, (text for row, text in enumerate(texts, 1) if row % stride), method)
-    held_out = _sequences(lstm, texts[stride - 1 :: stride], method)
+    sides = hold_out(range(len(texts)), 0.05, str, most=MOST_HELD_OUT)
+    training, held_out = (_sequences(lstm, [texts[row] for row in rows], method) for rows in sides)
     reproducing = method == "autoencoder"
     start_token_bias(lstm, training)
     # A small corpus needs small batches, to get enough steps.
@@ -93,13 +95,12 @@ def start_token_bias(lstm: Lstm, sequences: Sequence[np.ndarray]) -> None:
 
 @torch.no_grad()
 def start_from_word2vec(lstm: Lstm, texts: Sequence[Sequence[str]], plan: Plan = PRETRAINING_PLAN) -> None:
-    from gensim.models import Word2Vec
-
+    gensim = import_gensim("Starting from word2vec")
+    notes(plan.quiet).print(f"Learning word vectors from {len(texts):,} texts.")
     # With more than one worker, the result would depend on the threads' timing.
-    vectors = Word2Vec(
-        texts, vector_size=lstm.shape.embedding, min_count=1, epochs=plan.epochs,
-        seed=plan.seed, workers=1,
-    ).wv  # fmt: skip
+    vectors = gensim.models.Word2Vec(
+        texts, vector_size=lstm.shape.embedding, min_count=1, epochs=plan.epochs, seed=plan.seed, workers=1
+    ).wv
     known = [token for token in lstm.vocabulary.tokens if token in vectors]
     if len(known) > 1:
         found = torch.tensor(vectors[known])

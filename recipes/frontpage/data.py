@@ -1,4 +1,4 @@
-"""The three sites as training examples."""
+"""Reads the three sites as training examples."""
 
 from datetime import datetime
 from functools import cache
@@ -14,7 +14,7 @@ PARTS = ("train", "valid", "test")
 
 @cache
 def examples(site: str, part: str) -> list[Example]:
-    """Without hn's `2-comments` rows: they end in 2020, so they weigh little, and would more than double the time."""
+    """Leaves out hn's `2-comments` rows, which end in 2020 and so weigh little, but would double the time."""
     sample = {"hn": "unfiltered" if part == "unfiltered" else "3-points"}.get(site, site)
     return plain_examples(
         Example(

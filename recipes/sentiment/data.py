@@ -1,4 +1,4 @@
-"""The labelled sentiment sets, split once for every model and baseline."""
+"""Splits the labelled sentiment sets once for every model and baseline."""
 
 import csv
 import hashlib
@@ -54,7 +54,7 @@ def text_hash(text: str) -> str:
 
 @cache
 def mined_rows() -> list[dict[str, str]]:
-    """Model-labelled, with the columns of company-mentions. The file names each text by its hash."""
+    """Returns model-labelled rows, with the columns of company-mentions. The file names each text by its hash."""
     found = {text_hash(text): (text, source) for source in MINED_FROM for text in texts_of(source)}
     with MINED.open(encoding="utf-8") as file:
         groups = list(csv.DictReader(file))
@@ -69,7 +69,7 @@ def examples_of(name: str) -> list[LabelledText]:
 
 
 def text_key(text: str) -> str:
-    """The same for copies that differ in links, case or punctuation."""
+    """Gives the same key for copies that differ in links, case or punctuation."""
     return re.sub(r"\W+", "", plain(text).lower())
 
 
@@ -113,7 +113,7 @@ def training_examples(name: str) -> list[LabelledText]:
 
 @cache
 def written_examples() -> list[LabelledText]:
-    """Model-labelled. A line is `label|company|text`, and the label's first three letters will do."""
+    """Returns model-labelled rows. A line is `label|company|text`, and the label's first three letters will do."""
     labels = {label[:3]: label for label in LABELS}
     lines = [line for path in sorted(WRITTEN.glob("*.psv")) for line in path.read_text("utf-8").splitlines()]
     fields = (line.split("|", 2) for line in lines if line and not line.startswith("#"))
@@ -123,7 +123,7 @@ def written_examples() -> list[LabelledText]:
 
 @cache
 def company_names() -> tuple[list[str], list[str]]:
-    """Those with another meaning, and those without."""
+    """Returns the names with another meaning, and those without."""
     blocks = re.sub(r"#.*\n", "", (WRITTEN / "names.txt").read_text("utf-8")).strip().split("\n\n")
     ambiguous, distinct = (re.split(r", |\n", block) for block in blocks)
     mentions = training_examples("company-mentions")

@@ -1,4 +1,4 @@
-"""Training rows that no set provides: mined namesakes and swapped names."""
+"""Makes the training rows that no set provides: mined namesakes and swapped names."""
 
 import re
 from collections import Counter
@@ -31,7 +31,7 @@ FORUMS = ("hn", "community", "frontpage/hn/train", "unlabelled/community-titles"
 OFF = target_of(OFF_TOPIC)
 
 
-class Row(NamedTuple):
+class WeightedText(NamedTuple):
     text: str
     entity: str
     target: Target
@@ -58,7 +58,7 @@ def names_in(text: str) -> list[str]:
 
 @cache
 def ordinary_words() -> list[str]:
-    """Words that newswire nearly always writes in lower case, and that no set treats as an entity."""
+    """Finds words that newswire nearly always writes in lower case, and that no set treats as an entity."""
     counts = Counter(word for text in texts_of("unlabelled/newswire")[::4] for word in text.split()[1:])
     entities = {e.entity.lower() for name in ("sentfin", "company-mentions") for e in training_examples(name)}
     common = [word for word, count in counts.most_common(9000)[150:] if count > 8 * counts[word.capitalize()]]
@@ -75,16 +75,16 @@ def renamed(text: str, entity: str, name: str) -> str:
     return mention_pattern(entity).sub(lambda old: name.lower() if old[0].islower() else name, text)
 
 
-def labelled_rows(random: Random, sets: Sequence[str]) -> Iterator[Row]:
-    """The sets' own labels, each saying no more than its annotators were asked."""
+def labelled_rows(random: Random, sets: Sequence[str]) -> Iterator[WeightedText]:
+    """Yields the sets' own labels, each saying no more than its annotators were asked."""
     for name in sets:
         for text, entity, label in written_examples() if name == "written" else training_examples(name):
             general = name == "finance-tweets" and label == "neutral"
-            yield Row(decorated(random, text, entity), entity, (0, 0, 1, nan) if general else target_of(label))
+            yield WeightedText(decorated(random, text, entity), entity, (0, 0, 1, nan) if general else target_of(label))
 
 
 def decorated(random: Random, text: str, entity: str) -> str:
-    """Now and then with a stray cashtag, hashtag or emoji, which should leave the answer for a company as it is."""
+    """Now and then adds a stray cashtag, hashtag or emoji, which should leave the answer for a company as it is."""
     if not entity or random.random() > 0.15:
         return text
     cashtag = "$" + "".join(random.choices(ascii_uppercase, k=random.randint(2, 4)))
@@ -92,47 +92,49 @@ def decorated(random: Random, text: str, entity: str) -> str:
     return f"{extra} {text}" if random.random() < 0.3 else f"{text} {extra}"
 
 
-def supporting_rows(random: Random, share: float = 1.0) -> list[Row]:
-    """Drawn so that every style has both classes and no name gives its class away."""
+def supporting_rows(random: Random, share: float = 1.0) -> list[WeightedText]:
+    """Draws rows so that every style has both classes and no name gives its class away."""
     parts = [_noisy_sets(random), _unnamed(random), _namesakes(random), _swaps(random), _rivals(random)]
     rows = [row for part in parts for row in part if random.random() < share]
     return [row for row in rows if row.entity.lower() not in LEFT_OUT and may_train_on(row.text)]
 
 
-def _noisy_sets(random: Random) -> Iterator[Row]:
+def _noisy_sets(random: Random) -> Iterator[WeightedText]:
     for name, count, weight in (("entity-tweets", 3000, 0.3), ("apple-tweets", 900, 0.6)):
         for text, entity, label in some(random, training_examples(name), count):
-            yield Row(text, entity, target_of(label), weight)
+            yield WeightedText(text, entity, target_of(label), weight)
     for name, count in (("stockemotions", 1800), ("surge", 250)):  # Neither offered "neutral".
         for text, entity, label in some(random, training_examples(name), count):
-            yield Row(text, random.choice([entity, ""]), (label == "positive", label == "negative", nan, 0), 0.5)
+            yield WeightedText(
+                text, random.choice([entity, ""]), (label == "positive", label == "negative", nan, 0), 0.5
+            )
 
 
-def _unnamed(random: Random) -> Iterator[Row]:
+def _unnamed(random: Random) -> Iterator[WeightedText]:
     mentions = [row for row in rows_of("sentiment/company-mentions") if row["entity"].lower() not in LEFT_OUT]
     for row in some(random, mentions + mined_rows(), 6000):
         if row["business"] == "0":
-            yield Row(row["text"], "", OFF)
+            yield WeightedText(row["text"], "", OFF)
         elif row["label"] != OFF_TOPIC and row["source"] in FORUMS:
-            yield Row(row["text"], "", target_of(row["label"]), 0.7)
+            yield WeightedText(row["text"], "", target_of(row["label"]), 0.7)
         else:
-            yield Row(row["text"], "", ON_TOPIC)
+            yield WeightedText(row["text"], "", ON_TOPIC)
     for row in some(random, rows_of("sentiment/finance-topics"), 6000):
         if row["topic"] == "politics":
-            yield Row(row["text"], "", OFF, 0.7)
+            yield WeightedText(row["text"], "", OFF, 0.7)
         elif row["topic"] != "general-news" and random.random() < 0.12:
-            yield Row(row["text"], "", ON_TOPIC)
+            yield WeightedText(row["text"], "", ON_TOPIC)
     for text in some(random, texts_of("unlabelled/general-posts"), 500):
         if not names_in(text) and "$" not in text:
-            yield Row(text, "", OFF, 0.7)
+            yield WeightedText(text, "", OFF, 0.7)
     entities = Counter(example.text for example in training_examples("sentfin"))
     for text, _, label in some(random, training_examples("sentfin"), 1200):
         if entities[text] == 1:
-            yield Row(text, "", target_of(label), 0.7)
+            yield WeightedText(text, "", target_of(label), 0.7)
 
 
-def _namesakes(random: Random) -> Iterator[Row]:
-    """An ordinary word, asked about as if it were a company."""
+def _namesakes(random: Random) -> Iterator[WeightedText]:
+    """Asks about an ordinary word as if it were a company."""
     seen: Counter[str] = Counter()
     ambiguous = {name.lower() for name in company_names()[0]}
     for text in some(random, texts_of("unlabelled/newswire"), 60_000):
@@ -148,23 +150,23 @@ def _namesakes(random: Random) -> Iterator[Row]:
                 yield _namesake(random, text, random.choice(words))
 
 
-def _namesake(random: Random, text: str, word: str) -> Row:
+def _namesake(random: Random, text: str, word: str) -> WeightedText:
     name = word.capitalize()  # In the text too, half the time: case must not give it away.
-    return Row(mention_pattern(word).sub(name, text) if random.random() < 0.5 else text, name, OFF)
+    return WeightedText(mention_pattern(word).sub(name, text) if random.random() < 0.5 else text, name, OFF)
 
 
-def _swaps(random: Random) -> Iterator[Row]:
-    """A text about one company, made to be about another, or asked about one that it never names."""
+def _swaps(random: Random) -> Iterator[WeightedText]:
+    """Makes a text about one company be about another, or asks about one that it never names."""
     for text, entity, label in some(random, _named(), 6000) + some(random, _sentfin_companies(), 700):
         name = any_name(random)
-        yield Row(renamed(text, entity, name), name, target_of(label))
+        yield WeightedText(renamed(text, entity, name), name, target_of(label))
     for example in some(random, training_examples("company-mentions"), 400):
         if (name := any_name(random)).lower() not in example.text.lower():
-            yield Row(example.text, name, OFF, 0.5)
+            yield WeightedText(example.text, name, OFF, 0.5)
 
 
-def _rivals(random: Random) -> Iterator[Row]:
-    """Written texts about two companies, under new names for both, so that only the grammar tells who gains."""
+def _rivals(random: Random) -> Iterator[WeightedText]:
+    """Renames both companies of a written text, so that only the grammar tells who gains."""
     by_text: dict[str, list[LabelledText]] = {}
     for example in filter(is_named, written_examples()):
         by_text.setdefault(example.text, []).append(example)
@@ -172,8 +174,8 @@ def _rivals(random: Random) -> Iterator[Row]:
         first, second = any_name(random), any_name(random)
         if first != second and not any(name.lower() in text.lower() for name in (first, second)):
             recast = renamed(renamed(text, sides[0].entity, first), sides[1].entity, second)
-            yield Row(recast, first, target_of(sides[0].label))
-            yield Row(recast, second, target_of(sides[1].label))
+            yield WeightedText(recast, first, target_of(sides[0].label))
+            yield WeightedText(recast, second, target_of(sides[1].label))
 
 
 def is_named(example: LabelledText) -> bool:

@@ -8,10 +8,9 @@ import typer
 
 from models.nn.encoder import Encoder, base_encoder
 from models.nn.task_encoder import TaskEncoder
-from models.sentiment.fitting import Lessons, Tokens, fit_network, logits_of, tokens_of
-from models.sentiment.metrics import unsure_threshold
 from models.sentiment.networks import SentimentEncoder, SentimentNetwork, save_network
 from models.sentiment.reading import reading
+from models.sentiment.train import WeightedRows, choose_threshold, fit_network
 from models.training.loop import Plan
 from recipes.sentiment.data import validation_sets
 from recipes.sentiment.mining import LABELLED, labelled_rows, supporting_rows
@@ -23,27 +22,21 @@ LAYER_DECAY = 0.92
 KEPT = 0.75  # of what training changed in the layers
 
 
-def draw_lessons(network: SentimentNetwork, random: Random, rounds: int) -> Lessons:
+def draw_rows(network: SentimentNetwork, random: Random, rounds: int) -> WeightedRows:
     """Each round has every label, with other disguises and other supporting rows."""
     # Once more: finance-tweets' idea of neutral is the hardest to pick up.
     rows = list(labelled_rows(random, ["finance-tweets"]))
     for _ in range(rounds):
         rows += [*labelled_rows(random, LABELLED), *supporting_rows(random, SUPPORTING_SHARE)]
-    tokens = Tokens(network.encode([reading(row.text, row.entity) for row in rows]))
-    return Lessons(tokens, torch.tensor([row.target for row in rows]), torch.tensor([row.weight for row in rows]))
+    tokens = network.encode([reading(row.text, row.entity) for row in rows])
+    return WeightedRows(tokens, torch.tensor([row.target for row in rows]), torch.tensor([row.weight for row in rows]))
 
 
 @torch.no_grad()
-def temper(network: SentimentEncoder, donor: Encoder) -> None:
+def move_towards(network: SentimentEncoder, donor: Encoder) -> None:
     """Goes part of the way back to the donor, which undoes more memorising than learning (Wortsman et al., 2022)."""
     for own, first in zip(network.encoder.layers.parameters(), donor.layers.parameters(), strict=True):
         own.lerp_(first.to(own.device), 1 - KEPT)
-
-
-def choose_threshold(network: SentimentNetwork) -> None:
-    examples = [e for name, examples in validation_sets().items() if name != "entity-tweets" for e in examples]
-    scores = logits_of(network, tokens_of(network, examples)).sigmoid().numpy()
-    network.threshold = unsure_threshold(scores, [example.label for example in examples])
 
 
 def main(
@@ -66,9 +59,11 @@ def main(
         for depth, part in enumerate([network.outputs, *encoder.layers[::-1], encoder.norm])
     ]
     plan = Plan(1, rate, warmup=0.04, seed=seed, seconds=seconds, checkpoints=checkpoints, bfloat16_on_cpu=True)
-    fit_network(network, draw_lessons(network, Random(seed), rounds), plan, BATCH_SIZE, groups=groups)
-    temper(network, donor)
-    choose_threshold(network)
+    fit_network(network, draw_rows(network, Random(seed), rounds), plan, BATCH_SIZE, groups=groups)
+    move_towards(network, donor)
+    choose_threshold(
+        network, [row for name, rows in validation_sets().items() if name != "entity-tweets" for row in rows]
+    )
     save_network(network, output, compact=True)
 
 

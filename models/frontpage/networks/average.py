@@ -1,9 +1,6 @@
-"""StreetEYE's winner: the mean word vector beside one-hot origins, through one hidden layer."""
+"""Defines `average`, StreetEYE's winner: the mean word vector beside one-hot origins, through one hidden layer."""
 
-import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from functools import cache, lru_cache
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from torch import Tensor, nn
@@ -11,25 +8,7 @@ from torch import Tensor, nn
 from models.frontpage.items import Item
 from models.frontpage.networks.base import Inputs, Network, Vectors, View, combined
 from models.frontpage.networks.onehots import OneHots, Origins
-
-_WORD = re.compile(r"[^\W_]+[+#]*")
-
-
-@dataclass(frozen=True)
-class Stemmer:
-    stop_words: Collection[str]
-    phrases: Collection[str] = frozenset()  # such as feder_reserv
-
-    def terms(self, text: str) -> list[str]:
-        terms: list[str] = []
-        for word in _WORD.findall(text.lower()):
-            if word in self.stop_words:
-                continue
-            if terms and (phrase := f"{terms[-1]}_{stem(word)}") in self.phrases:
-                terms[-1] = phrase
-            else:
-                terms.append(stem(word))
-        return terms
+from models.nn.stemming import Stemmer
 
 
 class AverageNetwork(Network):
@@ -50,7 +29,7 @@ class AverageNetwork(Network):
     def restore(cls, settings: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> Self:
         stemmer = Stemmer(frozenset(settings["stop_words"]), frozenset(settings["phrases"]))
         hidden, width = tensors["headline.weight"].shape
-        network = cls(stemmer, settings["terms"], width, Origins(**settings["origins"]), hidden)
+        network = cls(stemmer, settings["terms"], width, Origins.from_settings(settings["origins"]), hidden)
         network.load_state_dict(tensors)
         return network
 
@@ -59,7 +38,7 @@ class AverageNetwork(Network):
             "stop_words": sorted(self.stemmer.stop_words),
             "phrases": sorted(self.stemmer.phrases),
             "terms": list(self.numbers),
-            "origins": asdict(self.origins),
+            "origins": self.origins.settings(),
         }
 
     def read(self, items: Sequence[Item], vectors: Vectors | None = None) -> Inputs:
@@ -76,15 +55,3 @@ class AverageNetwork(Network):
     def penalized(self) -> Iterator[Tensor]:
         yield self.headline.weight
         yield from self.one_hots.parameters()
-
-
-@lru_cache(maxsize=2**18)
-def stem(word: str) -> str:
-    return _snowball()(word)
-
-
-@cache
-def _snowball() -> Callable[[str], str]:
-    from nltk.stem.snowball import EnglishStemmer
-
-    return EnglishStemmer().stem

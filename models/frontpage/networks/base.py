@@ -1,4 +1,4 @@
-"""What the four architectures have in common."""
+"""Defines what the four architectures have in common."""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,7 +19,7 @@ Vectors = Tensor | NDArray[np.floating]
 
 
 class View(NamedTuple):
-    """What the network may see beside the headline. A hidden part gives the same result as an absent one."""
+    """Says what the network may see beside the headline. A hidden part gives the same result as an absent one."""
 
     link: bool
     sharers: bool
@@ -35,7 +35,7 @@ VIEWS = ALONE, LINK_ONLY, SHARERS_ONLY, WHOLE = (
 
 @dataclass(frozen=True)
 class Inputs:
-    """Items as tensors, a row each."""
+    """Holds items as tensors, a row each."""
 
     lengths: Rows  # of each row of `tokens`, which is padded with zeros
     columns: Mapping[str, Tensor]
@@ -98,20 +98,20 @@ class Network(nn.Module):
     def read(self, items: Sequence[Item], vectors: Vectors | None = None) -> Inputs:
         raise NotImplementedError
 
-    def study(self, examples: Sequence[Example], vectors: Vectors | None = None) -> Inputs:
+    def read_training(self, examples: Sequence[Example], vectors: Vectors | None = None) -> Inputs:
         """Reads the training rows, oldest first."""
         return self.read([example.item for example in examples], vectors)
 
     def forward(self, batch: Inputs, views: Sequence[View]) -> Tensor:
-        """(views, batch, targets)"""
+        """Returns logits, (views, batch, targets)."""
         raise NotImplementedError
 
     def word_embeddings(self) -> nn.Module | None:
-        """The part that `--embeddings` trains or freezes."""
+        """Returns the part that `--embeddings` trains or freezes."""
         return None
 
     def penalized(self) -> Iterator[Tensor]:
-        """The weights under the L1 penalty."""
+        """Yields the weights under the L1 penalty."""
         return iter(())
 
     def parameter_groups(self, recipe: Recipe, row_gradient: float) -> list[dict[str, Any]]:
@@ -120,7 +120,7 @@ class Network(nn.Module):
 
     @torch.inference_mode()
     def logits(self, inputs: Inputs, views: Sequence[View] = (WHOLE,)) -> NDArray[np.float32]:
-        """(views, rows)"""
+        """Returns the label's logits, (views, rows), for any number of rows."""
         device = next(self.parameters()).device
         on_gpu = device.type == "cuda"
         logits = torch.empty(len(views), len(inputs), device=device)
@@ -132,5 +132,9 @@ class Network(nn.Module):
 
 
 def combined(views: Sequence[View], headline: Tensor, link: Tensor, sharers: Tensor) -> Tensor:
-    """Three of (batch, width) -> (views, batch, width). Summing the parts is one layer over their concatenation."""
-    return torch.stack([sum([link] * view.link + [sharers] * view.sharers, headline) for view in views])
+    """Sums the parts that each view sees, to (views, batch, width). That is one layer over their concatenation."""
+    sums = []
+    for view in views:
+        total = headline + link if view.link else headline
+        sums.append(total + sharers if view.sharers else total)
+    return torch.stack(sums)

@@ -1,4 +1,4 @@
-"""The `encoder` architecture: a pretrained reading of the headline, a sparse word term, and records."""
+"""Defines the `encoder` architecture: a pretrained reading of the headline, a sparse word term, and records."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
@@ -28,7 +28,7 @@ PATHLESS_EVERY = 8  # One training row in so many loses its path, since a caller
 
 
 class EncoderNetwork(Network):
-    """Without a reader it uses the base encoder's vector, which the bot has for every story anyway."""
+    """Without a reader of its own, it is a head on the base encoder's vector."""
 
     architecture = "encoder"
     targets = 7
@@ -89,7 +89,7 @@ class EncoderNetwork(Network):
         setting[:, 1] = 1
         return self._inputs(items, vectors, setting, *self.records.figures(Keys.of(items)))
 
-    def study(self, examples: Sequence[Example], vectors: Vectors | None = None) -> Inputs:
+    def read_training(self, examples: Sequence[Example], vectors: Vectors | None = None) -> Inputs:
         items = [example.item for example in examples]
         outcomes = Outcomes.of(examples)
         places = {sample: place for place, sample in enumerate(self.samples)}
@@ -139,7 +139,7 @@ class EncoderNetwork(Network):
         return self.link(torch.cat([spelling, parts, batch["link"]], 1)) * present[:, 0]
 
     def _word_term(self, ids: Tensor, present: Tensor) -> Tensor:
-        """A weight for each token and each pair of neighbours, found by hashing."""
+        """Sums a weight for each token and each pair of neighbours, found by hashing."""
         pairs = (ids[:, 1:].long() * 30_529 + ids[:, :-1].long() * 7_919_001) % WORD_BUCKETS
         weights = self.sparse[:, None]
         singles = functional.embedding(ids % WORD_BUCKETS, weights)[..., 0] * present

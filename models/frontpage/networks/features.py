@@ -1,4 +1,4 @@
-"""What an uncased encoder cannot see in a headline, and the form of a link and a name. Each figure is near 1."""
+"""Measures what an uncased encoder cannot see in a headline, a link or a name. Each figure is near 1."""
 
 from collections.abc import Sequence
 
@@ -26,7 +26,7 @@ def path_shapes(items: Sequence[Item]) -> Floats:
 
 
 def self_promotion(items: Sequence[Item]) -> Floats:
-    """Whether a sharer's name is in the domain, and in the path."""
+    """Says whether a sharer's name is in the domain, and in the path."""
     found = np.zeros((len(items), SHARER_FIGURES), np.float32)
     for row, item in enumerate(items):
         for name in item.sharers:

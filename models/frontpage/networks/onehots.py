@@ -1,7 +1,7 @@
-"""StreetEYE's view of a story's origin: its domain and sharers if they are common, and a count of the other sharers."""
+"""Describes a story's origin as StreetEYE did: its domain and sharers if they are common, and a count of the rest."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,8 +30,15 @@ class Origins:
             _commonest((sharer for item in items for sharer in item.sharers), TOP_SHARERS),
         )
 
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Sequence[str]]) -> "Origins":
+        return cls(settings["domains"], settings["sharers"])
+
+    def settings(self) -> dict[str, Sequence[str]]:
+        return {"domains": self.domains, "sharers": self.sharers}
+
     def columns(self, items: Sequence[Item]) -> dict[str, Tensor]:
-        """Positions of the ones, counted from 1. Every other domain shares the last."""
+        """Returns the positions of the ones, counted from 1. Every other domain shares the last."""
         domains, sharers = self._numbers
         top = [[sharers[sharer] for sharer in item.sharers if sharer in sharers] for item in items]
         others = np.log1p([[len(item.sharers) - len(found)] for item, found in zip(items, top, strict=True)])
@@ -47,7 +54,7 @@ class Origins:
 
 
 class OneHots(nn.Module):
-    """A linear layer over the one-hot features. Multiplying by a one-hot vector is looking up a row."""
+    """Applies a linear layer to the one-hot features, by looking rows up."""
 
     def __init__(self, origins: Origins, width: int) -> None:
         super().__init__()

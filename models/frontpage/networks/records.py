@@ -1,4 +1,4 @@
-"""How a domain's or a sharer's earlier stories did."""
+"""Records how a domain's or a sharer's earlier stories did."""
 
 import zlib
 from collections.abc import Mapping, Sequence
@@ -60,7 +60,7 @@ class Records:
         return {"records.keys": torch.from_numpy(self.keys), "records.sums": sums}
 
     def figures(self, keys: Keys) -> tuple[Floats, Floats]:
-        """(items, LINK_KEYS, FIGURES), and (items, SHARER_KEYS, FIGURES) as the mean over the known sharers."""
+        """Returns (items, LINK_KEYS, FIGURES), and (items, SHARER_KEYS, FIGURES) as the mean over known sharers."""
         each = self._figures(keys.sharers)
         sharers = np.zeros((len(keys.links), SHARER_KEYS, FIGURES), np.float32)
         np.add.at(sharers, keys.owners, each)
@@ -105,12 +105,12 @@ def hashed(name: str) -> int:
 
 
 def parent_of(domain: str) -> str:
-    """github.io for name.github.io, and bbc.co.uk for news.bbc.co.uk. Only a hint, so no list of suffixes is needed."""
+    """Gives github.io for me.github.io, and bbc.co.uk for news.bbc.co.uk. As a mere hint, it needs no suffix list."""
     parts = domain.split(".")
     under_country = len(parts) > 2 and len(parts[-1]) == 2 and len(parts[-2]) <= 3
     return ".".join(parts[-3 if under_country else -2 :])
 
 
 def _section(item: Item) -> int:
-    """The first step of the path, which on github.com or medium.com is the author."""
+    """Hashes the first step of the path, which on github.com or medium.com is the author."""
     return hashed(f"{item.domain}/{item.path[1:].partition('/')[0].partition('?')[0]}") if item.path else 0

@@ -1,7 +1,6 @@
-"""The two LSTM architectures."""
+"""Defines the two LSTM architectures."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 from typing import Any, Self
 
 import torch
@@ -24,12 +23,12 @@ class _Recurrent(Network):
 
     @classmethod
     def restore(cls, settings: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> Self:
-        network = cls(Lstm.from_settings(settings["lstm"]), Origins(**settings["origins"]))
+        network = cls(Lstm.from_settings(settings["lstm"]), Origins.from_settings(settings["origins"]))
         network.load_state_dict(tensors)
         return network
 
     def settings(self) -> dict[str, Any]:
-        return {"lstm": self.lstm.settings(), "origins": asdict(self.origins)}
+        return {"lstm": self.lstm.settings(), "origins": self.origins.settings()}
 
     def word_embeddings(self) -> nn.Module:
         return self.lstm.embeddings
@@ -76,7 +75,7 @@ class LstmNetwork(_Recurrent):
 
 
 class HybridNetwork(_Recurrent):
-    """An LSTM over the headline alone, joined to the one-hot features."""
+    """Reads the headline alone with an LSTM, and joins that to the one-hot features."""
 
     architecture = "hybrid"
 

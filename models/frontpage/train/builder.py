@@ -20,53 +20,57 @@ from models.frontpage.networks.onehots import Origins
 from models.frontpage.networks.recurrent import HybridNetwork, LstmNetwork
 from models.frontpage.outcomes import Outcomes
 from models.frontpage.scorer import load_scorer
-from models.frontpage.train.distillation import as_of_today, student_lesson, teacher_recipe
-from models.frontpage.train.fitting import Exam, Lesson, fit_network, labelled_lesson
+from models.frontpage.train.distillation import as_of_today, distilled_set, teacher_recipe
+from models.frontpage.train.fitting import TrainingSet, ValidationSet, fit_network, labelled_set
+from models.frontpage.train.headline_vectors import HeadlineVectors
 from models.frontpage.train.recipe import Recipe
-from models.frontpage.train.word_vectors import Lexicon, WordVectors, learn_lexicon, vectors_for, width_of
+from models.frontpage.train.word_vectors import StemVectors, WordVectors, learn_stem_vectors, vectors_for, width_of
 from models.nn.encoder import Encoder, base_encoder, serving_dtype
 from models.nn.lstm import Dropouts, Lstm, LstmShape
 from models.nn.task_encoder import TaskEncoder
-from models.training.loop import History, training_device
+from models.training.loop import History, Plan, training_device
 from models.training.pretraining import Pretraining, start_lstm
+from models.training.progress import notes
 
 
 @dataclass(frozen=True)
-class Materials:
-    """What training may draw on beside the archive."""
+class Resources:
+    """Holds what training may draw on beside the archive."""
 
     vectors: WordVectors | None = None
     pretraining: Pretraining | None = None
     unlabelled: Sequence[str] = ()  # for word2vec, or for teachers to label
     teachers: Sequence[Encoder | None] = ()  # what they start from, in turn; by default the base encoder
     start: Path | None = None  # a model to go on from
-    checkpoints: Path | None = None
-    quiet: bool = False
+    plan: Plan = field(default_factory=Plan)  # It gives each network its time, its checkpoints and its silence.
+
+    def need_base_vectors(self, recipe: Recipe) -> bool:
+        return recipe.architecture == "encoder" and (not recipe.layers or None in self.teachers)
 
 
 @dataclass
 class NetworkBuilder:
     rows: Sequence[Example]  # Vocabularies and word vectors come from these alone.
-    materials: Materials = field(default_factory=Materials)
-    faculty: list[EncoderNetwork] = field(default_factory=list)  # the latest student's teachers
+    resources: Resources = field(default_factory=Resources)
+    vectors: HeadlineVectors = field(default_factory=HeadlineVectors)
+    teachers: list[EncoderNetwork] = field(default_factory=list)  # the latest student's teachers
     _lstms: dict[tuple[str, int, bool], Lstm] = field(default_factory=dict)
-    _vectors: dict[str, Tensor] = field(default_factory=dict)
 
     def fit(
         self, recipe: Recipe, rows: Sequence[Example], valid: Sequence[Example] = (), name: str = "Training"
     ) -> tuple[Network, History]:
         network = self.build(recipe)
-        lesson = self.lesson(network, rows, recipe)
+        data = self.training_set(network, rows, recipe)
         if recipe.teachers and isinstance(network, EncoderNetwork):
-            lesson = self._taught(network, lesson, recipe, name)
-        exam = Exam.of(self.read(network, valid), Outcomes.of(valid).labels) if valid else None
-        history = fit_network(network, lesson, exam, recipe, name, self.materials.checkpoints, self.materials.quiet)
+            data = self._distilled(network, data, recipe, name)
+        validation = ValidationSet.of(self.read(network, valid), Outcomes.of(valid).labels) if valid else None
+        history = fit_network(network, data, validation, recipe, self.resources.plan, name)
         return network, history
 
     def build(self, recipe: Recipe) -> Network:
         torch.manual_seed(recipe.seed)
-        if self.materials.start:
-            return load_scorer(self.materials.start).network.float().requires_grad_()
+        if self.resources.start:
+            return load_scorer(self.resources.start).network.float().requires_grad_()
         if recipe.architecture == "encoder":
             return self.encoder_network(base_encoder(), recipe)
         if recipe.architecture == "average":
@@ -85,44 +89,42 @@ class NetworkBuilder:
     def read(self, network: Network, rows: Sequence[Example]) -> Inputs:
         return network.read([row.item for row in rows], self._base_vectors(network, rows))
 
-    def lesson(self, network: Network, rows: Sequence[Example], recipe: Recipe) -> Lesson:
-        studied = network.study(rows, self._base_vectors(network, rows))
-        return labelled_lesson(studied, Outcomes.of(rows), network.targets, recipe.half_life)
+    def training_set(self, network: Network, rows: Sequence[Example], recipe: Recipe) -> TrainingSet:
+        inputs = network.read_training(rows, self._base_vectors(network, rows))
+        return labelled_set(inputs, Outcomes.of(rows), network.targets, recipe.half_life)
 
-    def _taught(self, student: EncoderNetwork, lesson: Lesson, recipe: Recipe, name: str) -> Lesson:
-        asked = as_of_today(student, lesson.inputs)
-        if self.materials.unlabelled:
-            asked += self.read(student, [Example(plain_item(Item(text)), False) for text in self.materials.unlabelled])
-        self.faculty = []
-        for number, encoder in zip(range(1, recipe.teachers + 1), cycle(self.materials.teachers or [base_encoder()])):
+    def _distilled(self, student: EncoderNetwork, data: TrainingSet, recipe: Recipe, name: str) -> TrainingSet:
+        asked = as_of_today(student, data.inputs)
+        if self.resources.unlabelled:
+            asked += self.read(student, [Example(plain_item(Item(text)), False) for text in self.resources.unlabelled])
+        self.teachers = []
+        for number, encoder in zip(range(1, recipe.teachers + 1), cycle(self.resources.teachers or [base_encoder()])):
             taught = teacher_recipe(recipe, number, encoder)
             torch.manual_seed(taught.seed)
             teacher = self.encoder_network(encoder, taught)
             for layer in teacher.reader.layers if teacher.reader else ():
                 layer.dropout = 0.0  # In one pass it would only cost time.
             title = f"{name}, teacher {number} of {recipe.teachers}"
-            fit_network(teacher, lesson, None, taught, title, self.materials.checkpoints, self.materials.quiet)
+            fit_network(teacher, data, None, taught, self.resources.plan, title)
             if teacher.reader and training_device().type == "cpu":
                 teacher.reader.to(serving_dtype())
-            self.faculty.append(teacher)
-        student.sparse.data = torch.stack([teacher.sparse.data.cpu() for teacher in self.faculty]).mean(0)
-        return student_lesson(asked, [teacher.logits(asked, VIEWS) for teacher in self.faculty], lesson)
+            self.teachers.append(teacher)
+        notes(self.resources.plan.quiet).print(f"{name}: the teachers label {len(asked):,} rows.")
+        student.sparse.data = torch.stack([teacher.sparse.data.cpu() for teacher in self.teachers]).mean(0)
+        return distilled_set(asked, [teacher.logits(asked, VIEWS) for teacher in self.teachers], data)
 
     def _base_vectors(self, network: Network, rows: Sequence[Example]) -> Tensor | None:
-        if not isinstance(network, EncoderNetwork) or (network.reader and None not in self.materials.teachers):
+        if not isinstance(network, EncoderNetwork) or (network.reader and None not in self.resources.teachers):
             return None
-        if missing := list(dict.fromkeys(row.item.headline for row in rows if row.item.headline not in self._vectors)):
-            encoder = base_encoder()
-            if training_device().type != "cpu":  # The shared one stays where it is.
-                encoder = Encoder(encoder.folder, serving_dtype()).to(training_device())
-            self._vectors.update(zip(missing, encoder.embed(missing).half(), strict=True))
-        return torch.stack([self._vectors[row.item.headline] for row in rows])
+        return self.vectors.of(rows)
 
     def _average_network(self, recipe: Recipe) -> AverageNetwork:
-        lexicon = self.lexicon
-        width = lexicon.vectors.shape[1]
-        network = AverageNetwork(lexicon.stemmer, lexicon.terms, width, self._origins, recipe.hidden, recipe.dropout)
-        network.words.weight.data[1:] = torch.from_numpy(lexicon.vectors)
+        stem_vectors = self.stem_vectors
+        width = stem_vectors.vectors.shape[1]
+        network = AverageNetwork(
+            stem_vectors.stemmer, stem_vectors.terms, width, self._origins, recipe.hidden, recipe.dropout
+        )
+        network.words.weight.data[1:] = torch.from_numpy(stem_vectors.vectors)
         return network
 
     def _lstm(self, recipe: Recipe) -> Lstm:
@@ -135,7 +137,7 @@ class NetworkBuilder:
         return lstm
 
     def _started_lstm(self, recipe: Recipe) -> Lstm:
-        given, pretraining = self.materials.vectors, self.materials.pretraining
+        given, pretraining = self.resources.vectors, self.resources.pretraining
         if recipe.embeddings == "frozen" and not given and not pretraining:
             pretraining = Pretraining("word2vec")  # Frozen random vectors would say nothing.
         lstm = start_lstm(
@@ -152,9 +154,10 @@ class NetworkBuilder:
         return lstm
 
     @cached_property
-    def lexicon(self) -> Lexicon:
-        headlines = [*(row.item.headline for row in self.rows), *self.materials.unlabelled]
-        return learn_lexicon(headlines, self.materials.vectors)
+    def stem_vectors(self) -> StemVectors:
+        headlines = [*(row.item.headline for row in self.rows), *self.resources.unlabelled]
+        notes(self.resources.plan.quiet).print(f"Learning word vectors from {len(headlines):,} headlines.")
+        return learn_stem_vectors(headlines, self.resources.vectors)
 
     @cached_property
     def _origins(self) -> Origins:

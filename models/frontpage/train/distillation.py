@@ -1,4 +1,4 @@
-"""Slow teachers are trained on the labels, and a small student learns their mean opinion."""
+"""Trains slow teachers on the labels, so that a small student can learn their mean opinion."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from models.frontpage.networks.base import Inputs
 from models.frontpage.networks.encoder import EncoderNetwork
 from models.frontpage.networks.features import HEADLINE_FIGURES
 from models.frontpage.outcomes import Floats
-from models.frontpage.train.fitting import Lesson
+from models.frontpage.train.fitting import TrainingSet
 from models.frontpage.train.recipe import Recipe, recipe_for
 from models.nn.encoder import Encoder, base_encoder
 
@@ -41,16 +41,16 @@ def teacher_recipe(student: Recipe, number: int, encoder: Encoder | None) -> Rec
     )
 
 
-def as_of_today(student: EncoderNetwork, studied: Inputs) -> Inputs:
+def as_of_today(student: EncoderNetwork, inputs: Inputs) -> Inputs:
     """Teachers are asked how each row would do now, in the sample that is served."""
-    setting = studied["setting"].clone()
+    setting = inputs["setting"].clone()
     setting[:, HEADLINE_FIGURES:] = student.read([Item("")])["setting"][:, HEADLINE_FIGURES:]
-    return studied.replace(setting=setting)
+    return inputs.replace(setting=setting)
 
 
-def student_lesson(asked: Inputs, opinions: Sequence[Floats], labelled: Lesson) -> Lesson:
-    """`opinions` are each teacher's logits, (views, rows)."""
+def distilled_set(asked: Inputs, teacher_logits: Sequence[Floats], labelled: TrainingSet) -> TrainingSet:
+    """Each teacher's logits are (views, rows)."""
     usual_log_odds = float(np.median(labelled.offsets[:, 0]))
-    wanted = sigmoid(np.stack(opinions).mean(0) + usual_log_odds)[..., None]
+    wanted = sigmoid(np.stack(teacher_logits).mean(0) + usual_log_odds)[..., None]
     ones = np.ones((len(asked), 1))
-    return Lesson(asked, wanted, ones, ones * usual_log_odds, labelled.ages, labelled.labels, distilled=True)
+    return TrainingSet(asked, wanted, ones, ones * usual_log_odds, labelled.ages, labelled.labels, distilled=True)

@@ -1,16 +1,16 @@
-"""One network on the shared training loop."""
+"""Fits one network with the shared training loop."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import torch
+from sklearn.metrics import log_loss
 from torch import Tensor
 from torch.nn import functional
 
 from models.frontpage.calibration import sigmoid
-from models.frontpage.metrics import auc, log_losses
+from models.frontpage.metrics import auc
 from models.frontpage.networks.base import ALONE, LINK_ONLY, SHARERS_ONLY, VIEWS, WHOLE, Inputs, Network, Rows, View
 from models.frontpage.outcomes import Floats, Outcomes, log_odds
 from models.frontpage.train.recipe import Recipe
@@ -28,35 +28,35 @@ USUAL_ERROR = 0.25  # between a chance and its label
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     inputs: Inputs
     wanted: Floats  # (views or 1, rows, targets)
     weights: Floats  # (rows, targets)
     offsets: Floats  # (rows, targets): the log-odds that are usual for the row's sample
     ages: Floats  # years
     labels: Floats  # Any rows beyond these are unlabelled.
-    distilled: bool = False  # `wanted` holds teachers' opinions.
+    distilled: bool = False  # `wanted` holds teachers' chances.
 
 
 @dataclass(frozen=True)
-class Exam:
+class ValidationSet:
     inputs: Inputs
     labels: Floats
     offsets: Floats | float
 
     @classmethod
-    def of(cls, inputs: Inputs, labels: Floats) -> "Exam":
+    def of(cls, inputs: Inputs, labels: Floats) -> "ValidationSet":
         return cls(inputs, labels, log_odds(float(labels.mean())))
 
     def figures(self, network: Network) -> dict[str, float]:
         logits = network.logits(self.inputs)[0]
         if not np.isfinite(logits).all():
             return {"loss": np.nan, "AUC": np.nan}  # The loop reports that as divergence.
-        loss = log_losses(self.labels, sigmoid(logits + self.offsets)).mean()
+        loss = log_loss(self.labels, sigmoid(logits + self.offsets), labels=[0, 1])
         return {"loss": float(loss), "AUC": auc(self.labels, logits)}
 
 
-def labelled_lesson(inputs: Inputs, outcomes: Outcomes, targets: int, half_life: float) -> Lesson:
+def labelled_set(inputs: Inputs, outcomes: Outcomes, targets: int, half_life: float) -> TrainingSet:
     """Beyond the label, each target is whether the story passed a number of points."""
     known = ~np.isnan(outcomes.points)
     wanted, weights = [outcomes.labels], [np.ones(len(known))]
@@ -67,26 +67,26 @@ def labelled_lesson(inputs: Inputs, outcomes: Outcomes, targets: int, half_life:
     weighted = np.column_stack(weights) * 0.5 ** (outcomes.ages[:, None] / half_life)
     offsets = log_odds(np.column_stack([outcomes.usual(target) for target in wanted]))
     scaled = weighted / weighted.sum(1).mean()
-    return Lesson(inputs, np.column_stack(wanted)[None], scaled, offsets, outcomes.ages, outcomes.labels)
+    return TrainingSet(inputs, np.column_stack(wanted)[None], scaled, offsets, outcomes.ages, outcomes.labels)
 
 
 def fit_network(
     network: Network,
-    lesson: Lesson,
-    exam: Exam | None,
+    data: TrainingSet,
+    validation: ValidationSet | None,
     recipe: Recipe,
+    plan: Plan,
     name: str = "Training",
-    checkpoints: Path | None = None,
-    quiet: bool = False,
 ) -> History:
+    """The recipe says how to learn. `plan` adds only the time allowed, the checkpoints, and whether to be quiet."""
     device = training_device()
-    inputs = lesson.inputs.to(device)
+    inputs = data.inputs.to(device)
     # Leaving negatives out raises the odds by a known factor, which the network then need not learn.
-    thinning = 0.0 if lesson.distilled else np.log(recipe.keep_negatives)
-    attendance = _attendance(lesson, recipe)
+    thinning = 0.0 if data.distilled else np.log(recipe.keep_negatives)
+    sampling = _sampling_rates(data, recipe)
     wanted, weights, offsets = (
         torch.as_tensor(array, dtype=torch.float32, device=device)
-        for array in (lesson.wanted, lesson.weights / attendance[:, None], lesson.offsets - thinning)
+        for array in (data.wanted, data.weights / sampling[:, None], data.offsets - thinning)
     )
     wanted = wanted.expand(len(VIEWS), -1, -1)
 
@@ -103,65 +103,62 @@ def fit_network(
         if embeddings := network.word_embeddings():
             embeddings.requires_grad_(epoch < frozen_from[recipe.embeddings])
 
-    exam = exam and replace(exam, inputs=exam.inputs.to(device))
-    revision = _revision(inputs, lesson)
+    validation = validation and replace(validation, inputs=validation.inputs.to(device))
+    recent = _recent_rows(inputs, data)
 
     def validate() -> dict[str, float]:
-        assert exam
-        seen = revision.figures(network)
-        return exam.figures(network) | {f"training {figure}": value for figure, value in seen.items()}
+        assert validation
+        seen = recent.figures(network)
+        return validation.figures(network) | {f"training {figure}": value for figure, value in seen.items()}
 
-    row_gradient = USUAL_ERROR * float(lesson.weights.sum(1).max()) / _batch_size(lesson)
-    plan = Plan(
-        recipe.epochs, recipe.learning_rate, patience=recipe.patience, monitor="AUC", maximize=True,
-        seed=recipe.seed, checkpoints=checkpoints, quiet=quiet,
-        bfloat16_on_cpu=bool(recipe.layers),
-    )  # fmt: skip
+    row_gradient = USUAL_ERROR * float(data.weights.sum(1).max()) / _batch_size(data)
+    plan = replace(plan, epochs=recipe.epochs, learning_rate=recipe.learning_rate, seed=recipe.seed)
+    plan = replace(plan, patience=recipe.patience, monitor="AUC", maximize=True, bfloat16_on_cpu=bool(recipe.layers))
     return fit(
         network,
-        lambda epoch: _steps(lesson, recipe, attendance, epoch),
+        lambda epoch: _steps(data, recipe, sampling, epoch),
         loss,
-        validate if exam else None,
+        validate if validation else None,
         plan,
         name=name,
         groups=network.parameter_groups(recipe, row_gradient),
         before_epoch=set_embeddings,
-        data=(recipe, *_fingerprints(lesson, exam)) if checkpoints else (),
+        data=(recipe, *_fingerprints(data, validation)) if plan.checkpoints else (),
     )
 
 
-def _fingerprints(lesson: Lesson, exam: Exam | None) -> list[object]:
-    taught = [lesson.inputs.digest(), *(array.tobytes() for array in (lesson.wanted, lesson.weights, lesson.offsets))]
-    return [*taught, exam.inputs.digest(), exam.labels.tobytes()] if exam else [*taught]
+def _fingerprints(data: TrainingSet, validation: ValidationSet | None) -> list[object]:
+    taught = [data.inputs.digest(), *(array.tobytes() for array in (data.wanted, data.weights, data.offsets))]
+    return [*taught, validation.inputs.digest(), validation.labels.tobytes()] if validation else [*taught]
 
 
-def _revision(inputs: Inputs, lesson: Lesson) -> Exam:
-    """The latest training rows, measured as the validation rows are, so that the two curves compare."""
-    rows = np.argsort(lesson.ages, kind="stable")[:CURVE_ROWS]
-    return Exam(inputs.take(rows), lesson.labels[rows], lesson.offsets[rows, 0])
+def _recent_rows(inputs: Inputs, data: TrainingSet) -> ValidationSet:
+    """Takes the latest training rows, to be measured as the validation rows are, so that the two curves compare."""
+    rows = np.argsort(data.ages, kind="stable")[:CURVE_ROWS]
+    return ValidationSet(inputs.take(rows), data.labels[rows], data.offsets[rows, 0])
 
 
-def _batch_size(lesson: Lesson) -> int:
-    return int(np.clip(len(lesson.inputs) // 300, 32, 512 if training_device().type == "cuda" else 256))
+def _batch_size(data: TrainingSet) -> int:
+    return int(np.clip(len(data.inputs) // 300, 32, 512 if training_device().type == "cuda" else 256))
 
 
-def _attendance(lesson: Lesson, recipe: Recipe) -> Floats:
-    """Each row's chance of being in an epoch. Layers are slow, so they read old rows seldom in place of faintly."""
-    weights = lesson.weights[:, 0]
+def _sampling_rates(data: TrainingSet, recipe: Recipe) -> Floats:
+    """Returns each row's chance of being in an epoch. Layers are slow, so they read old rows seldom, not faintly."""
+    weights = data.weights[:, 0]
     return (weights / (FAINT * weights.max())).clip(1e-9, 1) if recipe.layers else np.ones(len(weights))
 
 
-def _steps(lesson: Lesson, recipe: Recipe, attendance: Floats, epoch: int) -> list[tuple[Rows, Sequence[View]]]:
+def _steps(data: TrainingSet, recipe: Recipe, sampling: Floats, epoch: int) -> list[tuple[Rows, Sequence[View]]]:
     random = np.random.default_rng([recipe.seed, epoch])
-    rows = random.permutation(len(lesson.inputs))
-    if not lesson.distilled:
-        chances = attendance * np.where(lesson.labels == 1, 1, recipe.keep_negatives)
+    rows = random.permutation(len(data.inputs))
+    if not data.distilled:
+        chances = sampling * np.where(data.labels == 1, 1, recipe.keep_negatives)
         rows = rows[random.random(len(rows)) < chances[rows]]
         if epoch == recipe.epochs - 1:  # Ends on the recent rows, which are most like those to come.
-            rows = rows[np.argsort(random.normal(-lesson.ages[rows], LAST_EPOCH_JITTER))]
-    size = _batch_size(lesson)
+            rows = rows[np.argsort(random.normal(-data.ages[rows], LAST_EPOCH_JITTER))]
+    size = _batch_size(data)
     batches = []
     for start in range(0, len(rows), 8 * size):  # Sorted within a few batches, so that little is padding.
         near = rows[start : start + 8 * size]
-        batches += [near[alike] for alike in similar_length_rows(lesson.inputs.lengths[near], size, shuffle=True)]
+        batches += [near[alike] for alike in similar_length_rows(data.inputs.lengths[near], size, shuffle=True)]
     return [(batch, (WHOLE, PARTIAL_VIEWS[step % len(PARTIAL_VIEWS)])) for step, batch in enumerate(batches)]

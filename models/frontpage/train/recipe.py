@@ -1,4 +1,4 @@
-"""The settings of one training run, and grids of them. Free of torch."""
+"""Holds the settings of one training run, and makes grids of them, without importing torch."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -51,7 +51,7 @@ CONTINUATION = Recipe("encoder", epochs=1, learning_rate=5e-5, hidden=256, dropo
 
 
 def recipe_for(architecture: Architecture, continued: bool = False, **choices: Any) -> Recipe:
-    """The architecture's defaults, under the choices that are not None."""
+    """Returns the architecture's defaults, under the choices that are not None."""
     chosen = {name: value for name, value in choices.items() if value is not None}
     for name, value in chosen.items():
         _check(architecture, name, value)
@@ -62,7 +62,7 @@ def recipe_for(architecture: Architecture, continued: bool = False, **choices: A
 
 
 def parse_grid(specs: Sequence[str]) -> dict[str, list[Any]]:
-    """`hidden=32,128` -> {"hidden": [32, 128]}"""
+    """Turns `hidden=32,128` into {"hidden": [32, 128]}."""
     grid: dict[str, list[Any]] = {}
     for spec in specs:
         option, _, values = spec.partition("=")
@@ -88,7 +88,7 @@ def wide_grid(architecture: Architecture) -> dict[str, list[Any]]:
 
 
 def usual_grid(architecture: Architecture, **choices: Any) -> dict[str, list[Any]]:
-    """Tried even without --search: sites differ most in how far single words and old rows can be trusted."""
+    """Returns what is tried even without --search: sites differ most in how far words and old rows can be trusted."""
     frozen = architecture == "encoder" and not choices.get("layers") and not choices.get("teachers")
     return {"word_rate": [5.0, 30.0], "half_life": [1.0, 4.0]} if frozen else {}
 
@@ -106,15 +106,8 @@ def candidates(
 
 def _defaults(architecture: Architecture, layers: int, teachers: int) -> Recipe:
     if architecture == "average":
-        return Recipe(
-            architecture,
-            epochs=10,
-            learning_rate=3e-3,
-            hidden=128,
-            dropout=0.5,
-            l1=1e-5,
-            embeddings="trained-then-frozen",
-        )
+        usual = Recipe(architecture, epochs=10, learning_rate=3e-3, hidden=128, dropout=0.5)
+        return replace(usual, l1=1e-5, embeddings="trained-then-frozen")
     if architecture != "encoder":
         return Recipe(architecture, epochs=6, learning_rate=2e-3, hidden=128, dropout=0.3)
     if teachers:

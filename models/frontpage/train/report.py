@@ -1,4 +1,4 @@
-"""A training run in words, and as a picture."""
+"""Describes a training run in words, and as a picture."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from models.frontpage.items import Example
 from models.frontpage.metrics import Figures
+from models.frontpage.train.comparison import Comparison
 from models.frontpage.train.search import Result
 from models.frontpage.train.splits import Split
 from models.training.loop import History
@@ -31,8 +32,8 @@ def report_lines(result: Result, split: Split, beta: float, varied: Sequence[str
         yield f"  {name:<11}{_described(rows, split.by_time)}"
     if varied:
         yield "\nGrid search, by mean validation AUC with and without link and sharer:"
-        for trial in sorted(result.trials, key=lambda trial: -trial.merit):
-            yield f"  {trial.merit:.3f}  {trial.recipe.described(varied)}"
+        for candidate in sorted(result.tried, key=lambda candidate: -candidate.merit):
+            yield f"  {candidate.merit:.3f}  {candidate.recipe.described(varied)}"
     yield f"\n{_verdict(result.best.history)}"
     columns = _columns(result, split)
     yield f"\n{'On the test rows':<26}" + "".join(f"{name:<28}" for name in columns).rstrip()
@@ -49,6 +50,15 @@ def report_lines(result: Result, split: Split, beta: float, varied: Sequence[str
     yield "\nCalibration, in groups by rising chance:"
     yield "  chance " + "".join(f"{chance:>6.0%}" for chance, _, _ in result.whole.bins)
     yield "  actual " + "".join(f"{rate:>6.0%}" for _, rate, _ in result.whole.bins)
+
+
+def comparison_lines(comparison: Comparison) -> Iterator[str]:
+    yield f"\nBeside the serving model, on the same {comparison.rows:,} test rows:"
+    yield f"  {'':<10}{'AUC (95% interval)':<26}{'headline alone':<26}calibration error"
+    for name, (whole, alone) in ("new", comparison.new), ("serving", comparison.serving):
+        yield f"  {name:<10}{_auc(whole):<26}{_auc(alone):<26}{whole.calibration_error:.3f}"
+    if comparison.favours_serving:
+        yield "  The serving model may have been trained on these rows, which would favour it."
 
 
 def save_plot(result: Result, split: Split, path: Path) -> None:
@@ -87,13 +97,12 @@ def _columns(result: Result, split: Split) -> dict[str, Figures]:
 
 
 def _cells(figures: Figures) -> list[str]:
+    return [_auc(figures), f"{figures.lift:.2f}", f"{figures.f_beta:.3f}", f"{figures.calibration_error:.3f}"]
+
+
+def _auc(figures: Figures) -> str:
     low, high = figures.auc_interval
-    return [
-        f"{figures.auc:.3f} ({low:.3f} to {high:.3f})",
-        f"{figures.lift:.2f}",
-        f"{figures.f_beta:.3f}",
-        f"{figures.calibration_error:.3f}",
-    ]
+    return f"{figures.auc:.3f} ({low:.3f} to {high:.3f})"
 
 
 def _described(rows: Sequence[Example], by_time: bool) -> str:

@@ -1,20 +1,23 @@
-"""The weekly challenge: a retrained scorer serves only if it beats the champion on stories that neither has seen."""
+"""Retrains the scorer weekly. The challenger serves only if it beats the champion on stories new to both."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
+from sklearn.metrics import log_loss
 
 from models.errors import UserError
 from models.frontpage.items import HACKER_NEWS, Example
-from models.frontpage.metrics import auc, calibration_error, log_losses, resampled_aucs
+from models.frontpage.metrics import auc, calibration_error, resampled_aucs
 from models.frontpage.outcomes import Outcomes
 from models.frontpage.scorer import Scorer, load_scorer
-from models.frontpage.train.builder import Materials, NetworkBuilder
+from models.frontpage.train.builder import NetworkBuilder, Resources
+from models.frontpage.train.headline_vectors import HeadlineVectors
 from models.frontpage.train.recipe import CONTINUATION, Recipe
 from models.frontpage.train.search import calibrated, latest
-from models.frontpage.train.splits import Split, plain_examples
+from models.frontpage.train.splits import Split, has_each_label, plain_examples
+from models.training.loop import Plan
 from models.versions import BY_RETRAINING, SHIPPED, Versions
 
 TASK = "frontpage"
@@ -38,8 +41,8 @@ def challenge(
 ) -> ChallengeResult:
     """The challenger goes on from `start`, the shipped model by default. Nothing is written unless it wins."""
     try:
-        reigning = versions.current(TASK)
-        champion = load_scorer(reigning.path)
+        serving = versions.current(TASK)
+        champion = load_scorer(serving.path)
         if champion.audience != HACKER_NEWS:
             return ChallengeResult(False, f"The operator's model for {champion.audience} serves, so it stays.")
         start = start or versions.get(TASK, SHIPPED).path
@@ -54,7 +57,7 @@ def challenge(
     winner = replace(challenger, seen_until=latest(split.test))
     note = f"{len(split.train):,} collected stories, for {HACKER_NEWS}"
     version = versions.add(TASK, winner.save, outcome.figures, note, BY_RETRAINING)
-    if not versions.promote(TASK, version.number, instead_of=reigning.number):
+    if not versions.promote(TASK, version.number, instead_of=serving.number):
         return replace(outcome, promoted=False, reason="Another version was promoted meanwhile, so it stays.")
     versions.prune(TASK, KEPT_VERSIONS)
     return outcome
@@ -66,19 +69,19 @@ def split_for_trial(examples: Sequence[Example], start_seen_until: float, champi
     trial = len(rows) - min(unseen, MOST_TRIAL_ROWS, int(len(rows) * TRIAL_SHARE))
     valid = trial - min(MOST_VALIDATION_ROWS, int(len(rows) * VALIDATION_SHARE))
     parts = rows[:valid], rows[valid:trial], rows[trial:]
-    if any(sum(row.label == label for row in part) < LEAST_OF_EACH for part in parts for label in (False, True)):
+    if not all(has_each_label(part, LEAST_OF_EACH) for part in parts):
         raise UserError(f"Too few stories for a fair trial: {len(rows):,} collected, {unseen:,} new to the champion.")
     return Split(*parts)
 
 
 def train_challenger(split: Split, start: Path, recipe: Recipe = CONTINUATION) -> Scorer:
-    workshop = NetworkBuilder(split.train, Materials(start=start, quiet=True))
-    network, _ = workshop.fit(recipe, split.train, split.valid)
-    return calibrated(workshop, network, split.valid, HACKER_NEWS)
+    builder = NetworkBuilder(split.train, Resources(start=start, plan=Plan(quiet=True)), HeadlineVectors(quiet=True))
+    network, _ = builder.fit(recipe, split.train, split.valid)
+    return calibrated(builder, network, split.valid, HACKER_NEWS)
 
 
 def compare(champion: Scorer, challenger: Scorer, rows: Sequence[Example]) -> ChallengeResult:
-    """It must rank better beyond luck, with chances that are no worse."""
+    """The challenger must rank better beyond luck, with chances that are no worse."""
     labels = Outcomes.of(rows).labels
     old, new = (np.array(scorer.chances([row.item for row in rows])) for scorer in (champion, challenger))
     if not np.isfinite(new).all():
@@ -86,8 +89,8 @@ def compare(champion: Scorer, challenger: Scorer, rows: Sequence[Example]) -> Ch
     figures = {
         "auc": auc(labels, new),
         "champion_auc": auc(labels, old),
-        "log_loss": float(log_losses(labels, new).mean()),
-        "champion_log_loss": float(log_losses(labels, old).mean()),
+        "log_loss": log_loss(labels, new),
+        "champion_log_loss": log_loss(labels, old),
         "calibration_error": calibration_error(labels, new),
     }
     draws = resampled_aucs(labels, new)

@@ -1,4 +1,4 @@
-"""Word vectors to start from: the user's own, and gensim's phrases and word2vec."""
+"""Provides word vectors to start from: the user's own, or gensim's phrases and word2vec."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,34 +7,35 @@ from pathlib import Path
 import numpy as np
 
 from models.errors import UserError
-from models.frontpage.networks.average import Stemmer, stem
 from models.frontpage.outcomes import Floats
+from models.nn.stemming import Stemmer, stem
+from models.training.word2vec import import_gensim
 
 MOST_VECTORS = 500_000  # Such files start with the commonest words.
 WIDTH = 100
 WORD2VEC_TERMS = 10_000_000  # A small archive is read more often, to come near this many.
+# gensim counts these as stop words, but they carry meaning in a headline.
+TELLING_WORDS = {"show", "computer", "system", "interest", "bill", "fire", "go", "why", "how", "i"}
 
 WordVectors = Mapping[str, Floats]
 
 
 @dataclass(frozen=True)
-class Lexicon:
+class StemVectors:
     stemmer: Stemmer
     terms: Sequence[str]
     vectors: Floats  # (terms, width)
 
 
 def read_word_vectors(path: Path) -> WordVectors:
-    """word2vec's text or binary (.bin) format, fastText's .vec or GloVe's text, each also compressed."""
-    from gensim.models import KeyedVectors
-    from gensim.utils import open as open_packed
-
+    """Reads word2vec's text or binary (.bin) format, fastText's .vec or GloVe's text, each also compressed."""
+    gensim = import_gensim("--vectors")
     try:
         source = str(path.resolve(strict=True))
-        with open_packed(source, "rb") as file:
+        with gensim.utils.open(source, "rb") as file:
             first = file.readline(100_000).split()
         has_header = len(first) == 2 and all(map(bytes.isdigit, first))
-        found = KeyedVectors.load_word2vec_format(
+        found = gensim.models.KeyedVectors.load_word2vec_format(
             source, binary=".bin" in path.suffixes, no_header=not has_header, limit=MOST_VECTORS,
             unicode_errors="replace",
         )  # fmt: skip
@@ -51,7 +52,7 @@ def read_word_vectors(path: Path) -> WordVectors:
 
 
 def vectors_for(words: Sequence[str], given: WordVectors, key: Callable[[str], str] = str) -> dict[int, Floats]:
-    """By position in `words`, the mean of the given vectors whose word has that key."""
+    """Returns, by position in `words`, the mean of the given vectors whose word has that key."""
     places = {word: place for place, word in enumerate(words)}
     found: dict[int, list[Floats]] = {}
     for word, vector in given.items():
@@ -66,18 +67,17 @@ def width_of(vectors: WordVectors | None) -> int:
     return len(next(iter(vectors.values()))) if vectors else WIDTH
 
 
-def learn_lexicon(headlines: Sequence[str], given: WordVectors | None = None, seed: int = 0) -> Lexicon:
-    from gensim.models import Phrases, Word2Vec
-    from gensim.parsing.preprocessing import STOPWORDS
-
-    # gensim's list holds a few words that carry meaning in a headline.
-    stemmer = Stemmer(STOPWORDS - {"show", "computer", "system", "interest", "bill", "fire", "go", "why", "how", "i"})
+def learn_stem_vectors(headlines: Sequence[str], given: WordVectors | None = None) -> StemVectors:
+    gensim = import_gensim("--arch average")
+    stemmer = Stemmer(gensim.parsing.preprocessing.STOPWORDS - TELLING_WORDS)
     for _ in range(2):  # The second round finds phrases of three words.
-        phrases = Phrases([stemmer.terms(headline) for headline in headlines], min_count=5, threshold=10.0)
+        phrases = gensim.models.Phrases(
+            [stemmer.terms(headline) for headline in headlines], min_count=5, threshold=10.0
+        )
         stemmer = Stemmer(stemmer.stop_words, {*stemmer.phrases, *phrases.export_phrases()})
     texts = [stemmer.terms(headline) for headline in headlines]
     # With more than one worker, the result would depend on the threads' timing.
-    model = Word2Vec(vector_size=width_of(given), sg=1, window=8, min_count=2, seed=seed, workers=1)
+    model = gensim.models.Word2Vec(vector_size=width_of(given), sg=1, window=8, min_count=2, seed=0, workers=1)
     model.build_vocab(texts)
     if len(model.wv) < 2:
         raise UserError("Hardly a word occurs twice in these headlines. Give more rows, or use --arch encoder.")
@@ -88,7 +88,7 @@ def learn_lexicon(headlines: Sequence[str], given: WordVectors | None = None, se
     epochs = 2 if given else int(np.clip(WORD2VEC_TERMS // model.corpus_total_words, 5, 30))
     model.train(texts, total_examples=len(texts), epochs=epochs)
     centred = model.wv.vectors - model.wv.vectors.mean(0)
-    return Lexicon(stemmer, model.wv.index_to_key, centred / centred.std())
+    return StemVectors(stemmer, model.wv.index_to_key, centred / centred.std())
 
 
 def _stemmed_phrase(phrase: str) -> str:

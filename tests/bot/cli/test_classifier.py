@@ -19,19 +19,21 @@ def run(command):
 
 @pytest.fixture(autouse=True)
 def labels(isolated):
-    rows = [f"{n} good good,praise\n{n} awful awful,{'Blame.' if n else 'blame'}\n" for n in range(40)]
+    """There are rows enough to learn by a wide margin, so that no answer hangs on a processor's rounding."""
+    rows = [f"{n} good good,praise\n{n} awful awful,{'Blame.' if n else 'blame'}\n" for n in range(200)]
     Path("labels.csv").write_text("text,label\n" + "".join(rows))
 
 
 @pytest.mark.parametrize("options", ["", "--unit characters --pretrain autoencoder --unlabelled labels.csv"])
 def test_train_then_classify(options):
     report = run(f"{TRAIN} --test labels.csv {options}")
-    assert (report.stdout, "Test error 0.0% on 80 rows" in report.stderr) == ("", True)
+    assert (report.stdout, "Test error 0.0% on 400 rows" in report.stderr) == ("", True)
     assert run(["classify", "7 good good"]).stdout.startswith("praise  ")
     Path("new.csv").write_text("id,text\n1,3 awful awful\n2,\n3,5 good good\n")
     rows = [json.loads(line) for line in run("classify --file new.csv --model 1 --json").stdout.splitlines()]
     assert [row["text"] for row in rows] == ["3 awful awful", "", "5 good good"]
     assert (rows[0]["label"], rows[2]["label"], list(rows[0]["scores"])) == ("blame", "praise", ["blame", "praise"])
+    assert min(rows[0]["scores"]["blame"], rows[2]["scores"]["praise"]) > 0.7
 
 
 def test_an_interrupted_run_keeps_its_pretraining(monkeypatch, tmp_path):

@@ -63,7 +63,7 @@ def test_a_link_becomes_a_domain_and_a_path(url, domain, path):
 
 
 def test_train_promote_score_and_roll_back(stories):
-    trained = run(f"train frontpage stories.csv --arch average {QUICK} --grid l1=0,0.1 --audience Cheesemongers").stdout
+    trained = run(f"train frontpage stories.csv --arch hybrid {QUICK} --grid l1=0,0.1 --audience Cheesemongers").stdout
     for part in ("Split by time", "l1=0.1", "AUC", "top-tenth lift", "F-beta (0.667)", "Confusion", "Calibration"):
         assert part in trained
     assert Path(trained.split("Training curves: ")[1].strip()).read_bytes().startswith(b"\x89PNG")
@@ -71,13 +71,32 @@ def test_train_promote_score_and_roll_back(stories):
 
     run("models promote frontpage 1")
     assert "typical Cheesemongers submission" in run("score garden rust").stdout
-    assert re.search(r"\* +1 .* average, 300 rows, for Cheesemongers\n +auc 0\.\d", run("models").stdout)
+    assert re.search(r"\* +1 .* hybrid, 300 rows, for Cheesemongers\n +auc (0\.[5-9]|1,)", run("models").stdout)
     run("models rollback frontpage")
     assert [row["serving"] for row in records("models list frontpage --json")] == [True, False]
 
 
+def test_a_worse_model_serves_only_when_forced(stories, no_plot):
+    def serving():
+        return [row["number"] for row in records("models list frontpage --json") if row["serving"]]
+
+    train = "train frontpage stories.csv --arch hybrid --no-refit --serve"
+    report = run(f"{train} {QUICK}").stdout
+    assert re.search(r"on the same 45 test rows:\n.*\n  new +[01]\.\d+ .*\n  serving +0\.\d+ ", report)
+    with pytest.raises(UserError, match="Version 2 did worse"):
+        run(f"{train} --hidden 2 --epochs 1 --learning-rate 1e-7")
+    assert serving() == [1]
+    (forced,) = records(f"{train} --hidden 2 --epochs 1 --learning-rate 1e-7 --force --json")
+    assert forced["compared_auc"] < forced["serving_auc"]
+    assert serving() == [3]
+
+    Path(forced["model"]).write_bytes(b"damaged")
+    assert "The serving model is left out" in run(f"{train} {QUICK}").stderr
+    assert serving() == [4]
+
+
 def test_a_damaged_version_is_not_promoted(stories, no_plot):
-    (trained,) = records(f"train frontpage stories.csv --arch average {QUICK} --no-refit --json")
+    (trained,) = records(f"train frontpage stories.csv --arch hybrid {QUICK} --no-refit --json")
     Path(trained["model"]).write_bytes(Path(trained["model"]).read_bytes()[:-9])
     with pytest.raises(UserError, match="cannot be read"):
         run("models promote frontpage 1")

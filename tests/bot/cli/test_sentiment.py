@@ -21,7 +21,7 @@ def records(command):
 
 @pytest.fixture(autouse=True)
 def labels(isolated):
-    rows = [f"good good good {n},Negative\nawful awful awful {n},Off topic\n" for n in range(40)]
+    rows = [f"good good good {n},Negative\nawful awful awful {n},Off topic\n" for n in range(200)]
     Path("labels.csv").write_text("text,label\n" + "".join(rows) + "Die Aktie fällt nach schwachen Zahlen,neutral\n")
 
 
@@ -46,13 +46,29 @@ def test_a_file_gives_a_line_a_row_in_order(monkeypatch):
 @pytest.mark.parametrize("options", ["", "--pretrain lm --unlabelled labels.csv --pretrain-epochs 1"])
 def test_a_trained_lstm_serves(options):
     report = run(f"{LSTM} {options}").stderr
-    assert "Left out 1 of 81 rows" in report and "No training row is positive or neutral" in report
+    assert "Left out 1 of 401 rows" in report and "No training row is positive or neutral" in report
     assert records(["sentiment", "good good good 7", "--json"])[0]["label"] == "negative"
+
+
+def test_a_worse_model_serves_only_when_forced():
+    def serving():
+        return [row["number"] for row in records("models list sentiment --json") if row["serving"]]
+
+    # The shipped model has the labels right, and an LSTM knows none of the words that it is validated on.
+    rises = "soar surge jump rally climb rocket rebound advance gain rise leap".split()  # noqa: SIM905
+    falls = "plunge slump tumble sink crash slide dive drop fall collapse plummet".split()  # noqa: SIM905
+    rows = [f"The shares {up},positive\nThe shares {down},negative\n" for up, down in zip(rises, falls, strict=True)]
+    Path("labels.csv").write_text("text,label\n" + "".join(rows))
+    with pytest.raises(UserError, match="Version 1 did worse"):
+        run(LSTM)
+    assert serving() == [0]
+    run(f"{LSTM} --force")
+    assert serving() == [2]
 
 
 def test_the_encoder_continues_the_shipped_model():
     Path("few.csv").write_text("".join(Path("labels.csv").read_text().splitlines(True)[:21]))
-    assert "(shipped model: " in run("train sentiment few.csv --epochs 1 --serve").stderr
+    assert "(serving model: " in run("train sentiment few.csv --epochs 1 --serve --force").stderr
     assert records(["sentiment", "Acme's profit doubles", "--json"])[0]["label"] == "positive"
 
 

@@ -10,7 +10,8 @@ from models.frontpage.metrics import calibration_error
 from models.frontpage.scorer import load_scorer
 from models.storage import load_model, save_model
 from models.versions import SHIPPED_FOLDER
-from recipes.frontpage.data import examples
+from recipes.frontpage.data import examples, year_of
+from recipes.frontpage.train import HELD_OUT_FROM, chances_by_other_years
 
 SHIPPED = SHIPPED_FOLDER / "frontpage.safetensors"
 STORY = Item("How I wrote a tiny SQLite clone in C", "github.com", path="/someone/tiny")
@@ -81,8 +82,9 @@ def test_files_for_another_task_or_encoder_are_refused(tmp_path):
 
 
 @pytest.mark.usefixtures("corpus")
-def test_the_shipped_model_is_calibrated_on_real_submissions(scorer):
-    rows = examples("hn", "unfiltered")[-4000:]  # all that training left out
+def test_a_calibration_of_the_shipped_network_holds_in_a_year_that_it_was_not_fitted_on(scorer):
+    """The shipped lines were fitted on all these rows, so they cannot themselves be judged on any of them."""
+    rows = [row for row in examples("hn", "unfiltered") if year_of(row) >= HELD_OUT_FROM]
     labels = np.array([row.label for row in rows])
-    for items in ([row.item for row in rows], [Item(row.item.headline) for row in rows]):
-        assert calibration_error(labels, np.array(scorer.chances(items))) < 0.03
+    for chances in chances_by_other_years(scorer.network, rows):
+        assert calibration_error(labels, chances) < 0.03

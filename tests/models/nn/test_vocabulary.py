@@ -30,7 +30,7 @@ def test_a_huge_text_is_cut(unit):
 def test_rare_words_are_unknown_and_extra_ones_are_kept():
     vocabulary = Vocabulary.count([["up", "up", "down"]], extra=["site:a"])
     assert vocabulary.tokens == [*MARKS, "up", "site:a"]
-    assert vocabulary.encode("Up down", before=["site:a"]).tolist() == [END, 4, 3, UNKNOWN]
+    assert vocabulary.encode("Up down").tolist() == [END, 3, UNKNOWN]
 
 
 @given(st.text() | st.sampled_from(MARKS))

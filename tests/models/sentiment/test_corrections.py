@@ -86,4 +86,4 @@ def test_labels_that_the_head_got_right_do_not_undo_it():
 
 def test_standing_labels_count_whatever_the_case_of_the_name():
     lowered = [(text, name.lower(), label) for text, name, label in CORRECTIONS]
-    assert len(fit_corrections(shipped_judge(), lowered, None, STANDING).pulls) == len(AIRLINE + BANK)
+    assert len(fit_corrections(shipped_judge(), lowered, None, STANDING).coefficients) == len(AIRLINE + BANK)

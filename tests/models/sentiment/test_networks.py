@@ -2,9 +2,9 @@ import pytest
 import torch
 
 from models.errors import UserError
-from models.sentiment.fitting import Tokens, logits_of
 from models.sentiment.judge import SentimentModel, load_sentiment_model
 from models.sentiment.networks import load_network, save_network
+from models.sentiment.train import logits_of
 from models.storage import save_model
 from tests.support.sentiment import tiny_network
 
@@ -16,7 +16,7 @@ def test_a_saved_network_answers_as_before(tmp_path, compact):
     network = tiny_network()
     network.threshold = 0.4
     save_network(network, tmp_path / "model", compact)
-    loaded, tokens = load_network(tmp_path / "model"), Tokens(network.encode(READINGS))
+    loaded, tokens = load_network(tmp_path / "model"), network.encode(READINGS)
     assert torch.allclose(logits_of(loaded, tokens), logits_of(network, tokens), atol=0.02)
     assert loaded.threshold == 0.4
 
@@ -24,7 +24,7 @@ def test_a_saved_network_answers_as_before(tmp_path, compact):
 def test_serving_without_padding_equals_training_with_it():
     network = tiny_network()
     served, _ = SentimentModel(network, "").read([("Acme soars", "Acme"), (READINGS[1][2:], "")])
-    assert torch.allclose(served, logits_of(network, Tokens(network.encode(READINGS))), atol=1e-4)
+    assert torch.allclose(served, logits_of(network, network.encode(READINGS)), atol=1e-4)
 
 
 def test_identity_follows_the_weights(tmp_path):

@@ -37,5 +37,5 @@ def test_tuning_learns_the_labels_and_keeps_those_that_never_occur(tmp_path):
         load_sentiment_model(tmp_path / "start").judge(pairs),
         SentimentModel(trained.network, "").judge(pairs),
     )
-    assert trained.figures["macro F1"] == 1 > trained.starting_figures["macro F1"]
+    assert trained.figures["macro F1"] == 1 and trained.improved
     assert after[0].scores["off-topic"] == pytest.approx(before[0].scores["off-topic"], abs=0.2)

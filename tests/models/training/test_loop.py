@@ -139,5 +139,6 @@ def test_progress_goes_to_standard_error(capsys):
     Line().fit(replace(PLAN, epochs=1, quiet=False), lambda: {"loss": 0.25}, name="Line")
     printed = capsys.readouterr()
     assert printed.out == ""
+    assert printed.err.startswith("Line: 5%\n")
     assert "Line, epoch 1" in printed.err
     assert "validation loss 0.25" in printed.err

@@ -9,6 +9,7 @@ from models.nn.lstm import Dropouts, LstmShape
 from models.nn.vocabulary import END
 from models.training.loop import Plan
 from models.training.pretraining import Pretraining, mean_token_loss, start_lstm
+from tests.support.optional import needs_gensim
 
 SHAPE = LstmShape(12, 24)
 PLAN = Plan(epochs=25, learning_rate=0.05, patience=None, quiet=True)
@@ -36,6 +37,7 @@ def test_a_text_longer_than_the_backpropagation_is_still_learned():
     assert mean_token_loss(lstm, [lstm.vocabulary.encode("a b c d")]) < 0.1
 
 
+@needs_gensim
 def test_word2vec_starts_words_of_one_context_together():
     chance = random.Random(0)
     kinds = [[f"{kind}{letter}" for letter in "abcdefghijklmnop"] for kind in ("fruit", "metal")]

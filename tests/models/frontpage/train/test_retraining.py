@@ -6,7 +6,7 @@ import pytest
 from models.frontpage.items import HACKER_NEWS, Item
 from models.frontpage.scorer import load_scorer
 from models.frontpage.train import retraining
-from models.frontpage.train.builder import Materials, NetworkBuilder
+from models.frontpage.train.builder import NetworkBuilder, Resources
 from models.frontpage.train.recipe import recipe_for
 from models.frontpage.train.retraining import TASK, challenge, split_for_trial
 from models.frontpage.train.search import train_scorer
@@ -14,7 +14,7 @@ from models.frontpage.train.splits import split_examples
 from models.versions import BY_RETRAINING, Versions
 from tests.support.frontpage import START, archive
 
-RECIPE = recipe_for("average", hidden=16, learning_rate=0.03, dropout=0.0, epochs=3, embeddings="trained")
+RECIPE = recipe_for("hybrid", hidden=16, learning_rate=0.03, dropout=0.0, epochs=3, embeddings="trained")
 LATER = START.replace(year=START.year + 1)
 NEW_TASTE = archive(700, liked="cheese", start=LATER)
 
@@ -22,7 +22,7 @@ NEW_TASTE = archive(700, liked="cheese", start=LATER)
 @pytest.fixture(scope="module")
 def champion():
     split = split_examples(archive())
-    return train_scorer(NetworkBuilder(split.train, Materials(quiet=True)), split, [RECIPE], HACKER_NEWS).scorer
+    return train_scorer(NetworkBuilder(split.train, Resources()), split, [RECIPE], HACKER_NEWS).scorer
 
 
 @pytest.fixture
@@ -78,8 +78,8 @@ def test_an_operators_own_model_is_never_displaced(versions, champion, monkeypat
 
 
 def test_the_trial_is_later_than_all_that_either_model_saw():
-    started, reigning = (NEW_TASTE[row].posted_at.timestamp() for row in (9, 579))
-    split = split_for_trial(NEW_TASTE[::-1], started, reigning)
+    started, serving = (NEW_TASTE[row].posted_at.timestamp() for row in (9, 579))
+    split = split_for_trial(NEW_TASTE[::-1], started, serving)
     assert [*split.train, *split.valid] == NEW_TASTE[10:580]
     assert split.test == NEW_TASTE[580:]
 
