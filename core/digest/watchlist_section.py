@@ -10,7 +10,7 @@ from core.domain.digest import Post
 from core.domain.emoji import SENTIMENT_MEANINGS, first_emoji
 from core.domain.english import listed
 from core.domain.story import Story
-from models.reader.labels import MAJOR_NEWS
+from models.reader.labels import JUNK_KINDS, MAJOR_NEWS
 from models.sentiment.labels import UNSURE
 
 # Further events are links in the summary, to keep the digest short.
@@ -57,7 +57,7 @@ def watch_posts(
 
     room = len(posts) + desk.preferences.unsure
     for each in news:
-        for mention in each.labelled(UNSURE):
+        for mention in filter(_may_feature, each.labelled(UNSURE)):
             if len(posts) < room and mention.story not in positions and mention.story not in linked:
                 add_card(each.company.name, mention, "which label fits?")
 
@@ -67,23 +67,27 @@ def watch_posts(
 
 
 def _featured(covered: Sequence[Coverage], news: Sequence[Coverage]) -> list[tuple[str, Mention]]:
-    """Picks each company's biggest new event and all its major ones, the biggest of all first."""
+    """Picks each company's major events, or else its biggest new one. The biggest of all comes first."""
     featured = []
     for whole, new in zip(covered, news, strict=True):
-        major = [mention for mention in whole.biggest_first() if _is_major(mention)]
-        featured += [(whole.company.name, mention) for mention in major or new.biggest_first()[:1]]
+        major = [mention for mention in whole.biggest_first() if _is_major(mention) and _may_feature(mention)]
+        biggest = [mention for mention in new.biggest_first() if _may_feature(mention)][:1]
+        featured += [(whole.company.name, mention) for mention in major or biggest]
     return sorted(featured, key=lambda pair: pair[1].weight, reverse=True)
 
 
 def _is_major(mention: Mention) -> bool:
-    """A member's share alone is never major news, since anyone may have chosen its words."""
-    return mention.story.significance >= MAJOR_NEWS and not mention.story.from_members
+    return mention.story.significance >= MAJOR_NEWS
+
+
+def _may_feature(mention: Mention) -> bool:
+    """Naming a company must not buy a place for a promotion, or for whatever a member chose to share."""
+    return not mention.story.from_members and mention.story.kind not in JUNK_KINDS
 
 
 def _title(featured: Sequence[tuple[str, Mention]]) -> Line:
     """A notification shows a message's first words, so they are the biggest news."""
-    headline = next((mention.story.headline for _, mention in featured if not mention.story.from_members), None)
-    return [Bold("Watchlist"), f": {headline}"] if headline else [Bold("Watchlist")]
+    return [Bold("Watchlist"), *(f": {mention.story.headline}" for _, mention in featured[:1])]
 
 
 def _company_lines(
@@ -99,8 +103,7 @@ def _company_lines(
             if event in positions:
                 line.append(f"no. {positions[event]}.")
             else:
-                remark = ", headline typed by a colleague" if event.typed else ""
-                line += [Link(event.headline, event.url), f" ({event.publisher}{remark})."]
+                line += [Link(event.headline, event.url), f" ({event.publisher})."]
         lines.append(line)
     if quiet := [each.company.name for each in news if each.company.name not in names]:
         lines.append([f"Nothing on {listed(quiet, 10)}."])

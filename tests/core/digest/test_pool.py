@@ -1,0 +1,84 @@
+from unittest.mock import Mock
+
+from sqlalchemy import event
+
+from core.digest import pool
+from core.digest.compose import compose
+from core.store import desks
+from tests.support.office import ELSEWHERE, FOOD, SPACE, cards
+
+
+def spy(monkeypatch, name):
+    monkeypatch.setattr(pool, name, Mock(wraps=getattr(pool, name)))
+    return getattr(pool, name)
+
+
+async def test_asking_writes_nothing_and_one_pool_gives_one_digest(office):
+    await office.say(f"add {office.feed([*SPACE[:3], 'Intel profit jumps 40%, beating forecasts'])}")
+    await office.say("watch Intel")
+    statements = []
+    event.listen(office.db.engine, "before_cursor_execute", lambda *given: statements.append(given[2].split()[0]))
+    for line in ("preview", "why galaxy", "watch Intel list", "score A new comet"):
+        assert "fault" not in await office.say(line)
+    assert set(statements) == {"BEGIN", "SELECT"}
+
+    ranked = office.newsroom.services.pools.pool(office.db.read_now(desks.get, 1), office.now)
+    statements.clear()
+    assert compose(ranked) == compose(ranked) and statements == []
+
+
+async def test_events_and_taste_are_kept_until_their_inputs_change(office, monkeypatch):
+    await office.say(f"add {office.feed(SPACE[:4] + FOOD[:4])}")
+    await office.say("set size 2")
+    first, second = cards(await office.wait(hours=2))
+    await office.react(first)
+    before = await office.say("preview")
+    grouping, fitting = spy(monkeypatch, "group_events"), spy(monkeypatch, "fit")
+
+    async def work_after(line):
+        await office.say(line)
+        return grouping.call_count, fitting.call_count
+
+    assert await office.say("preview") == before
+    assert await work_after("score A new comet") == (0, 0)
+    await office.react(second, "👎")
+    assert await work_after("preview") == (0, 1)
+    await office.react(second, "👎", added=False)
+    assert await office.say("preview") == before
+    await office.say("like gardening")
+    assert await work_after("preview") == (0, 3)
+    await office.say("mute sourdough")
+    assert await work_after("preview") == (1, 3)
+    office.feed(SPACE[4:5])
+    await office.wait(hours=1)
+    assert await work_after("preview") == (2, 4)
+
+
+async def test_what_is_kept_is_bounded(office, monkeypatch):
+    monkeypatch.setattr(pool, "KEPT_IN_EVENTS", pool.UPKEEP_OF_AN_ENTRY + 3)
+    await office.restart()
+    await office.say(f"add {office.feed(SPACE[:3])}")
+    await office.say(f"add {office.feed(FOOD[:5], 'food')}", place=ELSEWHERE)
+    grouping = spy(monkeypatch, "group_events")
+    await office.say("preview", place=ELSEWHERE)
+    assert grouping.call_count == 0
+    await office.say("preview")
+    assert grouping.call_count == 1
+
+
+async def test_a_namesake_gains_nothing_from_likes_of_the_company(office):
+    spies, ignored = "Spy chiefs share intel on missile plot with allies", "Senate intel committee meets on Tuesday"
+    await office.say(f"add {office.feed(['Intel profit jumps 40%, beating forecasts', spies, ignored, *FOOD])}")
+    for liked in ("Intel", "Intel chips", "Intel earnings"):
+        await office.say(f"like {liked}")
+
+    async def lifted():
+        found = await office.newsroom.services.pool(office.db.read_now(desks.get, 1), office.now)
+        return {each.story.headline for each in found.ranked if each.fit > 0}
+
+    before = await lifted()
+    await office.say("watch Intel ignore: senate intel")
+    assert before - await lifted() == {spies, ignored}
+    await office.say("set size 20")
+    [card] = [card for card in cards(await office.wait(hours=2)) if card.content.headline == spies]
+    assert "interest" not in card.text and "liked" not in card.text
