@@ -7,13 +7,16 @@ import sys
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bot.home import open_database
 from bot.logs import configure_logging
 from bot.settings import load_settings
 from core.inference.serving import Models
-from core.jobs.services import Services
 from core.store import retention
+
+if TYPE_CHECKING:  # The child lowers its priority before it imports torch.
+    from core.jobs.services import Services
 from models.nn.hub import choose_encoder
 
 log = logging.getLogger("bot.retraining")
@@ -24,7 +27,7 @@ RETRY_AFTER = timedelta(hours=12)
 LONGEST_RUN = timedelta(hours=6)
 
 
-async def retrain_if_due(services: Services) -> None:
+async def retrain_if_due(services: "Services") -> None:
     started = services.now()
     # Claimed only until the retry, so that a run that dies with the bot is made again.
     if not await services.db.write(retention.claim_job, JOB, started, first_in=EVERY, next_in=RETRY_AFTER):

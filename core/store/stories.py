@@ -122,7 +122,7 @@ def texts_since(connection: Connection, desk_id: int, since: datetime) -> list[H
         .where(of_desk(desk_id), seen_from(since))
         .group_by(stories.c.id)
     )
-    return [Headline(*row) for row in connection.execute(query).all()]
+    return [Headline._make(row) for row in connection.execute(query).all()]
 
 
 def reshares(connection: Connection, desk_id: int) -> list[tuple[str, str]]:
