@@ -2,8 +2,8 @@
 
 import time
 
-import fastfeedparser
-
+from core.sources.feeds import parse_feed
+from core.sources.web import Response
 from models.language import is_english, is_gibberish
 from recipes.corpus import corpus_path, corpus_rows
 
@@ -14,8 +14,8 @@ def main() -> None:
     sets = {site: [row["headline"] for row in corpus_rows(f"frontpage/{site}/test")] for site in ("hn", "lobsters")}
     sets["newswire"] = [row["text"] for row in corpus_rows("unlabelled/newswire")[-20_000:]]
     for language, name in FOREIGN_FEEDS.items():
-        feed = fastfeedparser.parse(corpus_path(f"feeds/rsparser/{name}").read_bytes())
-        sets[language] = [entry["title"] for entry in feed.entries]
+        text = Response("", 200, corpus_path(f"feeds/rsparser/{name}").read_bytes()).text()
+        sets[language] = [entry.headline for entry in parse_feed(text, "", name).entries]
     for name, texts in sets.items():
         foreign, mashed = sum(not is_english(text) for text in texts), sum(map(is_gibberish, texts))
         print(f"{name}: of {len(texts):,}, {foreign} not English ({foreign / len(texts):.2%}), {mashed} gibberish")

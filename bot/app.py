@@ -34,7 +34,10 @@ async def open_newsroom(settings: Settings, now: Callable[[], datetime] = utc_no
     db = await asyncio.to_thread(open_database, settings)
     try:
         key = await asyncio.to_thread(checked_voter_key, settings, db)
-        async with Web(settings.allowed_hosts) as web, Web() as public_web:
+        async with (
+            Web(settings.allowed_hosts, contact=settings.contact) as web,
+            Web(contact=settings.contact) as public_web,
+        ):
             models = Models(settings.home)
             services = Services(db, web, models, key, settings.editors, settings.time_zone, now, public_web=public_web)
             newsroom = Newsroom(services)

@@ -65,6 +65,7 @@ class Settings(BaseSettings):
     home: Annotated[Path, AfterValidator(_folder)] = platformdirs.user_data_path("newsdesk")
     editors: Names = ()
     allowed_hosts: Names = ()
+    contact: str = Field(default="", pattern=r"^[ -~]{0,200}$")  # It goes into a header.
     servers: Annotated[Names, AfterValidator(_servers)] = ()
     time_zone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
     command_prefix: str = Field(default="", pattern=r"^[a-z0-9_-]{0,20}$")

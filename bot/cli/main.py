@@ -5,6 +5,7 @@ import sys
 from importlib.metadata import version
 from typing import Annotated
 
+import truststore
 import typer
 
 from bot.cli import (
@@ -56,6 +57,10 @@ def main() -> None:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    # python.org's Python for macOS comes without root certificates. On Linux, OpenSSL has the system's already,
+    # and truststore would load them again for every connection.
+    if sys.platform != "linux":
+        truststore.inject_into_ssl()
     try:
         app()
     except UserError as error:

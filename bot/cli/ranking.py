@@ -31,8 +31,8 @@ def preview(
 
     if every and top:
         raise UserError("Give --top or --all, not both.")
-    home = load_settings().home
-    read, faults = asyncio.run(_read_feeds(list(dict.fromkeys(feeds))))
+    settings = load_settings()
+    read, faults = asyncio.run(_read_feeds(list(dict.fromkeys(feeds)), settings.contact))
     for fault in faults:
         print_note(f"newsdesk: {fault}")
     if any(entries for _, entries in read):
@@ -41,7 +41,7 @@ def preview(
         from core.inference.drafts import rank_feeds
         from core.inference.serving import Models
 
-        found = rank_feeds(Models(home), read, None if every else top or DEFAULT_TOP, datetime.now(UTC))
+        found = rank_feeds(Models(settings.home), read, None if every else top or DEFAULT_TOP, datetime.now(UTC))
         if as_json:
             print_json_lines(
                 {"headline": r.story.headline, "url": r.story.url, "score": round(r.score, 6), "reason": reason}
@@ -77,12 +77,14 @@ def rank(
             print_line(f"{each.score:7.3f}  {each.story.headline}")
 
 
-async def _read_feeds(names: Sequence[str]) -> tuple[list[tuple[str, Sequence["Entry"]]], list[UserError]]:
+async def _read_feeds(
+    names: Sequence[str], contact: str
+) -> tuple[list[tuple[str, Sequence["Entry"]]], list[UserError]]:
     """One that cannot be read does not cost the others."""
     from core.sources.fetch import read_feed
     from core.sources.web import Web
 
-    async with Web(trusted=True) as web:
+    async with Web(trusted=True, contact=contact) as web:
         results = await asyncio.gather(*(read_feed(web, name) for name in names), return_exceptions=True)
     read: list[tuple[str, Sequence[Entry]]] = []
     faults = []

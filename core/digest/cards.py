@@ -61,6 +61,8 @@ def story_card(
     parts.append([reason])
 
     details = [[span for part in parts for span in (" · ", *part)][1:]]
+    if not event.url and event.summary not in ("", event.headline):  # There is no page to read it on.
+        details.insert(0, [event.summary])
     if event.update_of:
         details.insert(0, [Bold("Update"), f" to {quoted(event.update_of.headline, 100)}"])
     if labels:

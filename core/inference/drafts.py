@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
 
-from core.domain.links import domain_of, link_key
+from core.domain.links import domain_of
 from core.domain.story import Share, Story, Vote
 from core.events.grouping import merge
 from core.inference.serving import Models, scorer_item
@@ -33,7 +33,7 @@ def read_drafts(models: Models, drafts: Sequence[Draft]) -> list[Story]:
             id=0,
             headline=draft.entry.headline,
             url=draft.entry.url,
-            link_key=draft.entry.url and link_key(draft.entry.url),
+            link_key=draft.entry.link_key,
             domain=draft.entry.domain,
             dated_at=draft.dated_at,
             vector=reading.vector,
@@ -50,11 +50,15 @@ def rank_feeds(
     models: Models, feeds: Sequence[tuple[str, Sequence[Entry]]], top: int | None, now: datetime
 ) -> list[tuple[Ranked, str]]:
     """Stories with their reasons, best first. Without `top`, every one, however many come from one source."""
-    dates = (entry.published_at for _, entries in feeds for entry in entries)
+    dates = [date for _, entries in feeds for entry in entries if (date := entry.date_as_of(now)) and date <= now]
     # Age counts from the newest entry, so that a saved feed ranks as it did on its day.
-    latest = max((date for date in dates if date and date <= now), default=now)
+    latest, earliest = max(dates, default=now), min(dates, default=now)
     drafts = [
-        Draft(entry, min(entry.published_at or latest, latest), (Share(title, number),))
+        Draft(
+            entry,
+            earliest if entry.date_unreadable else min(entry.date_as_of(now) or latest, latest),
+            (Share(title, number),),
+        )
         for number, (title, entries) in enumerate(feeds, 1)
         for entry in entries
     ]

@@ -3,12 +3,17 @@
 from typing import Any
 
 from core.domain.links import domain_of
+from core.sources.dates import parse_time
 from core.sources.social import MAX_PAGES, SocialPost, readable_posts, shared_links
-from core.sources.text import parse_time
 from core.sources.types import Cursor, FetchError, Poll, Source
 from core.sources.web import Web, unexpected_reply
 
 _NOT_NEWS = ("bsky.app", "media.tenor.com", "static.klipy.com")  # other posts, and the GIF picker's cards
+_SIGNED_IN_ONLY = "!no-unauthenticated"
+# Bluesky itself hides these, or covers them with a warning, for a reader who is not signed in.
+_HIDING_LABELS = frozenset(
+    [_SIGNED_IN_ONLY, "!hide", "!warn", "!takedown", "!suspend", "porn", "sexual", "nudity", "graphic-media", "gore"]
+)
 
 
 async def poll_bluesky(web: Web, source: Source, cursor: Cursor) -> Poll:
@@ -20,7 +25,7 @@ async def poll_bluesky(web: Web, source: Source, cursor: Cursor) -> Poll:
     for _ in range(MAX_PAGES if since else 1):
         reply = await _page(web, source, owner["did"], paging)
         owner = _owner(reply["feed"]) or owner
-        if _hidden(owner):
+        if _SIGNED_IN_ONLY in _labels(owner):
             raise FetchError(f"{source.title} asks to be shown only to people signed in to Bluesky. Follow another.")
         page = list(readable_posts(reply["feed"], _post))
         fresh = [post for post in page if not since or (post.at and post.at > since)]
@@ -60,20 +65,28 @@ def _owner(feed: list[Any]) -> dict[str, Any] | None:
     return None
 
 
-def _hidden(account: dict[str, Any]) -> bool:
-    return any(label.get("val") == "!no-unauthenticated" for label in account.get("labels") or ())
+def _labels(subject: dict[str, Any]) -> set[str]:
+    """Returns the labels in force on an account or a post. A later one with `neg` withdraws an earlier one."""
+    in_force = {(label.get("src"), label.get("val")): not label.get("neg") for label in subject.get("labels") or ()}
+    return {value for (_, value), applies in in_force.items() if applies}
+
+
+def _hidden(post: dict[str, Any]) -> bool:
+    record = post.get("record") or post.get("value") or {}
+    own_labels = {label["val"] for label in (record.get("labels") or {}).get("values", ())}
+    return bool(_HIDING_LABELS & (own_labels | _labels(post) | _labels(post["author"])))
 
 
 def _post(item: dict[str, Any]) -> SocialPost | None:
     post, reason = item["post"], item.get("reason") or {}
-    if _hidden(post["author"]) or _hidden(post):
+    if _hidden(post):
         return None
     account, origin = reason.get("by", post["author"]), post["author"]
     record, card = post["record"], _card(post.get("embed"))
     links = _links(record)
     quoted = (post.get("embed") or {}).get("record") or {}
     quoted = quoted.get("record", quoted)
-    if not links and not card and "value" in quoted and not _hidden(quoted["author"]):
+    if not links and not card and "value" in quoted and not _hidden(quoted):
         origin, links, card = quoted["author"], _links(quoted["value"]), _card((quoted.get("embeds") or [None])[0])
     return SocialPost(
         str(post["uri"]),
@@ -83,6 +96,7 @@ def _post(item: dict[str, Any]) -> SocialPost | None:
         str(record.get("text", "")),
         links,
         card,
+        f"https://bsky.app/profile/{post['author']['did']}/post/{str(post['uri']).rpartition('/')[2]}",
     )
 
 

@@ -1,38 +1,48 @@
-"""RSS, Atom, RDF and JSON Feed, as entries."""
+"""Polls a feed, and turns its items into entries."""
 
 import asyncio
-import html
 import re
 from dataclasses import replace
-from datetime import datetime
-from typing import Any
-from urllib.parse import parse_qsl, urljoin, urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from core.domain.links import clean_link, domain_of
-from core.sources.documents import FeedItem, FeedSyntaxError, read_document
+from core.sources import publishers
+from core.sources.dates import read_date
+from core.sources.documents import FeedSyntaxError
+from core.sources.formats import Feed, FeedItem, read_document
+from core.sources.identity import distinguish
 from core.sources.keys import reveals_key
-from core.sources.text import MAX_SUMMARY, excerpt, parse_time, plain_body, plain_title, shorten
-from core.sources.types import Cursor, Entry, NotAFeedError, Poll, Source
+from core.sources.summaries import summary_of
+from core.sources.text import MAX_SUMMARY, excerpt, plain_title, shorten, unescape
+from core.sources.types import Cursor, Entry, FetchError, NotAFeedError, Poll, Source
 from core.sources.web import Response, Web
 
 MAX_TITLE = 80
+MAX_AUTHORS = 50
+MAX_AUTHOR = 80
+MOST_UNCHANGED = 5  # Some servers answer 304 whatever has changed, so the poll after these asks unconditionally.
 
-_AGGREGATORS = ("news.google.com", "bing.com")
-_REDDIT_LINK = re.compile(r'<a href="([^"]+)">\[link\]</a>')
-_DATE_TAG = re.compile(r"(?:date|published|updated|issued|modified)$", re.I)
-_NO_SUMMARY = re.compile(r"^Comments$|\s*submitted by /u/.*|^Article URL: .*")
+_ADDRESS_AND_NAME = re.compile(r"\S+@\S+ \((.+)\)")  # RSS's form: "ann@example.com (Ann Lee)"
+# A comma before "Jr." or before initials alone, as in "Lee, A., Chan, B.", is inside a name.
+_NAME_SEPARATOR = re.compile(r" ?[,;] (?:and |& )?(?![JS]r\b|(?:[A-Z]\.[ -]?)+(?:[,;]|$|and |& ))| and | & ")
+_NOBODY = ("admin", "administrator", "staff", "editor", "unknown", "anonymous")
 
 
 async def poll_feed(web: Web, source: Source, cursor: Cursor) -> Poll:
-    response = await web.get(source.address, cursor)
-    if response.status == 304:
-        return Poll(
-            cursor=cursor | response.validators,
-            moved_to=response.moved_to,
-            unchanged=True,
-            site=domain_of(response.url),
-        )
-    return await feed_poll(response)
+    unchanged = int(cursor.get("unchanged", 0))
+    try:
+        response = await web.get(source.address, cursor if unchanged < MOST_UNCHANGED else {})
+        if response.status == 304:
+            cursor = cursor | response.validators | {"unchanged": str(unchanged + 1)}
+            return Poll(cursor=cursor, moved_to=response.moved_to, unchanged=True, site=domain_of(response.url))
+        return await feed_poll(response)
+    except FetchError as error:
+        refused = error.status or isinstance(error, NotAFeedError)
+        if refused and source.address.startswith(f"{web.services.reddit}/"):
+            status = f" (HTTP {error.status})" if error.status else ""
+            cause = f"{source.host} gave no feed{status}. {publishers.REDDIT_REFUSAL}"
+            raise FetchError(cause, error.retry_after, error.status) from None
+        raise
 
 
 async def feed_poll(response: Response) -> Poll:
@@ -43,27 +53,30 @@ async def feed_poll(response: Response) -> Poll:
 def parse_feed(text: str, address: str, name: str) -> Poll:
     """`address` is empty for a file. `name` stands for the feed in errors, and for its title if it has none."""
     try:
-        head, items = read_document(text)
-        base = _base(head, address)
-        entries = tuple(entry for item in items if (entry := _entry(item, base)))
+        feed = read_document(text)
+        base = _base(feed.site, address)
+        title = safe_title(feed.title, address) or name
+        own_domain = domain_of(address) or domain_of(base)
+        items = [item for item in feed.items if not publishers.is_revision(item)]
+        entries = [entry for item in items if (entry := _entry(item, feed, base, own_domain))]
         if items and not entries:
-            raise FeedSyntaxError("a list of items that have no web links")
+            raise FeedSyntaxError("a list of items that have no title, text or link")
     except FeedSyntaxError as kind:
         raise NotAFeedError(f"{name} gave no feed: it is {kind}. Give an RSS, Atom or JSON feed.") from None
-    return Poll(entries, title=safe_title(head.get("title") or "", address) or name)
+    return Poll(distinguish(entries, title, [base, own_domain]), title=title)
 
 
 def safe_title(title: str, address: str) -> str:
-    """Empty if the title repeats the feed's address, or a part of it that could be its key."""
+    """Returns nothing if the title repeats the feed's address, or a part of it that could be its key."""
     title = plain_title(title)
     return "" if reveals_key(title, address) else shorten(title, MAX_TITLE)
 
 
-def _base(head: dict[str, Any], address: str) -> str:
-    """What relative links start from: the feed's site, or its server. Never its own path, which may hold a secret."""
+def _base(site_link: str, address: str) -> str:
+    """Returns what relative links start from: the feed's site or server, never its path, which may hold a secret."""
     served_from = clean_link(address) or ""
     server = urljoin(served_from, "/") if served_from else ""
-    site = clean_link(head.get("link") or "", server)
+    site = clean_link(site_link, server)
     is_the_feed = site and (domain_of(site), urlsplit(site).path) == (
         domain_of(served_from),
         urlsplit(served_from).path,
@@ -71,65 +84,46 @@ def _base(head: dict[str, Any], address: str) -> str:
     return server if is_the_feed or not site else site
 
 
-def _entry(item: FeedItem, base: str) -> Entry | None:
-    fields = item.fields
-    content = (fields.get("content") or [{}])[0]
-    body = content.get("value") or ""
-    url = _link(item, body, base)
-    if url is None:
+def _entry(item: FeedItem, feed: Feed, base: str, own_domain: str) -> Entry | None:
+    if item.base:
+        base = clean_link(item.base, base) or base
+    article, comments = publishers.reddit_links(item) or ("", item.comments)
+    url = _first_link([article, *item.links], base)
+    summary = next(filter(None, map(summary_of, item.texts)), "")
+    headline = plain_title(item.title) or excerpt(summary) or excerpt(url.partition("://")[2])
+    if not headline:
         return None
-    description = fields.get("description") or ""
-    if content.get("type") == "text/plain":
-        summary = shorten(description or body, MAX_SUMMARY)
-    else:
-        summary = plain_body(description) or plain_body(body)
-    summary = _NO_SUMMARY.sub("", summary)
-    headline = plain_title(_title(item)) or excerpt(summary) or excerpt(url.partition("://")[2])
+    date = next(filter(None, (read_date(text, feed.language) for text in item.dates)), None)
+    discussion = _first_link([comments], base) if "/" in comments else ""  # Some feeds put a count there.
     entry = Entry(
-        headline,
-        url,
-        domain_of(url),
-        summary,
-        _date(item),
-        item_id=shorten(fields.get("id") or "", MAX_SUMMARY),
+        headline=publishers.with_company(headline, shorten(feed.title[: 2 * MAX_TITLE], 2 * MAX_TITLE)),
+        url=url,
+        domain=domain_of(url) or own_domain,
+        summary=summary,
+        published_at=date.usual if date else None,
+        item_id=shorten(item.id, MAX_SUMMARY),
+        authors=_authors(item.authors) if not article else (),
+        # A blog's anchor to the foot of the same page leads nowhere new.
+        discussion=discussion if discussion.partition("#")[0] != url.partition("#")[0] else "",
+        swapped_date=date.swapped if date else None,
+        date_unreadable=date is None and any(item.dates),
     )
-    return _credit_publisher(entry, item) if entry.domain in _AGGREGATORS else entry
+    return publishers.credit_publisher(entry, item)
 
 
-def _title(item: FeedItem) -> str:
-    if item.element is not None:
-        for title in item.element.iterchildren("{*}title"):
-            if len(title) and title.prefix == item.element.prefix:
-                return "".join(title.itertext())
-    return item.fields.get("title") or ""
+def _first_link(links: list[str], base: str) -> str:
+    return next((url for link in links if link and (url := clean_link(unescape(link), base))), "")
 
 
-def _date(item: FeedItem) -> datetime | None:
-    # For an item with no date, fastfeedparser reads one into any GUID that could be one, such as 20190305.
-    if item.element is not None and not any(_DATE_TAG.search(str(child.tag)) for child in item.element):
-        return None
-    return parse_time(item.fields.get("published")) or parse_time(item.fields.get("updated"))
-
-
-def _link(item: FeedItem, body: str, base: str) -> str | None:
-    fields = item.fields
-    if item.element is not None and item.element.base:
-        base = clean_link(item.element.base, base) or base
-    candidates = [html.unescape(link) for link in _REDDIT_LINK.findall(body)[-1:] if "[comments]" in body]
-    candidates += [link.get("href") for link in fields.get("links", ()) if link.get("rel") in (None, "alternate")]
-    candidates.append(fields.get("link") or "")
-    if str(fields.get("id")).startswith(("http://", "https://")):
-        candidates.append(fields["id"])
-    candidates += [enclosure.get("url") for enclosure in fields.get("enclosures", ())]
-    return next((url for link in candidates if link and (url := clean_link(link.replace("&amp;", "&"), base))), None)
-
-
-def _credit_publisher(entry: Entry, item: FeedItem) -> Entry:
-    """Google News names the publisher in <source> and after the headline. Bing has the article in its link's query."""
-    if article := clean_link(dict(parse_qsl(urlsplit(entry.url).query)).get("url", "")):
-        return replace(entry, url=article, domain=domain_of(article))
-    source = None if item.element is None else item.element.find("source")
-    if source is None:
-        return entry
-    headline = entry.headline.removesuffix(f" - {plain_title(source.text or '')}")
-    return replace(entry, headline=headline, domain=domain_of(source.get("url", "")) or entry.domain, summary="")
+def _authors(bylines: list[str]) -> tuple[str, ...]:
+    names: list[str] = []
+    for byline in bylines[:MAX_AUTHORS]:
+        byline = shorten(unescape(byline), MAX_AUTHORS * MAX_AUTHOR).removeprefix("By ").removeprefix("by ")
+        if found := _ADDRESS_AND_NAME.fullmatch(byline):
+            byline = found[1]
+        parts = _NAME_SEPARATOR.split(byline)
+        # "Lee, Ann" and "Marks and Spencer" are each one name.
+        is_list = len(parts) > 2 or all(" " in part for part in parts)
+        names += map(plain_title, parts if is_list else [byline])
+    people = (name for name in names if 0 < len(name) <= MAX_AUTHOR and "@" not in name and name.lower() not in _NOBODY)
+    return tuple(dict.fromkeys(people))[:MAX_AUTHORS]

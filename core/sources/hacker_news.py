@@ -23,7 +23,7 @@ async def poll_hacker_news(web: Web, source: Source, cursor: Cursor) -> Poll:
     wanted = [item for item in front if item not in announced]
     wanted += [item for item in new + top[:TOP_STORIES] if item not in seen]
     items = await _fetch_items(web, dict.fromkeys(wanted))
-    entries = tuple(entry for number, item in items.items() if (entry := _entry(number, item, number in front)))
+    entries = tuple(entry for number, item in items.items() if (entry := _entry(number, item)))
     listed = {*top, *new}
     return Poll(
         entries,
@@ -70,11 +70,12 @@ async def _fetch_items(web: Web, ids: Iterable[str]) -> dict[str, dict[str, Any]
     return fetched
 
 
-def _entry(number: str, item: dict[str, Any], on_front_page: bool) -> Entry | None:
+def _entry(number: str, item: dict[str, Any]) -> Entry | None:
     headline = plain_title(str(item.get("title") or ""))
     if not headline or item.get("dead") or item.get("deleted") or item.get("type") == "job":
         return None
-    url = clean_link(str(item.get("url") or "")) or f"https://{HACKER_NEWS.host}/item?id={number}"
+    comments = f"https://{HACKER_NEWS.host}/item?id={number}"
+    url = clean_link(str(item.get("url") or "")) or comments
     time = item.get("time")
     return Entry(
         headline,
@@ -84,5 +85,5 @@ def _entry(number: str, item: dict[str, Any], on_front_page: bool) -> Entry | No
         datetime.fromtimestamp(time, UTC) if isinstance(time, int) and 0 < time < 2**33 else None,
         account=str(item.get("by") or ""),
         item_id=number,
-        on_front_page=on_front_page,
+        discussion=comments if comments != url else "",
     )

@@ -5,8 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 from core.domain.links import domain_of
+from core.sources.dates import parse_time
 from core.sources.social import MAX_PAGES, SocialPost, readable_posts, shared_links
-from core.sources.text import parse_html, parse_time, plain_body
+from core.sources.text import parse_html, plain_body
 from core.sources.types import Cursor, FetchError, Poll, Source
 from core.sources.web import Web, unexpected_reply
 
@@ -63,7 +64,7 @@ async def _look_up(web: Web, server: str, handle: str) -> Cursor:
 
 def _post(status: dict[str, Any], source: Source) -> SocialPost | None:
     original = status.get("reblog") or status
-    if original.get("visibility", "public") not in ("public", "unlisted"):
+    if original.get("visibility", "public") not in ("public", "unlisted") or original.get("sensitive"):
         return None
     author = original["account"]["acct"].lower()
     author = author if "@" in author else f"{author}@{source.host}"
@@ -81,4 +82,5 @@ def _post(status: dict[str, Any], source: Source) -> SocialPost | None:
         plain_body(content),
         links,
         (str(card["url"]), str(card.get("title") or ""), str(card.get("description") or "")) if "url" in card else None,
+        str(original.get("url") or ""),
     )

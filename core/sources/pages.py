@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from lxml.html import HtmlElement
 
@@ -16,6 +16,8 @@ _PAGE_BYTES = 2**20
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json", "application/rdf+xml")
 _USUAL_FEEDS = ("feed", "rss", "feed.xml", "rss.xml", "atom.xml", "index.xml")
 _FEED_LINK = re.compile(r"(?:[/.](?:rss|atom)|/feed/?|/(?:feed|rss|atom)\.xml)$", re.I)
+_COMMENTS = re.compile(r"comments|[ck]ommentare|commentaires|comentarios", re.I)
+_WORD = re.compile(r"[^\W_]+")
 _SEPARATOR = re.compile(r"\s+(?:[|·•»–—-]|::)\s+")
 _ARXIV_PDF = re.compile(r"^(https?://(?:www\.)?arxiv\.org)/pdf/(.+?)(?:\.pdf)?$")
 # Whole titles, so that "Access denied: how banks shut out the poor" is still a headline.
@@ -48,7 +50,7 @@ async def read_page(web: Web, url: str) -> Page:
 
 
 def feed_links(response: Response) -> tuple[list[str], list[str]]:
-    """The feeds that a page names, the likeliest first, and the places where a site may keep one unnamed."""
+    """Returns the feeds that a page names, the likeliest first, and the places where a site may keep one unnamed."""
     root = parse_html(response.text()[:_PAGE_BYTES])
     declared = [
         link
@@ -56,17 +58,35 @@ def feed_links(response: Response) -> tuple[list[str], list[str]]:
         if link.get("type", "").lower().partition(";")[0] in _FEED_TYPES
         or (link.get("type") == "application/json" and "feed" in link.get("href"))
     ]
-    declared.sort(key=lambda link: "comments" in f"{link.get('title')} {link.get('href')}".lower())
     linked = [link for link in root.iterfind(".//a[@href]") if _FEED_LINK.search(link.get("href"))]
     base = clean_link("".join(root.xpath("(//base/@href)[1]")), response.url) or response.url
-    named = _targets(declared, base) + [url for url in _targets(linked, base) if _same_site(url, base)]
+    titles = _targets(declared, base)
+    titles |= {url: "" for url in _targets(linked, base) if _same_site(url, base) and url not in titles}
+    named = sorted(titles, key=lambda url: _distance(response.url, url, titles[url]))
     folder = response.url.partition("?")[0].rstrip("/") + "/"
-    return list(dict.fromkeys(named))[:4], [urljoin(folder, name) for name in _USUAL_FEEDS]
+    return named[:4], [urljoin(folder, name) for name in _USUAL_FEEDS]
 
 
-def _targets(links: list[HtmlElement], base: str) -> list[str]:
-    """Uncleaned, since `?mod=rss` tracks an article's readers but selects a forum's feed."""
-    return [urljoin(base, href) for link in links if clean_link(href := link.get("href").strip(), base)]
+def is_comments_feed(url: str, title: str) -> bool:
+    return bool(_COMMENTS.search(f"{title} {url}"))
+
+
+def _targets(links: list[HtmlElement], base: str) -> dict[str, str]:
+    """Returns titles by address. Those are uncleaned, since `?mod=rss` tracks readers but selects a forum's feed."""
+    usable = [link for link in links if clean_link(link.get("href"), base)]
+    return {urljoin(base, link.get("href").strip()): link.get("title", "") for link in usable}
+
+
+def _distance(page: str, feed: str, title: str) -> tuple[bool, int, int]:
+    """Orders feeds so that the one which shares the most of a section's address comes before the whole site's."""
+    section, own = _address_words(page), _address_words(feed)
+    named_in_title = section & set(_WORD.findall(title.lower()))
+    return is_comments_feed(feed, title), -len(section & own), -len(named_in_title)
+
+
+def _address_words(url: str) -> set[str]:
+    parts = urlsplit(url)
+    return set(_WORD.findall(f"{parts.path} {parts.query}".lower())) - {"index", "html", "php", "feed", "rss"}
 
 
 def _same_site(url: str, site: str) -> bool:

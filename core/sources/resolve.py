@@ -12,7 +12,7 @@ from core.sources.keys import reveals_key
 from core.sources.names import feed_source, named_source
 from core.sources.opml import parse_opml
 from core.sources.packs import pack_names, packs
-from core.sources.pages import feed_links
+from core.sources.pages import feed_links, is_comments_feed
 from core.sources.types import FetchError, NotAFeedError, Poll, Source, UnreachableError
 from core.sources.web import Response, Web
 from models.errors import UserError
@@ -25,6 +25,7 @@ class Resolved:
     sources: tuple[tuple[Source, Poll], ...]  # each with its first poll
     failed: tuple[tuple[str, str], ...] = ()  # a name that is fit to show, and the cause
     interests: tuple[str, ...] = ()
+    passed_over: tuple[str, ...] = ()  # the labels of the other feeds that a page names
 
 
 async def resolve(web: Web, text: str) -> Resolved:
@@ -75,11 +76,18 @@ async def _discover(web: Web, site: Source, page: Response) -> Resolved:
     for links in (named, usual):
         tried = await _try_each(web, filter(None, map(feed_source, links)))
         if tried.sources:
-            return Resolved(tried.sources[:1])
+            return Resolved(tried.sources[:1], passed_over=_other_feeds(tried) if links is named else ())
         causes += [cause for _, cause in tried.failed]
     if named and causes:
         raise FetchError(f"{site.host} names a feed, but it cannot be read: {causes[0]}")
     raise NotAFeedError(f"That page of {site.host} is no feed, and I found none there. Give the feed's own address.")
+
+
+def _other_feeds(tried: Resolved) -> tuple[str, ...]:
+    """Leaves out the chosen feed's copies in other formats, which bear its title, and feeds of comments."""
+    chosen, *others = (source for source, _ in tried.sources)
+    labels = (source.label for source in others if not is_comments_feed(source.address, source.title))
+    return tuple(label for label in dict.fromkeys(labels) if label != chosen.label)
 
 
 async def _resolve_opml(web: Web, opml: Source, listed: list[tuple[str, str]]) -> Resolved:

@@ -36,6 +36,7 @@ class SocialPost:
     text: str
     links: list[str]
     card: tuple[str, str, str] | None = None  # the link, title and description of the service's preview
+    url: str = ""  # of the post itself
 
 
 def readable_posts(items: Iterable[Any], read: Callable[[Any], SocialPost | None]) -> Iterator[SocialPost]:
@@ -69,7 +70,17 @@ async def _entry(web: Web, post: SocialPost, url: str, until: float) -> Entry:
                 page = await read_page(web, url)
                 headline, url, summary = page.headline, page.url, page.summary
     headline = headline or excerpt(_LINK_IN_TEXT.sub("", post.text)) or excerpt(url.partition("://")[2])
-    return Entry(headline, url, domain_of(url), summary, post.at, post.account, post.reshared_from, post.item_id)
+    return Entry(
+        headline,
+        url,
+        domain_of(url),
+        summary,
+        published_at=post.at,
+        account=post.account,
+        reshared_from=post.reshared_from,
+        item_id=post.item_id,
+        discussion=clean_link(post.url) or "",
+    )
 
 
 async def _lengthened(web: Web, url: str) -> str:

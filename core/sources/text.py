@@ -2,7 +2,8 @@
 
 import html
 import re
-from datetime import UTC, datetime
+from collections import defaultdict
+from collections.abc import Iterator
 from html.entities import html5
 
 from lxml import etree
@@ -13,10 +14,11 @@ MAX_EXCERPT = 140
 MAX_SUMMARY = 500
 
 _MAX_MARKUP = 20_000  # of an item's body; its opening is all that is kept
+_MAX_TEXT = 4 * MAX_SUMMARY
 _ENTITY = re.compile(r"&(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|\w{2,32};)")
 _INLINE = "a|abbr|b|big|cite|code|del|div|em|font|h[1-6]|i|ins|mark|p|q|s|small|span|strike|strong|sub|sup|tt|u"
-_PAIRED_TAG = re.compile(rf"<({_INLINE})(?:\s[^<>]*)?>(.*?)</\1\s*>", re.I | re.S)
-_LONE_TAG = re.compile(r"<br\s*/?>|<img\s[^<>]*=[^<>]*>", re.I)
+_INLINE_TAG = re.compile(rf"<(/?)({_INLINE})(\s[^<>]*)?>", re.I)
+_LONE_TAG = re.compile(r"<br\s*/?>|<img\s(?=[^<>]*=)[^<>]*>", re.I)
 _CDATA = re.compile(r"^\s*<!\[CDATA\[(.*)\]\]>\s*$", re.S)
 # Controls, marks that reverse the direction of what follows, and halves of surrogate pairs.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
@@ -25,12 +27,30 @@ _SENTENCE = re.compile(r".{30,}?(?:(?<![A-Z])(?<!\b[A-Z][a-z])[.!?][\"”’)]?(
 
 
 def plain_title(title: str) -> str:
-    """No feed says reliably whether a title is HTML, so only evident markup goes: `Vec<T>` and `the <b> tag` stay."""
-    title = _unescape(_unescape(_CDATA.sub(r"\1", title[: 10 * MAX_HEADLINE])))  # WordPress escapes twice
-    title, replaced = _LONE_TAG.sub(" ", title), 1
-    while replaced:
-        title, replaced = _PAIRED_TAG.subn(r"\2", title)
+    """Removes only evident markup, since no feed says reliably whether a title is HTML: `Vec<T>` stays."""
+    title = unescape(unescape(_CDATA.sub(r"\1", title[: 10 * MAX_HEADLINE])))  # WordPress escapes twice.
+    if "<" in title:
+        title = _without_inline_tags(_LONE_TAG.sub(" ", title))
     return shorten(title, MAX_HEADLINE)
+
+
+def _without_inline_tags(title: str) -> str:
+    """Removes, in one pass, the tags that are closed or have attributes. That leaves "the <b> tag" alone."""
+    pieces: list[str] = []
+    open_tags: dict[str, list[int]] = defaultdict(list)  # each one's place among the pieces
+    position = 0
+    for tag in _INLINE_TAG.finditer(title):
+        closing, name, attributes = tag[1], tag[2].lower(), tag[3] or ""
+        pieces.append(title[position : tag.start()])
+        position = tag.end()
+        if not closing:
+            open_tags[name].append(len(pieces))
+            pieces.append("" if "=" in attributes else tag[0])
+        elif open_tags[name]:
+            pieces[open_tags[name].pop()] = ""
+        else:
+            pieces.append(tag[0])
+    return "".join(pieces) + title[position:]
 
 
 def parse_html(markup: str) -> HtmlElement:
@@ -38,37 +58,46 @@ def parse_html(markup: str) -> HtmlElement:
     return HtmlElement() if root is None else root
 
 
+def paragraphs(markup: str) -> Iterator[str]:
+    """Yields the visible paragraphs that open an HTML text, enough of them for a summary."""
+    text = markup[:_MAX_MARKUP]
+    if "<" in text:
+        root = etree.HTML(_BLOCK_EDGE.sub("\u2029<", text).encode(errors="ignore"), etree.HTMLParser(encoding="utf-8"))
+        if root is None:
+            return
+        etree.strip_elements(root, "script", "style", "figcaption", with_tail=False)
+        text = etree.tostring(root, method="text", encoding="unicode")
+    elif "&" in text:
+        text = unescape(text)
+    length = 0
+    for paragraph in text.split("\u2029"):
+        if words := " ".join(unescape(paragraph[:_MAX_TEXT]).split()):
+            yield words
+        length += len(words)
+        if length > _MAX_TEXT:
+            return
+
+
 def plain_body(markup: str) -> str:
-    root = parse_html(_BLOCK_EDGE.sub(" <", markup[:_MAX_MARKUP]))
-    text = "".join(root.xpath("//text()[not(parent::script or parent::style)]"))
-    return shorten(_unescape(text), MAX_SUMMARY)
+    return shorten(" ".join(paragraphs(markup)), MAX_SUMMARY)
 
 
 def excerpt(text: str) -> str:
-    """A headline for something that has none: its first sentence."""
+    """Returns the first sentence, as a headline for something that has none."""
     sentence = _SENTENCE.match(shorten(text, MAX_SUMMARY))
     return shorten(sentence[0] if sentence else text, MAX_EXCERPT)
 
 
 def shorten(text: str, limit: int) -> str:
-    text = " ".join(_INVISIBLE.sub("", text).split())
+    text = " ".join((text if text.isprintable() else _INVISIBLE.sub("", text)).split())
     if len(text) <= limit:
         return text
     space = text.rfind(" ", limit // 2, limit)
     return text[: space if space > 0 else limit - 1].rstrip(",;:") + "…"
 
 
-def parse_time(iso: object) -> datetime | None:
-    try:
-        moment = datetime.fromisoformat(str(iso))
-        moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError):
-        return None
-    return moment if moment.year > 1970 else None  # the zero of a clock means that no date was set
-
-
-def _unescape(text: str) -> str:
-    """Only whole entities: html.unescape alone would make "R&D&notes" into "R&D¬es"."""
+def unescape(text: str) -> str:
+    """Decodes only whole entities: html.unescape alone would make "R&D&notes" into "R&D¬es"."""
     return _ENTITY.sub(
         lambda found: html.unescape(found[0]) if found[1] in html5 or "#" in found[1] else found[0], text
     )

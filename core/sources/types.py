@@ -1,14 +1,17 @@
 """What sources are and what they yield. Light to import."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
-from core.domain.links import domain_of
+from core.domain.links import domain_of, link_key
 from models.errors import UserError
 
 Kind = Literal["feed", "hn", "bluesky", "mastodon"]
 Cursor = dict[str, str]
+
+CLOCK_SLACK = timedelta(days=1)  # Feeds that give local time as UTC run up to 14 hours ahead.
+_RECENT = timedelta(days=31)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +43,7 @@ class Source:
 
     @property
     def label(self) -> str:
-        """How replies and logs name it."""
+        """Names the source in replies and logs, always with its true site."""
         site = self.site or self.host
         return self.title if self.title == site or self.title.endswith(f"@{site}") else f"{self.title} ({site})"
 
@@ -51,16 +54,31 @@ HACKER_NEWS = Source("hn", "hn", "Hacker News")
 @dataclass(frozen=True, slots=True)
 class Entry:
     headline: str
-    url: str
+    url: str  # empty for an item that has no page, such as a newsletter
     domain: str  # the publisher's, which behind an aggregator's redirect is not the link's
     summary: str = ""
     published_at: datetime | None = None  # in UTC, as the source tells it, so possibly in the future
     account: str = ""  # a Hacker News user, or "@handle" as `add` takes it
     reshared_from: str = ""
     item_id: str = ""
-    on_front_page: bool = False
     authors: tuple[str, ...] = ()  # the byline's names, in its order
     discussion: str = ""  # the link to the comments, or to the social post that shared it
+    part: str = ""  # which item it is, where its link is shared with others or missing
+    swapped_date: datetime | None = None  # the other way to read a date as ambiguous as 03/10
+    date_unreadable: bool = False
+
+    @property
+    def link_key(self) -> str:
+        """Is equal for entries that are one story by their link. A space sets the part off from the page's key."""
+        page = link_key(self.url)
+        return f"{page} {self.part}" if self.part else page
+
+    def date_as_of(self, now: datetime) -> datetime | None:
+        """Returns when it was published. An ambiguous date is read so that a recent item never seems old."""
+        if self.swapped_date is None or self.published_at is None:
+            return self.published_at
+        recent = [at for at in (self.published_at, self.swapped_date) if now - _RECENT < at <= now + CLOCK_SLACK]
+        return max(recent, default=self.published_at)
 
 
 @dataclass(frozen=True, slots=True)

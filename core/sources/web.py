@@ -24,7 +24,6 @@ MAX_RETRY_AFTER = 24 * 3600.0
 AT_ONCE = 64
 AT_ONCE_PER_HOST = 8
 
-_HEADERS = {"User-Agent": "Newsdesk/0.1 (a self-hosted feed reader)"}
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 _REDIRECTS = (301, 302, 303, 307, 308)
 _REFUSALS = {
@@ -60,7 +59,9 @@ class Web:
         resolver: AbstractResolver | None = None,
         services: Endpoints | None = None,
         deadline: float = 20.0,
+        contact: str = "",
     ) -> None:
+        self._contact = contact
         self.trusted = trusted
         self.services = services or Endpoints()
         self.deadline = deadline
@@ -69,12 +70,13 @@ class Web:
         self._host_slots: WeakValueDictionary[tuple[str | None, int | None], asyncio.Semaphore] = WeakValueDictionary()
 
     async def __aenter__(self) -> Self:
-        # No cookies, which would pass between desks, and no proxy, which would resolve names out of the guard's sight.
+        agent = "Newsdesk/0.1 (a self-hosted feed reader)"
+        # Cookies kept here would pass between desks, and a proxy would resolve names out of the guard's sight.
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(resolver=self._guard, limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),
-            headers=_HEADERS,
+            headers={"User-Agent": f"{agent} {self._contact}".strip()},
             max_field_size=65536,  # some news sites send a very long Content-Security-Policy
         )
         return self
@@ -87,7 +89,8 @@ class Web:
         self, url: str, validators: Mapping[str, str] | None = None, *, first: int | None = None, follow: bool = True
     ) -> Response:
         """Fetches `url`, or only its `first` bytes. With an earlier response's validators, the status may be 304."""
-        target = _parse(url)
+        asked = target = _parse(url)
+        jar = aiohttp.CookieJar(unsafe=True, quote_cookie=False)  # Cookies last for this one fetch.
         known = validators or {}
         headers = {question: known[name] for name, question in _VALIDATORS.items() if name in known}
         time_left, moved_to, permanent = self.deadline, None, True
@@ -97,13 +100,15 @@ class Web:
             # The host's slot comes first, so that the queue for a hung server holds none of the shared ones.
             async with host_slots, self._slots:
                 started = time.monotonic()
-                response = await self._request(target, headers, first, time_left)
+                response = await self._request(target, headers, jar, first, time_left)
                 time_left -= time.monotonic() - started
             if not response.location or not follow:
                 return replace(response, moved_to=moved_to)
             target = _redirected(target, response.location)
             permanent = permanent and response.status in (301, 308)
-            if permanent:
+            if target == asked:  # The detour only set a cookie.
+                moved_to = None
+            elif permanent:
                 moved_to = str(target)
         raise FetchError(f"{target.host} redirects without end. Check the address.")
 
@@ -115,17 +120,23 @@ class Web:
         except (ValueError, RecursionError):
             raise unexpected_reply(target.host or "") from None
 
-    async def _request(self, url: URL, headers: dict[str, str], first: int | None, time_left: float) -> Response:
+    async def _request(
+        self, url: URL, headers: dict[str, str], jar: aiohttp.CookieJar, first: int | None, time_left: float
+    ) -> Response:
         host = url.host
+        # Given as a header, a value goes back exactly as it came. aiohttp would put some in quotes.
+        cookies = "; ".join(f"{name}={cookie.coded_value}" for name, cookie in jar.filter_cookies(url).items())
+        sending = headers | {"Cookie": cookies} if cookies else headers
         try:
             async with (
                 asyncio.timeout(time_left),
-                self._session.get(url, headers=headers, allow_redirects=False) as reply,
+                self._session.get(url, headers=sending, allow_redirects=False) as reply,
             ):
                 if reply.status in _REDIRECTS and reply.headers.get("Location"):
+                    jar.update_cookies(reply.cookies, url)
                     return Response(str(url), reply.status, location=reply.headers["Location"])
                 if reply.status >= 300 and not (reply.status == 304 and headers):
-                    raise _refusal(reply)
+                    raise _refusal(reply, self._contact)
                 sent = {name: reply.headers.get(name, "") for name in _VALIDATORS}
                 validators = {name: value for name, value in sent.items() if value and value.isprintable()}
                 body = await _read(reply, first)
@@ -184,8 +195,10 @@ def _redirected(url: URL, location: str) -> URL:
     return target
 
 
-def _refusal(reply: aiohttp.ClientResponse) -> FetchError:
+def _refusal(reply: aiohttp.ClientResponse, contact: str) -> FetchError:
     cause = _REFUSALS.get(reply.status, f"answered with an error (HTTP {reply.status}). Try again later.")
+    if reply.status == 403 and not contact:
+        cause += " Some sites, such as the SEC's, want an email address, which the operator sets in NEWSDESK_CONTACT."
     wait = retry_after(reply.headers.get("Retry-After", ""), datetime.now(UTC))
     return FetchError(f"{reply.url.host} {cause}", wait, reply.status)
 

@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, Select, and_, func, or_, select
 
-from core.domain.links import link_key
 from core.domain.story import NO_VECTOR, Share, Story
 from core.sources.arrivals import Arrival
 from core.sources.health import ACCOUNT_KINDS, COLLEAGUES
@@ -42,7 +41,8 @@ class Headline(NamedTuple):
 
 def link_hash(key: str) -> int:
     """Returns what is indexed in place of the key, which may be longer than PostgreSQL can index."""
-    return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), signed=True)
+    page = key.partition(" ")[0] or key  # The stories that share a page are all found by its link.
+    return int.from_bytes(hashlib.blake2b(page.encode(), digest_size=8).digest(), signed=True)
 
 
 def add_shares(
@@ -244,6 +244,8 @@ def _content(arrival: Arrival, now: datetime, from_hacker_news: bool) -> dict[st
     # These are part of the content too, or one desk's feed could put them on another desk's card.
     extras = {"authors": "\n".join(entry.authors), "discussion": entry.discussion}
     parts = [*texts.values(), *(f"{name}={text}" for name, text in extras.items() if text)]
+    if entry.part:
+        parts.append(entry.part)
     fingerprint = hashlib.blake2b("\0".join(parts).encode(), digest_size=16).digest()
-    key = link_key(entry.url)
+    key = entry.link_key
     return texts | extras | {"fingerprint": fingerprint, "link_key": key, "link_hash": link_hash(key), "stored_at": now}

@@ -72,6 +72,8 @@ async def add(call: Call, text: str) -> Message:
     lines: list[Line] = [[f"Following {listed(added, 12)}." if added else "This desk follows that already."]]
     if interests:
         lines.append([f"Its interests to begin with: {listed(interests, 12)}."])
+    if resolved.passed_over:
+        lines.append([f"That page also offers {listed(resolved.passed_over)}. To follow one, add its own address."])
     lines += [[f"⚠️ {name} was not added: {cause}"] for name, cause in resolved.failed[:5]]
     if more := [name for name, _ in resolved.failed[5:]]:
         lines.append([f"⚠️ Nor could I read {listed(more, 20)}."])

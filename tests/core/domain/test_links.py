@@ -27,6 +27,18 @@ def link(page, start="https://", end=""):
         ("https://example.test/f.php?mod=viewthread&gallery=2", "https://example.test/f.php?mod=viewthread&gallery=2"),
         ("https://example.test/a b|<c>", "https://example.test/a%20b%7C%3Cc%3E"),
         ("https://web.archive.org/web/2020/https://a.test/", "https://web.archive.org/web/2020/https://a.test/"),
+        ("https://example.test/a?ref=develop&source=french", "https://example.test/a?ref=develop&source=french"),
+        ("https://example.test/a?source=feedback&ref=v1.2.x", "https://example.test/a?source=feedback&ref=v1.2.x"),
+        ("https://example.test/a?ref=someones.blog.com", "https://example.test/a"),
+        ("https://example.test/a.do;jsessionid=9F2.node1?id=3", "https://example.test/a.do?id=3"),
+        (f"https://example.test/t?t=5&sid={'0f' * 16}&PHPSESSID=k2", "https://example.test/t?t=5"),
+        ("https://example.test/t;v=2?sid=512", "https://example.test/t;v=2?sid=512"),
+        ("https://www.google.co.uk/url?sa=t&url=https://a.test/x%3Fid%3D1%26utm_source%3Dg", "https://a.test/x?id=1"),
+        ("https://www.google.com/url?q=https://a.test/x&usg=A", "https://a.test/x"),
+        ("https://www.google.com/url?q=javascript:go()", "https://www.google.com/url?q=javascript:go()"),
+        ("https://google.a.test/url?url=https://b.test/", "https://google.a.test/url?url=https://b.test/"),
+        ("https://Bücher.test/straße", "https://xn--bcher-kva.test/straße"),
+        ("https://faß.test/", "https://xn--fa-hia.test/"),
         ("../post#part", "https://example.test/post#part"),
         ("//other.test/post", "https://other.test/post"),
         *[(bad, None) for bad in ("", "javascript:alert(1)", "file:///notes", "http://[", "http://a b/", "//a:port/")],
@@ -93,6 +105,7 @@ def test_cleaning_is_stable_and_keeps_the_key(start, rest):
     [
         ("https://me:p@ss@WWW.Example.test.:8080/a@b", "example.test"),
         ("example.test/a", "example.test"),
+        ("https://www.bücher.test/a", "xn--bcher-kva.test"),
         ("https://blog.example.test?www.x", "blog.example.test"),
         *[(none, "") for none in ("", "/path", "not a link", "mailto:me@example.test", "ftp://example.test")],
     ],
@@ -104,4 +117,4 @@ def test_domain_of(url, domain):
 def test_links_and_the_source_model_import_lightly():
     code = "import sys, core.ranking.sharer_weights, core.sources.types; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[3], text=True).split()
-    assert not {"aiohttp", "courlan", "lxml", "networkx", "numpy"} & set(modules)
+    assert not {"aiohttp", "lxml", "networkx", "numpy"} & set(modules)

@@ -135,3 +135,24 @@ async def test_recorded_replies(site, web, corpus):
     assert found
     assert all(entry.headline and entry.published_at for entry in found)
     assert [entry.url for entry in found if any(part in entry.url for part in ("/tags/", "/media/", "/@"))] == []
+
+
+@pytest.mark.parametrize("label", ["!hide", "!warn", "porn", "sexual", "nudity", "graphic-media"])
+async def test_what_bluesky_hides_is_skipped(site, web, label):
+    labelled, self_labelled, withdrawn, quoting = (skeet(n, card=f"https://a.test/{n}") for n in range(4))
+    labelled["post"]["labels"] = [{"val": label}]
+    self_labelled["post"]["record"]["labels"] = {"values": [{"val": label}]}
+    withdrawn["post"]["labels"] = [{"val": label}, {"val": label, "neg": True}]
+    quoted = {"author": profile("q.test"), "value": skeet(0, link="https://a.test/q")["post"]["record"]}
+    quoting["post"]["embed"] = {"record": quoted | {"labels": [{"val": label}]}}
+    reposted = skeet(5, "other.test", card="https://a.test/5", labels=[{"val": label}])
+    site.serve(FEED, {"feed": [labelled, self_labelled, withdrawn, quoting, reposted]})
+    [entry] = (await poll(web, BLUESKY, {})).entries
+    assert (entry.url, entry.discussion) == ("https://a.test/2", "https://bsky.app/profile/did:plc:desk.test/post/2")
+
+
+async def test_what_mastodon_marks_sensitive_is_skipped(site, web):
+    plain = toot(1, url="https://m.test/@desk/1")
+    site.serve(STATUSES, [toot(3, sensitive=True), toot(2, reblog=toot(0, sensitive=True)), plain])
+    [entry] = (await poll(web, MASTODON, {"server": "m.test", "id": "7"})).entries
+    assert (entry.item_id, entry.discussion) == ("1", "https://m.test/@desk/1")

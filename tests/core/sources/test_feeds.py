@@ -1,5 +1,6 @@
 import json
 import re
+import sys
 from datetime import UTC, datetime
 
 import pytest
@@ -68,6 +69,8 @@ def test_each_format(text):
         ("AT&T caf&eacute;&nbsp;R&D&notes", "AT&T café R&D&notes"),
         ("<![CDATA[A <em>very <b>big</b></em> deal &amp; more]]>", "A very big deal & more"),
         ("A <em>big</em> deal", "A big deal"),
+        ('<a href="/x" hreflang="en">Linked</a>', "Linked"),
+        ('An <span class="x">unclosed tag', "An unclosed tag"),
         ("Vec&lt;T&gt; and the &lt;b&gt; tag, &lt;!channel&gt;", "Vec<T> and the <b> tag, <!channel>"),
         ("Vec<T> when 1 < 2", "Vec<T> when 1 < 2"),
         ("Bell\x07 and \u202ereversal", "Bell and reversal"),
@@ -141,7 +144,7 @@ def test_one_bad_item_never_costs_the_rest(bad):
 @given(st.lists(st.sampled_from(["<", ">", "&", "]]>", "<![CDATA[", "</title>", "<a:b>", "<?", '"', "x", "\0", "<p>"])))
 def test_no_damage_inside_an_item_reaches_its_neighbours(damage):
     found = entries(channel(f"{GOOD.format(1)}<item><title>{''.join(damage)}</title></item>{GOOD.format(2)}"))
-    assert [entry.headline for entry in found] == ["Q&A 1", "Q&A 2"]
+    assert [entry.headline for entry in found if entry.url] == ["Q&A 1", "Q&A 2"]
 
 
 def test_one_bad_json_item_never_costs_the_rest():
@@ -152,6 +155,34 @@ def test_one_bad_json_item_never_costs_the_rest():
 
 def test_a_download_cut_short_yields_no_half_link():
     assert [entry.headline for entry in entries(channel(GOOD.format(1) + GOOD.format(2))[:-40])] == ["Q&A 1"]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        "<title>T</title><description><p>one<br>two</description><link>https://a.test/1</link>",
+        "<title>T<link>https://a.test/1</link>",
+        "<title>T&#0;&#xD800;</title><x:title>Other</x:title><link>https://a.test/1</link>",
+    ],
+)
+def test_a_damaged_item_keeps_its_title_and_link(fields):
+    assert [(entry.headline, entry.url) for entry in entries(channel(f"<item>{fields}</item>"))] == [
+        ("T", "https://a.test/1")
+    ]
+
+
+@pytest.mark.parametrize("tag", ["<b>", "&lt;i>", "<b><i></b>"])
+def test_unclosed_tags_in_a_title_cost_steps_in_proportion_to_their_number(tag):
+    def calls(tags):
+        events = []
+        sys.setprofile(lambda *_: events.append(1))
+        try:
+            assert item(f"<title>{tag * tags}Word</title>").url
+        finally:
+            sys.setprofile(None)
+        return len(events)
+
+    assert calls(200) < 2.2 * calls(100)
 
 
 def test_a_very_long_feed_is_cut_at_the_limit():
@@ -226,7 +257,7 @@ async def test_text_is_decoded_as_declared(site, web, encoding, declared, conten
         ('{"items": []}', "JSON of another kind"),
         ('{"version": ', "damaged JSON"),
         ("<rss><chan", "damaged XML"),
-        (channel("<item><title>T</title></item>"), "no web links"),
+        (channel("<item><guid>1</guid></item>"), "no title, text or link"),
     ],
 )
 def test_what_is_no_feed_is_refused_with_its_cause(text, cause):
@@ -274,3 +305,97 @@ def test_every_real_opml_file_is_read_whole(corpus):
         text = path.read_text(encoding="utf-8")
         links = {link.replace("&amp;", "&") for link in re.findall(r'xmlUrl="([^"]*)"', text)}
         assert {link for _, link in parse_opml(text)} == links, path.name
+
+
+NAMESPACES = (
+    'xmlns:atom="http://www.w3.org/2005/Atom" xmlns:dc="http://purl.org/dc/elements/1.1/" '
+    'xmlns:media="http://search.yahoo.com/mrss/" xmlns:itunes="http://www.itunes.com/dtds/podcast-1.0.dtd"'
+)
+OWN = "<title>Own</title><link>https://a.test/1</link>"
+OTHERS = (
+    "<media:title>Photo</media:title><dc:title>Record</dc:title><itunes:title>Episode</itunes:title>"
+    '<atom:link href="https://a.test/atom"/><link xmlns="urn:other">https://a.test/other</link>'
+    "<image><title>Logo</title><link>https://a.test/logo</link></image>"
+)
+RDF = 'xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"'
+ENTRY = '<title>Own</title><link href="https://a.test/1"/>'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        channel(f"<item {NAMESPACES}>{OTHERS}{OWN}</item>"),
+        channel(f"<item {NAMESPACES}>{OWN}{OTHERS}</item>"),
+        channel(f"<item>{OTHERS}{OWN}</item>"),
+        channel(f'<item {NAMESPACES}><dc:title>Own</dc:title><atom:link href="https://a.test/1"/></item>'),
+        channel(f"<item>{ENTRY}</item>"),
+        atom(f'<entry><link type="application/pdf" href="/1.pdf"/><link rel="self" href="/1.xml"/>{ENTRY}</entry>'),
+        atom(f'<entry><source><title>Elsewhere</title><link href="https://b.test/"/></source>{ENTRY}</entry>'),
+        atom(f"<entry>{OWN}</entry>"),
+        f"<feed><entry>{ENTRY}</entry></feed>",
+        f'<feed version="0.3" xmlns="http://purl.org/atom/ns#"><entry>{ENTRY}</entry></feed>',
+        '<a:feed xmlns:a="http://www.w3.org/2005/Atom"><a:entry><a:title>Own</a:title>'
+        '<a:link href="https://a.test/1"/></a:entry></a:feed>',
+        f'<rss version="0.91"><channel><title>Wire</title></channel><item>{OWN}</item></rss>',
+        f'<rss xmlns="http://backend.userland.com/rss2"><channel><item>{OWN}</item></channel></rss>',
+        f'<rdf:RDF {RDF} xmlns="http://my.netscape.com/rdf/simple/0.9/"><channel/><item>{OWN}</item></rdf:RDF>',
+        f'<rdf:RDF {RDF}><channel/><item rdf:about="https://a.test/1"><title>Own</title></item></rdf:RDF>',
+        f'<Channel xmlns="http://purl.org/net/rss1.1#"><items><item>{OWN}</item></items></Channel>',
+        "<RSS><CHANNEL><ITEM><TITLE>Own</TITLE><LINK>https://a.test/1</LINK></ITEM></CHANNEL></RSS>",
+        '<CHANNEL><ITEM HREF="https://a.test/1"><TITLE>Own</TITLE></ITEM></CHANNEL>',
+        f"<b>Warning</b>: headers already sent\n{channel(f'<item>{OWN}</item>')}<p>Cached",
+    ],
+    ids=lambda text: str(len(text)),
+)
+def test_an_items_own_title_and_page_are_found_in_any_dialect(text):
+    assert [(entry.headline, entry.url) for entry in entries(text)] == [("Own", "https://a.test/1")]
+
+
+@pytest.mark.parametrize(
+    ("fields", "authors"),
+    [
+        ("<dc:creator>Ann Lee, Bo Chan, Jr., and Cy Diaz</dc:creator>", ("Ann Lee", "Bo Chan, Jr.", "Cy Diaz")),
+        ("<dc:creator>Lee, Ann</dc:creator><dc:creator>Chan, Bo</dc:creator>", ("Lee, Ann", "Chan, Bo")),
+        ("<dc:creator>Lee, A., Chan, B. C., D. Diaz</dc:creator>", ("Lee, A.", "Chan, B. C.", "D. Diaz")),
+        ("<author>ann@a.test (Ann Lee)</author><dc:creator>By Ann Lee</dc:creator>", ("Ann Lee",)),
+        ("<author><name>Ann Lee</name><uri>https://a.test/ann</uri></author>", ("Ann Lee",)),
+        ("<author>ann@a.test</author><dc:creator>admin</dc:creator>", ()),
+    ],
+)
+def test_authors(fields, authors):
+    assert item(fields).authors == authors
+
+
+@pytest.mark.parametrize(
+    ("comments", "discussion"),
+    [("https://forum.test/s/1", "https://forum.test/s/1"), ("https://a.test/a-post#respond", ""), ("12", "")],
+)
+def test_the_discussion_is_a_page_of_its_own(comments, discussion):
+    assert item(f"<comments>{comments}</comments>").discussion == discussion
+
+
+def test_arxivs_revisions_are_skipped_and_its_prefix_is_dropped():
+    papers = "".join(
+        f"<item><title>{kind}</title><link>https://arxiv.org/abs/2401.0000{n}</link>"
+        f"<description>arXiv:2401.0000{n}v1 Announce Type: {kind} \nAbstract: We show it.</description></item>"
+        for n, kind in enumerate(["replace", "replace-cross", "new", "cross"])
+    )
+    found = [(entry.headline, entry.summary) for entry in entries(channel(papers))]
+    assert found == [("new", "We show it."), ("cross", "We show it.")]
+    assert entries(channel(papers[: papers.index("</item>") + 7])) == ()
+
+
+def test_a_filing_is_named_with_its_company_once():
+    filings = [("10-Q - Quarterly report", "https://a.test/1"), ("4 - Acme Inc (Issuer)", "https://a.test/2")]
+    found = [entry.headline for entry in entries(rss(filings, "ACME INC  (0000000042)"))]
+    assert found == ["ACME INC: 10-Q - Quarterly report", "4 - Acme Inc (Issuer)"]
+
+
+def test_an_item_listed_twice_is_one_and_a_forums_two_submissions_keep_the_pages_key():
+    twice = "".join(f"<item>{OWN}<guid>https://a.test/1#{n}</guid></item>" for n in range(2))
+    assert [entry.link_key for entry in entries(channel(twice))] == ["a.test/1"]
+    submitted = "".join(
+        f"<item><title>Take {n}</title><link>https://a.test/1</link><comments>https://f.test/{n}</comments></item>"
+        for n in range(2)
+    )
+    assert [entry.link_key for entry in entries(channel(submitted))] == ["a.test/1"] * 2

@@ -29,12 +29,14 @@ def serve(site, top, new, items=None):
 async def test_a_story_is_fetched_when_new_and_once_more_on_the_front_page(site, web):
     serve(site, top=[1], new=[2])
     first = await poll(web, HACKER_NEWS, {})
-    assert first.entries[1] == Entry("Story 2", "https://a.test/2", "a.test", "", NOW, "poster", item_id="2")
+    comments = "https://news.ycombinator.com/item?id=2"
+    expected = Entry("Story 2", "https://a.test/2", "a.test", "", NOW, "poster", item_id="2", discussion=comments)
+    assert first.entries[1] == expected
     assert (first.front_page, first.new_ids) == ({"1"}, {"2"})
 
     serve(site, top=[2, 1], new=[3, 2])
     second = await poll(web, HACKER_NEWS, first.cursor)
-    assert [(entry.item_id, entry.on_front_page) for entry in second.entries] == [("2", True), ("3", False)]
+    assert [entry.item_id for entry in second.entries] == ["2", "3"]
     assert (second.front_page, second.new_ids) == ({"1", "2"}, {"3"})
 
     assert (await poll(web, HACKER_NEWS, second.cursor)).entries == ()

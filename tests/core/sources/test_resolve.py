@@ -118,3 +118,41 @@ async def test_a_pack_brings_its_interests_even_offline(web, name):
     assert resolved.interests
     assert len(resolved.failed) == len(packs()[name].sources) >= 5
     assert all(feed_source(source.address).address == source.address for source in packs()[name].sources)
+
+
+@pytest.mark.parametrize("reply", [("", 429), ("", 403), ("<html>Blocked", 200)])
+async def test_a_subreddit_that_fails_names_reddits_limits(site, web, reply):
+    site.serve("/reddit/r/rust/.rss", *reply)
+    with pytest.raises(UserError, match="one feed request a minute"):
+        await resolve(web, "r/rust")
+
+
+def test_no_pack_depends_on_a_host_that_turns_servers_away():
+    hosts = {source.host for pack in packs().values() for source in pack.sources}
+    assert not [host for host in hosts if host.endswith(("reddit.com", "substack.com"))]
+
+
+@pytest.mark.parametrize(
+    ("page", "own_feed", "chosen", "other"),
+    [
+        ("/topics/energy/", "/topics/energy/feed/", "Energy", "Everything"),
+        ("/energy", "/feeds/energy.xml", "Energy", "Everything"),
+        ("/energy/index.html", "/feeds/7.xml", "Energy", "Everything"),
+        ("/?cat=7", "/rss?cat=7", "Energy", "Everything"),
+        ("/", "/energy/feed/", "Everything", "Energy"),
+    ],
+)
+async def test_a_sections_page_gives_its_own_feed_and_names_the_other(site, web, page, own_feed, chosen, other):
+    feeds = {
+        "/all": "Everything",
+        "/all.atom": "Everything",
+        f"{page.partition('?')[0]}c": "Comments",
+        own_feed: "Energy",
+    }
+    for path, title in feeds.items():
+        site.serve(path.partition("?")[0], rss([("T", "https://a.test/t")], title))
+    links = "".join(f'<link type="application/rss+xml" title="{title}" href="{path}">' for path, title in feeds.items())
+    site.serve(page.partition("?")[0], f"<html>{links}")
+    resolved = await resolve(web, f"http://news.test{page}")
+    assert [source.title for source, _ in resolved.sources] == [chosen]
+    assert resolved.passed_over == (f"{other} (news.test)",)

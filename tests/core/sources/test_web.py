@@ -26,7 +26,30 @@ async def test_an_unchanged_feed_is_not_sent_again(site, web):
     first = await poll(web, source, {})
     second = await poll(web, source, first.cursor)
     assert (len(first.entries), first.unchanged) == (1, False)
-    assert (second.entries, second.unchanged, second.cursor) == ((), True, first.cursor)
+    assert (second.entries, second.unchanged, second.cursor["ETag"]) == ((), True, sent["ETag"])
+
+
+async def test_a_cookie_lasts_for_one_fetch_and_stays_on_its_site(site, web):
+    def gate(request):
+        return FEED if request.headers["Cookie"] == "seen=a/b" else Reply(status=301, headers={"Location": "/welcome"})
+
+    site.serve("/feed", gate)
+    site.serve("/welcome", "", 301, {"Location": "/feed", "Set-Cookie": "seen=a/b; Path=/"})
+    for _ in range(2):
+        response = await web.get("http://news.test/feed")
+        assert (response.text(), response.moved_to) == (FEED, None)
+    assert site.hits("/welcome") == 2
+    site.serve("/away", "", 302, {"Location": site.serve("/other", FEED), "Set-Cookie": "seen=1; Path=/"})
+    await web.get("http://news.test/away")
+    assert site.requests[-1].headers["Cookie"] is None
+
+
+async def test_a_server_that_wants_a_contact_gets_the_operators(site, web):
+    url = site.serve("/", lambda request: FEED if "ops@firm.test" in request.headers["User-Agent"] else Reply("", 403))
+    with pytest.raises(FetchError, match="NEWSDESK_CONTACT"):
+        await web.get(url)
+    async with site.web(contact="ops@firm.test") as introduced:
+        assert (await introduced.get(url)).text() == FEED
 
 
 @pytest.mark.parametrize(
