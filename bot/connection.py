@@ -1,4 +1,4 @@
-"""What staying connected takes on any platform."""
+"""Keeps an adapter connected, on any platform."""
 
 import asyncio
 import logging
@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 import aiohttp
 
+from core.domain.backoff import back_off
 from core.domain.chat import ChatError, Listener, NotSent, OutcomeUnknown
 from models.errors import UserError
 
@@ -27,19 +28,22 @@ def network_failure(service: str, error: Exception) -> ChatError:
 
 
 class Backoff:
+    """Waits longer after each failure to connect."""
+
     def __init__(self) -> None:
-        self._delay = FIRST_DELAY
+        self._failures = 0
 
     async def wait(self, error: ChatError) -> None:
-        asked = error.retry_after if isinstance(error, NotSent) else None
-        delay = max(self._delay, asked or 0)
+        self._failures += 1
+        delay = back_off(self._failures, FIRST_DELAY, LONGEST_DELAY)
+        if isinstance(error, NotSent) and error.retry_after:
+            delay = max(delay, error.retry_after)
         log.warning("%s Trying again in %.0f s.", error, delay)
-        self._delay = min(2 * self._delay, LONGEST_DELAY)
         await asyncio.sleep(delay)
 
 
 class Lifetime:
-    """An adapter's run: the work that it has in hand, and its end when the token dies."""
+    """Tracks the work that an adapter has in hand, and ends its run when the token dies."""
 
     def __init__(self, platform: str, listener: Listener) -> None:
         self._platform = platform
@@ -52,7 +56,7 @@ class Lifetime:
         self.adopt(asyncio.create_task(work))
 
     def adopt(self, task: asyncio.Task[None] | None) -> None:
-        """The task gets a moment to finish when the run ends."""
+        """Gives a task a moment to finish when the run ends."""
         if task:
             self._tasks.add(task)
             task.add_done_callback(self._finished)

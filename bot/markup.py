@@ -1,9 +1,11 @@
 """Fits lines of spans into a platform's limits. Text is cut before it is escaped, so no entity or link is broken."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from urllib.parse import quote
+
+from yarl import URL
 
 from core.domain.chat import Bold, ChannelName, Code, Command, Line, Link, MemberName, Span
 
@@ -11,15 +13,17 @@ Render = Callable[[Span], str]
 
 ZERO_WIDTH_SPACE = "\u200b"
 CUT_NOTICE = "\n… (cut to fit)"
-LONGEST_URL = 1800  # leaves room for a label in Discord's 2,000 characters
+ELLIPSIS = "…"
+SHORTEST_LINE = 80  # Cut to less than this, a line would say nothing.
+LONGEST_URL = 1800  # This leaves room for a label in Discord's 2,000 characters.
 
 # A line break would let a stranger forge a line of the bot's, and a direction override would reverse the text after it.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
-_WEB_ADDRESS = re.compile(r"https?://[^/?#\s]", re.IGNORECASE)
+_ORIGIN = re.compile(r"https?://[^/?#\s]+", re.IGNORECASE)
 
 
 def size(text: str) -> int:
-    """In UTF-16 units, the stricter of the ways in which a platform may count."""
+    """Counts UTF-16 units, the stricter of the ways in which a platform may count."""
     return len(text.encode("utf-16-le")) // 2
 
 
@@ -28,9 +32,15 @@ def one_line(text: str) -> str:
 
 
 def safe_url(url: str) -> str | None:
-    """The address with nothing in it that ends a link on either platform; None if it cannot be linked."""
-    if not _WEB_ADDRESS.match(url):
+    """Returns the address with nothing in it that ends a link on either platform, or None if it cannot be linked."""
+    origin = _ORIGIN.match(url)
+    if not origin:
         return None
+    if not origin[0].isascii():
+        try:
+            url = str(URL(origin[0])) + url[origin.end() :]  # A host takes IDNA, and not percent signs.
+        except (ValueError, IndexError):  # yarl raises the second for some stray brackets.
+            return None
     quoted = quote(url, safe="%/:?#@!$&'+,;=", errors="replace")
     return quoted if len(quoted) + 4 * quoted.count("&") <= LONGEST_URL else None
 
@@ -68,7 +78,7 @@ def spell_out(lines: Iterable[Line], prefix: str = "", names: Mapping[str, str] 
 
 
 def shorten(text: str, escape: Callable[[str], str], limit: int) -> str:
-    """The escaped text, or as much of its start as fits with an ellipsis."""
+    """Returns the escaped text, or as much of its start as fits with an ellipsis."""
     kept = one_line(text[: limit + 1])
     if len(text) <= limit and size(escape(kept)) <= limit:
         return escape(kept)
@@ -78,7 +88,7 @@ def shorten(text: str, escape: Callable[[str], str], limit: int) -> str:
 
 
 def paginate(lines: Iterable[Line], render: Render, limit: int, most: int) -> list[str]:
-    """At most `most` pages of at most `limit` each. Pages end between lines where they can; a cut says so."""
+    """Returns at most `most` pages of at most `limit` each. Pages end between lines where they can; a cut says so."""
     room = limit - size(CUT_NOTICE)
     pages = [""]
     for row in (row for line in lines for row in _rows(line, render, room)):
@@ -94,6 +104,36 @@ def paginate(lines: Iterable[Line], render: Render, limit: int, most: int) -> li
             break
     # Both platforms refuse an empty message.
     return pages if pages[0].strip() else ["…"]
+
+
+def fit(lines: Sequence[Line], render: Render, limit: int) -> str:
+    """Returns the lines as one text within `limit`. Short lines stay whole, and long ones share the room left."""
+    lines = [[_with_text(span, one_line(text_of(span))) for span in line] for line in lines[: limit // SHORTEST_LINE]]
+    sizes = [_rendered_size(line, render) for line in lines]
+    room = limit - len(lines)  # Each line may end in a line break.
+    rows = {}
+    for done, number in enumerate(sorted(range(len(lines)), key=sizes.__getitem__)):
+        rows[number] = _trimmed(lines[number], render, room // (len(lines) - done))
+        room -= size(rows[number])
+    text = "\n".join(rows[number] for number in range(len(lines)))
+    return text if text.strip() else ELLIPSIS
+
+
+def _trimmed(line: Line, render: Render, room: int) -> str:
+    """Drops a line's links whole, the last first, so that the words after them stay. Then it cuts the words."""
+    spans = list(line)
+    links = [number for number, span in enumerate(spans) if isinstance(span, Link)]
+    ending = spans[links[-1] + 1 :] if links else []
+    while links and _rendered_size(spans, render) > room:
+        spans = [*line[: links.pop()], ELLIPSIS, *ending]
+    if _rendered_size(spans, render) <= room:
+        return "".join(map(render, spans))
+    words = "".join(text_of(span) for span in spans)
+    return shorten(words, render, room)
+
+
+def _rendered_size(line: Line, render: Render) -> int:
+    return sum(size(render(span)) for span in line)
 
 
 def _rows(line: Line, render: Render, room: int) -> Iterator[str]:

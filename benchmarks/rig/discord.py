@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from aiohttp import web
+from discord.utils import time_snowflake
 
 from benchmarks.rig.clock import Clock
 from benchmarks.rig.platforms import Seen
@@ -42,6 +43,7 @@ class Discord(DiscordServer):
         self.rate_limited = 0
         self._seen: list[Seen] = []
         self._reactions: dict[str, dict[str, set[str]]] = {}
+        self._posted: dict[str, dict[str, Any]] = {}  # what each message adds to `_message`
         self._nonces: dict[str, tuple[str, float]] = {}
         self._windows: dict[object, tuple[float, int]] = {}
         self._exchanges: dict[str, Exchange] = {}
@@ -79,6 +81,8 @@ class Discord(DiscordServer):
         users ^= {str(member)}
         event = {"user_id": str(member), "message_id": message.id, "emoji": {"id": None, "name": emoji}, "type": 0}
         event |= {"channel_id": message.channel, "guild_id": self.places[message.channel].workspace}
+        if str(member) in users:
+            event["message_author_id"] = BOT
         for socket in list(self.sockets):  # Every session of a bot hears every event.
             with suppress(ConnectionError):
                 kind = "MESSAGE_REACTION_ADD" if str(member) in users else "MESSAGE_REACTION_REMOVE"
@@ -113,6 +117,7 @@ class Discord(DiscordServer):
         return [
             *super().routes(),
             web.put("/channels/{channel}/messages/{message}/reactions/{emoji}/@me", self._add_reaction),
+            web.get("/channels/{channel}/messages", self._history),
             web.post("/users/@me/channels", self._direct_channel),
             web.post("/interactions/{id}/{token}/callback", self._acknowledge),
             web.patch("/webhooks/{id}/{token}/messages/@original", self._answer),
@@ -169,7 +174,8 @@ class Discord(DiscordServer):
         body, channel = await request.json(), request.match_info["channel"]
         message_id, since = self._nonces.get(body["nonce"], ("", 0.0))
         if self.clock.time() - since > NONCE_SECONDS:
-            message_id = str(next(self._ids))
+            message_id = str(time_snowflake(self.clock.now()) + next(self._ids) % 2**22)
+            self._posted[message_id] = {"channel_id": channel, "embeds": body.get("embeds") or []}
             self._nonces[body["nonce"]] = (message_id, self.clock.time())
             self._reactions[message_id] = defaultdict(set)
             embeds = body.get("embeds")
@@ -177,6 +183,12 @@ class Discord(DiscordServer):
             if channel != DIRECT:
                 self._seen.append(Seen(channel, message_id, subject, bool(embeds), time.monotonic()))
         return reply(self._message(message_id))
+
+    async def _history(self, request: web.Request) -> web.Response:
+        channel, after = request.match_info["channel"], int(request.query["after"])
+        here = [key for key, fields in self._posted.items() if fields["channel_id"] == channel and int(key) > after]
+        page = sorted(here, key=int)[: int(request.query["limit"])]
+        return reply([self._message(key) | self._posted[key] for key in reversed(page)])
 
     async def _add_reaction(self, request: web.Request) -> web.Response:
         self._reactions[request.match_info["message"]][request.match_info["emoji"]].add(BOT)
@@ -192,7 +204,7 @@ class Discord(DiscordServer):
             for emoji, users in self._reactions[message_id].items()
             if users
         ]
-        return reply(self._message(message_id) | {"reactions": reactions})
+        return reply(self._message(message_id) | self._posted[message_id] | {"reactions": reactions})
 
     async def _reactors(self, request: web.Request) -> web.Response:
         members = self._reactions[request.match_info["message"]][request.match_info["emoji"]]

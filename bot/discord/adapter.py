@@ -56,7 +56,7 @@ class DiscordChat:
 
     @property
     def online(self) -> bool:
-        return self.client.online and not self.client.is_closed()
+        return self.client.online
 
     async def run(self) -> None:
         if not self._token:
@@ -98,7 +98,7 @@ class DiscordChat:
 
         with self._calling(place):
             if thread and await self._open_thread(place, thread):
-                with suppress(discord.Forbidden):  # a story in the channel is better than no story
+                with suppress(discord.Forbidden):  # A story in the channel is better than no story.
                     return await send(thread)
             return await send(place.channel)
 
@@ -142,7 +142,7 @@ class DiscordChat:
                 await channel.send(page, suppress_embeds=True)
 
     async def _stay_connected(self, token: str) -> None:
-        """discord.py mends a connection once made. This covers the first one, and closes that it gives up on."""
+        """Makes the first connection, and another whenever discord.py gives up on mending one."""
         backoff = Backoff()
         while True:
             started = time.monotonic()
@@ -156,18 +156,14 @@ class DiscordChat:
                     return self._lifetime.revoke(str(fault))
                 if isinstance(fault, Refused):
                     raise UserError(f"The bot could not start on Discord: {error}. Run `newsdesk doctor`.") from None
-            except AttributeError:
-                # How discord.py 2.7 fails when the gateway cannot be reached for the first time.
-                if self.client.ws is not None:
-                    raise
-            self.client = Gateway(self._listener, self._commands)  # a closed client cannot start again
+            self.client = Gateway(self._listener, self._commands)  # A closed client cannot start again.
             if time.monotonic() - started > LONGEST_DELAY:
                 backoff = Backoff()
             await backoff.wait(fault)
 
     @contextmanager
     def _calling(self, place: Place | None = None) -> Iterator[None]:
-        if not self.client.is_ready():
+        if not self.client.usable:
             raise NotSent("The bot is not connected to Discord.")
         if place and self._guild(place).unavailable:
             raise NotSent("This Discord server is having an outage.")
@@ -209,8 +205,8 @@ class DiscordChat:
         return message.author == self.client.user and titles_and_links == [(expected.title, expected.url)]
 
     async def _open_thread(self, place: Place, header: str) -> bool:
-        """False where there can be none: the header is gone, a permission is missing, or the desk is in a thread."""
-        if self._guild(place).get_thread(int(header)):  # a thread has the id of the message that it hangs from
+        """Opens the header's thread. Returns False if the header is gone, or this channel allows the bot no thread."""
+        if self._guild(place).get_thread(int(header)):  # A thread has the id of the message that it hangs from.
             return True
         try:
             await self._channel(place, place.channel).get_partial_message(int(header)).create_thread(name="Stories")
@@ -219,14 +215,14 @@ class DiscordChat:
             if failures.is_dead_token(error) or isinstance(fault, NotSent):
                 raise
             if not isinstance(fault, Refused):
-                raise NotSent(str(fault)) from None  # whatever became of the thread, the story was not sent
+                raise NotSent(str(fault)) from None  # Whatever became of the thread, the story was not sent.
             return isinstance(error, discord.HTTPException) and error.code == failures.THREAD_EXISTS
         return True
 
     async def _on_message(
         self, place: Place, message_id: str, thread: str | None, act: Callable[[discord.PartialMessage], Awaitable[T]]
     ) -> T:
-        """A story meant for a thread may have gone to the channel."""
+        """Acts on a message in the thread, or else in the channel, where a story goes when it cannot have a thread."""
         if thread:
             with suppress(discord.NotFound):
                 return await act(self._channel(place, thread).get_partial_message(int(message_id)))

@@ -1,4 +1,4 @@
-"""discord.py's exceptions, as causes and fixes."""
+"""Turns discord.py's exceptions into causes and fixes."""
 
 import discord
 

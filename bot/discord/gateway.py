@@ -1,10 +1,12 @@
 """Passes Discord's events on to the product."""
 
+import asyncio
 import logging
 from datetime import UTC, datetime
 
 import discord
 from discord import app_commands
+from yarl import URL
 
 from bot.discord.commands import Commands
 from bot.discord.pacing import Pacer
@@ -22,33 +24,77 @@ discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
 ReactionEvent = discord.RawReactionActionEvent | discord.RawReactionClearEvent | discord.RawReactionClearEmojiEvent
 
 
-class Gateway(discord.Client):
+class Gateway(discord.AutoShardedClient):
+    """Opens as many connections as Discord asks for, which is more than one from 2,500 servers on."""
+
     def __init__(self, listener: Listener, commands: Commands) -> None:
         super().__init__(
             intents=discord.Intents(guilds=True, guild_reactions=True),
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
             guild_ready_timeout=SERVER_LIST_WAIT,
-            max_ratelimit_timeout=30,  # a longer wait is the outbox's to schedule
+            max_ratelimit_timeout=30,  # A longer wait is the outbox's to schedule.
             http_trace=Pacer().as_trace(),
         )
         self._listener = listener
-        self.online = False
+        self._announced = False
+        self._shards_launched: set[int] = set()
+        self._shards_down: set[int] = set()
+        self._last_sessions_guilds: dict[int | None, list[discord.Guild]] = {}
         self.tree = app_commands.CommandTree(self)
         commands.register(self.tree)
 
     async def setup_hook(self) -> None:
         await self.tree.sync()
 
-    async def on_disconnect(self) -> None:
-        self.online = False
+    @property
+    def usable(self) -> bool:
+        return self.is_ready() and not self.is_closed()
 
-    async def on_resumed(self) -> None:
-        self.online = True
+    @property
+    def online(self) -> bool:
+        return self.usable and not self._shards_down
+
+    async def connect(self, *, reconnect: bool = True) -> None:
+        # A shard that is reconnecting swallows a cancellation, and carries on unless the client is closed first.
+        connecting = asyncio.create_task(super().connect(reconnect=reconnect))
+        try:
+            await asyncio.shield(connecting)
+        finally:
+            await self.close()
+            connecting.cancel()
+            await asyncio.gather(connecting, return_exceptions=True)
+
+    async def launch_shard(self, gateway: URL, shard_id: int, *, initial: bool = False) -> None:
+        # discord.py would retry by recursion every five seconds for ever. The adapter backs off instead.
+        if shard_id in self._shards_launched:
+            raise discord.GatewayNotFound
+        self._shards_launched.add(shard_id)
+        await super().launch_shard(gateway, shard_id, initial=initial)
+
+    async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
+        self._last_sessions_guilds[shard_id] = [guild for guild in self.guilds if guild.shard_id == shard_id]
+        await super().before_identify_hook(shard_id, initial=initial)
+
+    async def on_shard_disconnect(self, shard_id: int) -> None:
+        self._shards_down.add(shard_id)
+
+    async def on_shard_resumed(self, shard_id: int) -> None:
+        self._shards_down.discard(shard_id)
+
+    async def on_shard_ready(self, shard_id: int) -> None:
+        """Announces a fresh session. Unlike `on_ready`, this is called when just one shard has had to start again."""
+        self._shards_down.discard(shard_id)
+        # A session replaces each server that it lists, but the sharded client keeps those that the bot has left.
+        for guild in self._last_sessions_guilds.pop(shard_id, []):
+            if self.get_guild(guild.id) is guild:
+                self._connection._remove_guild(guild)
+        if self._announced:
+            await self._announce()
 
     async def on_ready(self) -> None:
-        self.online = True
-        await self._listener.connected(PLATFORM, [str(guild.id) for guild in self.guilds])
+        if not self._announced:
+            await self._announce()
 
     async def on_guild_join(self, guild: discord.Guild) -> None:
         await self._listener.joined(PLATFORM, str(guild.id))
@@ -59,7 +105,7 @@ class Gateway(discord.Client):
             await self.on_guild_join(guild)
 
     async def on_guild_remove(self, guild: discord.Guild) -> None:
-        """Not called for an outage, which is `on_guild_unavailable`."""
+        """Reports a removal. An outage goes to `on_guild_unavailable` instead."""
         await self._listener.removed(PLATFORM, str(guild.id))
 
     async def on_raw_reaction_add(self, event: discord.RawReactionActionEvent) -> None:
@@ -80,6 +126,10 @@ class Gateway(discord.Client):
     @property
     def _own_id(self) -> int | None:
         return self.user.id if self.user else None
+
+    async def _announce(self) -> None:
+        self._announced = True
+        await self._listener.connected(PLATFORM, [str(guild.id) for guild in self.guilds])
 
     async def _react(self, event: discord.RawReactionActionEvent, added: bool) -> None:
         if event.user_id != self._own_id:

@@ -25,7 +25,7 @@ class Pacer:
         self._timer: asyncio.TimerHandle | None = None
 
     def as_trace(self) -> aiohttp.TraceConfig:
-        """The one hook that sees each request as it leaves, discord.py's own retries included."""
+        """Returns the one hook that sees each request as it leaves, discord.py's own retries included."""
         trace = aiohttp.TraceConfig()
         trace.on_request_start.append(lambda _session, _context, request: self.turn(request.method, request.url.path))
         return trace

@@ -1,4 +1,4 @@
-"""What the Discord app asks for."""
+"""Names the permissions that the Discord app asks for."""
 
 import base64
 import binascii
@@ -21,7 +21,7 @@ EVERY_PERMISSION = FOR_A_DESK | FOR_THREADS_AND_FILES
 
 
 def lacking(held: discord.Permissions, wanted: dict[str, str]) -> str:
-    """The missing permissions, as Discord's settings name them."""
+    """Lists the missing permissions, as Discord's settings name them."""
     return "" if held.administrator else ", ".join(name for flag, name in wanted.items() if not getattr(held, flag))
 
 
@@ -31,7 +31,7 @@ def invite_link(application_id: int | str) -> str:
 
 
 def application_id_in(token: str) -> int | None:
-    """A bot token starts with the application's id in Base64."""
+    """Reads the application's id from the start of a bot token, where it stands in Base64."""
     try:
         return int(base64.b64decode(token.partition(".")[0] + "=="))
     except (binascii.Error, ValueError):

@@ -1,4 +1,4 @@
-"""All text to and from Discord passes through here."""
+"""Escapes and trims all text for Discord, and decodes what comes from it."""
 
 import re
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ import emoji
 
 from bot.markup import (
     ZERO_WIDTH_SPACE,
+    fit,
     paginate,
     safe_url,
     shorten,
@@ -39,7 +40,7 @@ def messages(lines: Sequence[Line], most: int = 1) -> list[str]:
 def story(card: StoryCard) -> discord.Embed:
     # A title shows no masked links or mentions, which makes it the place for a stranger's words.
     title = shorten(f"{card.position}. {card.headline}", lambda text: _escape(text, _TITLE_MARKS), TITLE_LIMIT)
-    details = paginate(spell_out(card.details), _render, DESCRIPTION_LIMIT, 1)[0] if card.details else None
+    details = fit(spell_out(card.details), _render, DESCRIPTION_LIMIT) if card.details else None
     return discord.Embed(title=title, url=safe_url(card.url), description=details)
 
 
@@ -56,7 +57,7 @@ def emoji_symbol(used: discord.PartialEmoji | discord.Emoji | str) -> str:
 
 def emoji_for_api(symbol: str) -> str:
     if symbol.startswith(":"):
-        return f"custom:{symbol.strip(':')}"  # found by its id, under any name
+        return f"custom:{symbol.strip(':')}"  # Discord finds it by its id, under any name.
     return emoji.emojize(emoji.demojize(symbol))  # Discord knows ❤ only with its U+FE0F
 
 
@@ -72,7 +73,7 @@ def _render(span: Span) -> str:
                 return f"[{text}](<{address}>)"
             return f"{_escape(text)} [(link)](<{address}>)"
         case MemberName(member) if member.isdecimal():
-            return f"<@{member}>"  # silent, since the client allows no mentions
+            return f"<@{member}>"  # This is silent, since the client allows no mentions.
         case ChannelName(channel) if channel.isdecimal():
             return f"<#{channel}>"
     return _escape(text_of(span))

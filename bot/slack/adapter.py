@@ -44,6 +44,7 @@ NOT_A_CHANNEL = "A desk cannot live in a direct message. Use a channel; a privat
 CHANNEL_SCOPES = {"channels:read", "groups:read"}
 DESK_SCOPES = {"chat:write", "reactions:read", "reactions:write"}
 NO_THREAD = {"cannot_reply_to_message", "restricted_action_non_threadable_channel", "restricted_action_thread_locked"}
+REFRESH_SECONDS = 10.0  # A renewal of the socket that takes longer counts as an outage.
 
 
 class SlackChat:
@@ -62,6 +63,7 @@ class SlackChat:
         self._team = self._bot_user = ""
         self._scopes: set[str] = set()
         self._token_good_at = 0.0
+        self._refresh_ends = 0.0
 
     async def run(self) -> None:
         if faults := token_faults(self._settings):
@@ -175,21 +177,25 @@ class SlackChat:
                 self._team, self._bot_user = identity["team_id"], identity["user_id"]
                 self._scopes = granted_scopes(identity) or set()
                 self._token_good_at = time.time()
-                await Socket(app, self._web, await self._web.socket_address()).serve(self._opened)
-                self.online = False
+                socket = Socket(app, self._web, await self._web.socket_address())
+                await socket.serve(self._opened)
             except Refused:
-                return  # only a token can be refused here, and the API has reported it
+                return  # Only a token can be refused here, and the API has reported it.
             except ChatError as error:
                 self.online = False
                 await backoff.wait(error)
             else:
+                self.online = False
+                self._refresh_ends = time.monotonic() + REFRESH_SECONDS if socket.refresh_requested else 0.0
                 backoff = Backoff()
-                # Slack renews a socket every few hours. One that closes at once must not be reopened in a tight loop.
-                await asyncio.sleep(self._token_good_at + connection.FIRST_DELAY - time.time())
+                # A socket that closes at once must not be reopened in a tight loop.
+                await asyncio.sleep(min(self._token_good_at - time.time(), 0) + connection.FIRST_DELAY)
 
     def _opened(self) -> None:
         self._ready = self.online = True
-        self._lifetime.spawn(self._listener.connected(self.platform, [self._team]))
+        # Slack renews a socket every few hours. That is no gap, and so no reason to read a week's reactions back.
+        if time.monotonic() >= self._refresh_ends:
+            self._lifetime.spawn(self._listener.connected(self.platform, [self._team]))
 
     def _bolt_app(self) -> AsyncApp:
         async def authorize() -> AuthorizeResult:
@@ -199,6 +205,7 @@ class SlackChat:
         app.command(re.compile(".*"))(self._on_command)
         app.event(re.compile("reaction_(added|removed)"))(self._on_reaction)
         app.event(re.compile("app_uninstalled|tokens_revoked"))(self._on_removal)
+        app.event("channel_id_changed")(self._on_new_channel_id)
         return app
 
     async def _on_command(self, ack: AsyncAck, command: dict[str, Any]) -> None:
@@ -206,7 +213,7 @@ class SlackChat:
         self._lifetime.spawn(self._answer(command))
 
     async def _answer(self, command: dict[str, Any]) -> None:
-        # By its ending, so that a manifest made with another prefix still works.
+        # A command is known by its ending, so that a manifest made with another prefix still works.
         typed = command["command"].removeprefix("/")
         word = next((word for word in self._words if typed.endswith(word)), typed)
         place = Place(self.platform, self._team, command["channel_id"])
@@ -230,6 +237,10 @@ class SlackChat:
                 on_own_post=event.get("item_user") == self._bot_user,
             )
         )
+
+    async def _on_new_channel_id(self, event: dict[str, Any]) -> None:
+        place = Place(self.platform, self._team, event["old_channel_id"])
+        self._lifetime.spawn(self._listener.moved(place, event["new_channel_id"]))
 
     async def _on_removal(self, event: dict[str, Any], body: dict[str, Any]) -> None:
         # Slack redelivers for minutes, so the event may concern the installation before this one.

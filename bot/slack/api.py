@@ -45,7 +45,7 @@ class WebApi:
             revealed(settings.slack_bot_token),
             base_url=settings.slack_api_url,
             logger=sdk_log,
-            retry_handlers=[],  # the default sends a post again when its reply is lost
+            retry_handlers=[],  # The default sends a post again when its reply is lost.
         )
         self._on_dead_token = on_dead_token
         self._post_interval = settings.slack_post_interval
@@ -72,7 +72,7 @@ class WebApi:
             return await request(**arguments)
         except SlackApiError as error:
             fault = _failure_in(method, error.response)
-        except AttributeError:  # how the SDK fails on a 200 in plain text, as from a proxy
+        except AttributeError:  # The SDK fails so on a 200 in plain text, as from a proxy.
             fault = failure(method, 200, "")
         except SlackRequestError:
             fault = OutcomeUnknown("Slack did not take the file's content.")
@@ -123,7 +123,7 @@ class WebApi:
 
 
 def _failure_in(method: str, response: AsyncSlackResponse | aiohttp.ClientResponse) -> ChatError:
-    if isinstance(response, aiohttp.ClientResponse):  # what the SDK passes on when the body is broken JSON
+    if isinstance(response, aiohttp.ClientResponse):  # The SDK passes this on when the body is broken JSON.
         return failure(method, response.status, "", _retry_after(response.headers))
     data = response.data if isinstance(response.data, dict) else {}
     retry_after = _retry_after(response.headers)

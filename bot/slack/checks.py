@@ -1,4 +1,4 @@
-"""What `newsdesk doctor` says about Slack."""
+"""Checks Slack's tokens and scopes for `newsdesk doctor`."""
 
 from bot.settings import Settings
 from bot.slack.api import WebApi, granted_scopes, revealed
@@ -8,16 +8,18 @@ from core.domain.chat import ChatError
 
 
 def token_faults(settings: Settings) -> list[str]:
-    """What can be told without asking Slack."""
+    """Returns the faults that show without asking Slack."""
     tokens = [
         ("SLACK_BOT_TOKEN", revealed(settings.slack_bot_token), "xoxb-", NEW_BOT_TOKEN),
         ("SLACK_APP_TOKEN", revealed(settings.slack_app_token), "xapp-", NEW_APP_TOKEN),
     ]
-    return [
-        f"{name} {f'is not a token of the {kind} kind' if token else 'is not set'}. {fix}"
-        for name, token, kind, fix in tokens
-        if not (token.startswith(kind) and token.isascii() and token.isprintable())
-    ]
+    faults = []
+    for name, token, kind, fix in tokens:
+        if not token:
+            faults.append(f"{name} is not set. {fix}")
+        elif not (token.startswith(kind) and token.isascii() and token.isprintable()):
+            faults.append(f"{name} is not a token of the {kind} kind. {fix}")
+    return faults
 
 
 async def diagnose(settings: Settings) -> list[tuple[bool, str]]:
@@ -32,14 +34,16 @@ async def _bot_token(api: WebApi) -> list[tuple[bool, str]]:
         identity = await api.call("auth.test")
     except ChatError as error:
         return [(False, str(error))]
-    granted = granted_scopes(identity) or set()
-    scopes = [
-        (True, f"Slack scope {scope} is granted.")
-        if scope in granted
-        else (False, f"Slack scope {scope} is missing, so the bot cannot {purpose}. {REINSTALL}")
-        for scope, purpose in SCOPES.items()
-    ]
-    return [(True, f"SLACK_BOT_TOKEN works, as {identity['user']} in {identity['team']}."), *scopes]
+    findings = [(True, f"SLACK_BOT_TOKEN works, as {identity['user']} in {identity['team']}.")]
+    granted = granted_scopes(identity)
+    if granted is None:
+        return [*findings, (True, "Slack did not list the token's scopes. A missing one is named when it is needed.")]
+    for scope, purpose in SCOPES.items():
+        if scope in granted:
+            findings.append((True, f"Slack scope {scope} is granted."))
+        else:
+            findings.append((False, f"Slack scope {scope} is missing, so the bot cannot {purpose}. {REINSTALL}"))
+    return findings
 
 
 async def _app_token(api: WebApi) -> tuple[bool, str]:

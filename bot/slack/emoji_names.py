@@ -1,33 +1,31 @@
-"""Slack names its emoji (`+1::skin-tone-3`); the product speaks Unicode."""
+"""Translates between Slack's emoji names, such as `+1::skin-tone-3`, and the Unicode that the product speaks."""
 
-import re
+from collections.abc import Iterator
 
-import emoji
+from emoji_data_python import EmojiChar, emoji_data  # This is emoji-datasource, from which Slack takes its names.
 
-_TONES = {f"skin-tone-{number}": chr(0x1F3FB + number - 2) for number in range(2, 7)}
-_FLAG = re.compile(r"flag-([a-z]{2})")
-_FLAG_OFFSET = 0x1F1E6 - ord("a")
+_LIGHTEST_TONE = 0x1F3FB  # Slack calls it skin-tone-2.
 _EMOJI_STYLE = "\ufe0f"
 
 
+def _in_every_tone(emoji: EmojiChar, name: str) -> Iterator[tuple[str, str]]:
+    yield name, emoji.char
+    for codes, variation in emoji.skin_variations.items():
+        tones = "-".join(str(int(code, 16) - _LIGHTEST_TONE + 2) for code in codes.split("-"))
+        yield f"{name}::skin-tone-{tones}", variation.char
+
+
+_OWN_NAMES = dict(pair for emoji in emoji_data for pair in _in_every_tone(emoji, emoji.short_name))
+_ALIASES = dict(pair for emoji in emoji_data for name in emoji.short_names for pair in _in_every_tone(emoji, name))
+_SYMBOLS = _ALIASES | _OWN_NAMES
+_NAMES = {symbol.replace(_EMOJI_STYLE, ""): name for name, symbol in _OWN_NAMES.items()}
+
+
 def to_unicode(name: str) -> str:
-    """A name that Unicode lacks is the workspace's own, and comes back as `:name:`."""
-    base, _, tone = name.partition("::")
-    if flag := _FLAG.fullmatch(base):
-        return "".join(chr(ord(letter) + _FLAG_OFFSET) for letter in flag[1])
-    for spelling in (base, base.replace("-", "_")):
-        symbol = emoji.emojize(f":{spelling}:", language="alias")
-        if emoji.is_emoji(symbol):
-            return symbol[0] + _TONES[tone] + symbol[1:].removeprefix(_EMOJI_STYLE) if tone in _TONES else symbol
-    return f":{base}:"
+    """Returns the emoji, or `:name:` for one that is the workspace's own."""
+    without_tone = name.partition("::")[0]
+    return _SYMBOLS.get(name) or _SYMBOLS.get(without_tone) or f":{without_tone}:"
 
 
 def to_name(symbol: str) -> str:
-    if symbol.startswith(":"):
-        return symbol.strip(":")
-    if all(ord("a") <= ord(letter) - _FLAG_OFFSET <= ord("z") for letter in symbol):
-        return "flag-" + "".join(chr(ord(letter) - _FLAG_OFFSET) for letter in symbol)
-    for name, tone in _TONES.items():
-        if tone in symbol:
-            return f"{to_name(symbol.replace(tone, ''))}::{name}"
-    return emoji.demojize(symbol, language="alias").strip(":")
+    return _NAMES.get(symbol.replace(_EMOJI_STYLE, "")) or symbol.strip(":")

@@ -1,4 +1,4 @@
-"""Slack's error names, as causes and fixes."""
+"""Turns Slack's error names into causes and fixes."""
 
 from core.domain.chat import ChatError, NotSent, OutcomeUnknown, Refused
 
@@ -15,11 +15,19 @@ RESTRICTED = "Posting in this channel is restricted. Ask a Slack admin to let th
 DEAD_TOKEN = {"invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired"}
 WRONG_TOKEN = {"not_allowed_token_type"}
 _SLOW_DOWN = {"ratelimited", "rate_limited"}
-_PERHAPS_DONE = {"internal_error", "fatal_error", "service_unavailable", "request_timeout"}
+_PERHAPS_DONE = {"internal_error", "fatal_error", "service_unavailable"}
 _LATER = {"team_added_to_org", "org_login_required", "external_channel_migrating", "message_limit_exceeded"}
+# The call was not carried out, and neither the message nor the token is at fault.
+_WORTH_RETRYING = {
+    "accesslimited": "Slack takes this app's calls only from certain networks. Ask a Slack admin to allow this one.",
+    "access_denied": "Slack denies this app access at present. Ask a Slack admin to check the app's approval.",
+    "enterprise_is_restricted": "Slack restricts this app in the organisation. Ask an organisation admin to allow it.",
+    "request_timeout": "The request reached Slack cut short. Check this machine's network.",
+}
+_SDK_HELPERS = {"files.upload_v2"}  # Each makes several calls, and has no page in Slack's reference.
 _CHANNEL_FAULTS = {
     "not_in_channel": NOT_INVITED,
-    "channel_not_found": NOT_INVITED,  # which is how a private channel looks from outside
+    "channel_not_found": NOT_INVITED,  # This is how a private channel looks from outside.
     "is_archived": ARCHIVED,
     "restricted_action": RESTRICTED,
     "restricted_action_read_only_channel": RESTRICTED,
@@ -45,6 +53,8 @@ def failure(method: str, status: int, code: str, retry_after: float | None = Non
         return NotSent("Slack asked the bot to slow down.", retry_after or 1.0)
     if status >= 500 or code in _PERHAPS_DONE or (status == 200 and not code):
         return OutcomeUnknown(f"Slack failed while handling {method} ({code or f'HTTP {status}'}).")
+    if code in _WORTH_RETRYING:
+        return NotSent(_WORTH_RETRYING[code])
     if code in _LATER or not code:
         return NotSent(f"Slack cannot take {method} at present ({code or f'HTTP {status}'}).")
     refusal = _refusal(method, code, needed)
@@ -61,4 +71,6 @@ def _refusal(method: str, code: str, needed: str) -> SlackRefused:
         return SlackRefused(str(missing_scopes(needed or f"for {method}")))
     if code in _CHANNEL_FAULTS:
         return SlackRefused(_CHANNEL_FAULTS[code])
+    if method in _SDK_HELPERS:
+        return SlackRefused(f"Slack refused the file ({code}).", "message")
     return SlackRefused(f"Slack refused {method} ({code}). See docs.slack.dev/reference/methods/{method}.", "message")

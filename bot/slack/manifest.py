@@ -1,4 +1,4 @@
-"""What the Slack app asks for."""
+"""Builds the Slack app's manifest."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +15,7 @@ SCOPES = {
     "channels:read": "tell whether it is in a public channel",
     "groups:read": "tell whether it is in a private channel",
 }
-EVENTS = ("reaction_added", "reaction_removed", "app_uninstalled", "tokens_revoked")
+EVENTS = ("reaction_added", "reaction_removed", "channel_id_changed", "app_uninstalled", "tokens_revoked")
 
 
 def slash_commands(specs: Sequence[CommandSpec]) -> dict[str, list[CommandSpec]]:
@@ -57,4 +57,7 @@ def _command(name: str, group: list[CommandSpec]) -> dict[str, Any]:
         description = "Choose this channel's sources, schedule and interests"
         hint = " | ".join(spec.name.partition(" ")[2] for spec in group)
     # Without `should_escape`, a mention arrives as a name and not an id.
-    return {"command": name, "description": description, "should_escape": True} | ({"usage_hint": hint} if hint else {})
+    command = {"command": name, "description": description, "should_escape": True}
+    if hint:
+        command["usage_hint"] = hint
+    return command

@@ -11,7 +11,7 @@ from core.domain.chat import Attachment, ChatError, Line, MemberName, Message, N
 
 log = logging.getLogger(__name__)
 
-MOST_MESSAGES = 3  # a command's response address takes five posts, and a note about files may need one
+MOST_MESSAGES = 3  # A command's response address takes five posts, and a note about files may need one.
 ATTEMPTS = 3
 
 
@@ -62,12 +62,12 @@ class Replies:
 
     async def _respond(self, response_url: str, body: text.Body, public: bool) -> None:
         body = body | {"response_type": "in_channel" if public else "ephemeral"}
-        for attempts_left in reversed(range(ATTEMPTS)):
+        for attempt in range(1, ATTEMPTS + 1):
             try:
                 await self._api.respond(response_url, body)
                 return
             except NotSent as error:
-                if not attempts_left:
+                if attempt == ATTEMPTS:
                     raise
                 await asyncio.sleep(error.retry_after or 1)
 

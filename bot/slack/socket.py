@@ -1,4 +1,4 @@
-"""One Socket Mode connection."""
+"""Holds one Socket Mode connection."""
 
 import asyncio
 import logging
@@ -26,6 +26,7 @@ class Socket(SocketModeClient):
     def __init__(self, app: AsyncApp, api: WebApi, address: str) -> None:
         super().__init__(api.app_token, logger=sdk_log, web_client=api.client)
         self.wss_uri = address
+        self.refresh_requested = False
         self._app = app
         self._greeted = asyncio.Event()
         self._ended = asyncio.Event()
@@ -46,6 +47,7 @@ class Socket(SocketModeClient):
             await self.close()
 
     async def connect_to_new_endpoint(self, force: bool = False) -> None:
+        self.refresh_requested |= force  # The SDK forces it only when Slack has asked for a new connection.
         self._ended.set()
 
     async def _notice_greeting(self, client: AsyncBaseSocketModeClient, message: dict[str, Any], raw: Any) -> None:

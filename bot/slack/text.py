@@ -1,4 +1,4 @@
-"""All text to and from Slack passes through here."""
+"""Escapes and trims all text for Slack, and decodes what comes from it."""
 
 import re
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from typing import Any
 
 from bot.markup import (
     ZERO_WIDTH_SPACE,
+    fit,
     paginate,
     safe_url,
     shorten,
@@ -26,11 +27,11 @@ NOTIFICATION_LIMIT = 300
 # An underscore inside a word formats nothing.
 _FORMATTING = re.compile(r"[*~`]|(?<![^\W_])_|_(?![^\W_])|^\s*&gt;")
 _BRACKETS = re.compile(r"<((?:https?://|mailto:|tel:|[@#][A-Z]|!)[^<>|\s]*)(?:\|([^<>]*))?>")
-_EMOJI_NAME = re.compile(r"(?<![\w/=]):([a-z0-9_+-]+(?:::skin-tone-\d)?):(?![\w/])")
+_EMOJI_NAME = re.compile(r"(?<![\w/=]):([a-z0-9_+-]+(?:::skin-tone-[\d-]+)?):(?![\w/])")
 
 
 def messages(lines: Sequence[Line], most: int = 1) -> list[Body]:
-    """The bodies of up to `most` messages. Commands and members must be spelled out first."""
+    """Returns the bodies of up to `most` messages. Commands and members must be spelled out first."""
     pages = paginate(lines, _render, SECTION_LIMIT, most * SECTIONS_A_MESSAGE)
     sections = [{"type": "section", "text": _mrkdwn(page)} for page in pages]
     first = lines[0] if lines else []
@@ -43,8 +44,7 @@ def story(position: int, headline: str, url: str, details: Sequence[Line]) -> Bo
     title = _link(shorten(headline, _plain, HEADLINE_LIMIT), url)
     blocks: list[Body] = [{"type": "section", "text": _mrkdwn(f"{position}. {wrap(title, '*')}")}]
     if details:
-        (page,) = paginate(details, _render, SECTION_LIMIT, 1)
-        blocks.append({"type": "context", "elements": [_mrkdwn(page)]})
+        blocks.append({"type": "context", "elements": [_mrkdwn(fit(details, _render, SECTION_LIMIT))]})
     return _body(headline, blocks)
 
 

@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 DESKS_AT_ONCE = 80  # Each platform has its own, so that one's outage holds up no other.
 SEND_SECONDS = LEASE.total_seconds() - 15
+STOP_SECONDS = 10
 WORTH_WAITING = timedelta(seconds=5)  # Longer waits are left to the scheduler's next call.
 RETRY_REFUSED = timedelta(minutes=10)
 TELL_AFTER_ATTEMPTS = 9  # That is about eight minutes of backing off.
@@ -54,7 +55,7 @@ class Courier:
         await self._posting.finish()
         await self._reacting.finish()
 
-    async def stop(self, seconds: float = 10) -> None:
+    async def stop(self, seconds: float = STOP_SECONDS) -> None:
         """Lets messages that are on their way arrive, since one cut short could never be sent again."""
         self._stopping.set()
         await self._posting.finish(seconds)

@@ -1,7 +1,13 @@
+import re
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.discord import text as discord_text
 from bot.markup import CUT_NOTICE, paginate, safe_url, shorten, size, text_of
+from bot.slack import text as slack_text
+from core.domain.chat import Link, StoryCard
 
 
 def escape(span):
@@ -34,3 +40,31 @@ def test_only_web_addresses_are_linked():
     assert [safe_url(url) for url in ("!channel", "javascript:x", "https://", "https://a.test/" + "x" * 2000)] == [
         None
     ] * 4
+
+
+def on_slack(details):
+    body = slack_text.story(1, "Headline", "https://news.test/", details)
+    return body["blocks"][1]["elements"][0]["text"], slack_text.SECTION_LIMIT, r"<(https[^<>|]+)\|[^<>]+>"
+
+
+def on_discord(details):
+    embed = discord_text.story(StoryCard("Headline", "https://news.test/", details, 1))
+    return embed.description, discord_text.DESCRIPTION_LIMIT, r"\[[^\]]+]\(<(https[^<>]+)>\)"
+
+
+@pytest.mark.parametrize("platform", [on_slack, on_discord])
+@given(links=st.integers(0, 80), path=st.integers(1, 900), sentences=st.sampled_from([1, 5, 300]))
+def test_a_crowded_card_keeps_each_line_and_its_reason_and_loses_only_whole_links(platform, links, path, sentences):
+    urls = [f"https://outlet{number}.test/{'a' * path}" for number in range(links)]
+    also = [span for number, url in enumerate(urls) for span in (", ", Link(f"outlet{number}.test", url))]
+    summary = "The bank held its rate, and R&D goes on. " * sentences
+    text, limit, link = platform([[summary], ["wire.test", *also, " · ", "The reason"], ["Acme: positive"]])
+
+    first, second, third = text.split("\n")
+    assert size(text) <= limit
+    assert first.endswith("…" if sentences == 300 else "goes on. ")
+    assert second.startswith("wire.test") and second.endswith("The reason") and third == "Acme: positive"
+    kept = re.findall(link, second)
+    assert kept == urls[: len(kept)] and "https" not in re.sub(link, "", second)
+    assert ("…" in second) == (len(kept) < links)
+    assert len(kept) == links or size(text) > limit - path - 100

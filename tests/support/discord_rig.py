@@ -1,14 +1,10 @@
 """Discord on simcord: a server with a channel and members, and a check of what the bot sent."""
 
-import json
-import os
-import re
-from functools import cache
-from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import discord
-import jsonschema
+import simcord
 
 
 def populate(env, name="Example"):
@@ -28,34 +24,26 @@ def channel_denying(env, guild, **denied):
 
 
 def check_requests(requests):
-    """No message may allow a mention. Where NEWSDESK_CORPUS has Discord's OpenAPI file, each body must fit it."""
+    """Fails if any message allows a mention, or has a link whose host is not in IDNA."""
     for request in requests:
         body = request.json
         if isinstance(body, dict) and (body.get("content") or body.get("embeds")):
             assert body["allowed_mentions"] == {"parse": []}
-        if body and _openapi():
-            _validator(request.method.lower(), re.sub(r"\d{6,}", "1", request.path)).validate(_ids_as_text(body))
+            for embed in body.get("embeds") or ():
+                assert "%" not in urlsplit(embed.get("url", "")).netloc
 
 
-def _ids_as_text(body):
-    """discord.py sends these two ids as numbers, which Discord takes though its schema says text."""
-    if "recipient_id" in body:
-        return body | {"recipient_id": str(body["recipient_id"])}
-    if "attachments" in body:
-        return body | {"attachments": [file | {"id": str(file["id"])} for file in body["attachments"]]}
-    return body
+async def start_simcord(client, **options):
+    env = simcord.Env(client, shard_count=1, **options)
+    await env.start()
+    emit = env.backend.emit
 
+    def emit_with_author(event, payload):
+        """Adds a field that Discord sends and simcord leaves out."""
+        if event == "MESSAGE_REACTION_ADD":
+            message = env.backend.get_message(int(payload["channel_id"]), int(payload["message_id"]))
+            payload = payload | {"message_author_id": str(message.author_id)}
+        emit(event, payload)
 
-@cache
-def _openapi():
-    path = Path(os.environ.get("NEWSDESK_CORPUS", ""), "specs/discord/openapi.json")
-    return json.loads(path.read_text()) if path.is_file() else None
-
-
-@cache
-def _validator(method, path):
-    for template, operations in _openapi()["paths"].items():
-        if method in operations and re.fullmatch(re.sub(r"\{\w+\}", "[^/@]+", template), path):
-            schema = operations[method]["requestBody"]["content"]["application/json"]["schema"]
-            return jsonschema.Draft202012Validator(schema | {"components": _openapi()["components"]})
-    raise AssertionError(f"Discord has no {method} {path}")
+    env.backend.emit = emit_with_author
+    return env

@@ -30,6 +30,9 @@ class DiscordServer:
         self.token = TOKEN
         self.gateway_open = True
         self.sockets = []
+        self.shard_count = 1
+        self.shards = {}  # each one's latest socket
+        self.guild_ids = [GUILD]
         self.absent_guilds = []  # in an outage when the bot connects
         self.permissions = discord.Permissions(**dict.fromkeys(EVERY_PERMISSION, True))
         self.application = {}
@@ -59,6 +62,7 @@ class DiscordServer:
         message = "/channels/{channel}/messages/{message}"
         return [
             web.get("/", self._gateway),
+            web.get("/gateway/bot", self._gateway_address),
             web.get("/users/@me", self._me),
             web.get("/users/@me/guilds", self._guilds),
             web.get("/guilds/{guild}/members/{user}", self._member),
@@ -70,10 +74,13 @@ class DiscordServer:
         ]
 
     def guilds(self):
-        return [{"id": GUILD, "name": "Example", "unavailable": False}]
+        return [{"id": guild, "name": "Example", "unavailable": False} for guild in self.guild_ids]
 
-    async def dispatch(self, event, data):
-        await self.sockets[-1].send_json({"op": 0, "t": event, "s": next(self._sequence), "d": data})
+    def shard_of(self, guild_id):
+        return (int(guild_id) >> 22) % self.shard_count
+
+    async def dispatch(self, event, data, shard=0):
+        await self.shards[shard].send_json({"op": 0, "t": event, "s": next(self._sequence), "d": data})
 
     @web.middleware
     async def _authorised(self, request, handler):
@@ -81,9 +88,12 @@ class DiscordServer:
             return reply({"code": 0, "message": "401: Unauthorized"}, 401)
         return await handler(request)
 
-    async def _gateway(self, request):
+    async def _gateway_address(self, request):
         if not self.gateway_open:
-            raise web.HTTPServiceUnavailable
+            return reply({"code": 0, "message": "Unavailable"}, 503)
+        return reply({"url": self._address, "shards": self.shard_count, "session_start_limit": {}})
+
+    async def _gateway(self, request):
         socket = web.WebSocketResponse()
         await socket.prepare(request)
         self.sockets.append(socket)
@@ -94,19 +104,26 @@ class DiscordServer:
                     await socket.send_json({"op": 11})
                 case {"op": 2, "d": identity}:
                     self.intents = discord.Intents(identity["intents"])
-                    await self.start_session()
+                    shard, shard_count = identity.get("shard", (0, 1))
+                    if shard_count < self.shard_count:
+                        await socket.close(code=4011)  # Sharding is required.
+                        break
+                    self.shards[shard] = socket
+                    await self.start_session(shard)
                 case {"op": 6}:  # No session is kept, so a resume must identify afresh.
                     await socket.send_json({"op": 9, "d": False})
         self.sockets.remove(socket)
         return socket
 
-    async def start_session(self):
-        present = self.guilds()
-        ids = [*(guild["id"] for guild in present), *self.absent_guilds]
+    async def start_session(self, shard=0):
+        present = [guild for guild in self.guilds() if self.shard_of(guild["id"]) == shard]
+        absent = [guild for guild in self.absent_guilds if self.shard_of(guild) == shard]
         ready = {"user": user(BOT, bot=True), "session_id": "session", "resume_gateway_url": self._address}
-        await self.dispatch("READY", ready | {"guilds": [{"id": guild, "unavailable": True} for guild in ids]})
+        ready["shard"] = [shard, self.shard_count]
+        ready["guilds"] = [{"id": guild, "unavailable": True} for guild in [*(g["id"] for g in present), *absent]]
+        await self.dispatch("READY", ready, shard)
         for guild in present:
-            await self.dispatch("GUILD_CREATE", guild)
+            await self.dispatch("GUILD_CREATE", guild, shard)
 
     async def _me(self, request):
         return reply(user(BOT, bot=True))

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 
 import discord
-import simcord
 
 from bot.discord import gateway
 from bot.settings import Settings
 from bot.slack.emoji_names import to_name, to_unicode
 from core.commands.catalogue import SPECS
-from tests.support.discord_rig import check_requests, populate
+from tests.support.discord_rig import check_requests, populate, start_simcord
 from tests.support.slack_server import SlackServer
 from tests.support.slack_workspace import ADMIN, CHANNEL, MEMBER
 from tests.support.waiting import until
@@ -82,8 +81,7 @@ class DiscordDriver:
         if self.env:
             await self.env.restart_bot(client)
         else:
-            self.env = simcord.Env(client, settle_timeout=60)
-            await self.env.start()
+            self.env = await start_simcord(client, settle_timeout=60)
             self.server = populate(self.env)
             await self.env.settle()
         self.attached = True

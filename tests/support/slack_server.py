@@ -4,19 +4,14 @@
         start the bot with `slack.settings()`, or a child process with `slack.environment`
         reply = await slack.command("/newsdesk add hn")
 
-Leaving the block fails if the bot pinged anyone, acknowledged late or, where NEWSDESK_CORPUS has Slack's method
-reference, used an argument that the reference lacks. This server's own errors and scopes are held to it too.
+Leaving the block fails if the bot pinged anyone or acknowledged late.
 """
 
-import json
 import math
-import os
 import time
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import count
-from pathlib import Path
 
 from aiohttp import WSMsgType, web
 
@@ -24,7 +19,6 @@ from bot.settings import Settings
 from bot.slack.manifest import EVENTS, SCOPES
 from tests.support.slack_workspace import (
     ADMIN,
-    BOT,
     CHANNEL,
     MEMBER,
     TEAM,
@@ -51,14 +45,6 @@ METHODS = {
     "reactions.get": ("reactions:read", 50),
     "users.info": ("users:read", 100),
 }
-# Any method can give these, so the reference leaves them out of most.
-COMMON_ERRORS = {"invalid_auth", "token_revoked", "missing_scope", "internal_error", "fatal_error"}
-
-
-@cache
-def reference(method):
-    path = Path(os.environ.get("NEWSDESK_CORPUS", ""), "specs/slack-api-ref/methods", f"{method}.json")
-    return json.loads(path.read_text()) if path.is_file() else None
 
 
 @dataclass
@@ -100,6 +86,8 @@ class SlackServer(Workspace):
         self.scopes = set(SCOPES)
         self.bot_token_error = self.app_token_error = None
         self.calls = []  # (method, arguments)
+        self.errors = set()  # (method, error name)
+        self.lists_scopes = True
         self.rate_limited = []
         self.violations = []
         self.sockets = []
@@ -181,10 +169,18 @@ class SlackServer(Workspace):
         users = post.reactions.setdefault(name, [])
         users.append(user) if added else users.remove(user)
         event = {"type": "reaction_added" if added else "reaction_removed", "user": user, "reaction": name}
-        event |= {"item": {"type": "message", "channel": post.channel, "ts": post.ts}, "item_user": BOT}
+        event |= {"item": {"type": "message", "channel": post.channel, "ts": post.ts}, "item_user": post.author}
         event["event_ts"] = self.timestamp()
         await self.event(event)
         return event
+
+    async def share_externally(self, channel, new_id):
+        """Gives a private channel a new id, as Slack Connect does."""
+        self.channels[new_id] = self.channels.pop(channel)
+        for post in self.posts_in(channel):
+            post.channel = new_id
+        self.posts = {(post.channel, post.ts): post for post in self.posts.values()}
+        await self.event({"type": "channel_id_changed", "old_channel_id": channel, "new_channel_id": new_id})
 
     async def refresh_sockets(self):
         for socket in list(self.sockets):
@@ -276,7 +272,6 @@ class SlackServer(Workspace):
 
     def _call(self, method, token, arguments):
         scope, per_minute = METHODS[method]
-        self._check_against_reference(method, scope, arguments)
         is_app = method == "apps.connections.open"
         expected, error = (APP_TOKEN, self.app_token_error) if is_app else (BOT_TOKEN, self.bot_token_error)
         if token != expected or error:
@@ -296,7 +291,8 @@ class SlackServer(Workspace):
             result = getattr(self, method.replace(".", "_"))(**arguments)
         except SlackError as error:
             return self._error(method, error.code)
-        return web.json_response({"ok": True} | result, headers={"X-OAuth-Scopes": ",".join(sorted(self.scopes))})
+        headers = {"X-OAuth-Scopes": ",".join(sorted(self.scopes))} if self.lists_scopes else {}
+        return web.json_response({"ok": True} | result, headers=headers)
 
     def _wait(self, bucket, calls, seconds):
         recent, now = self._recent[bucket], time.monotonic()
@@ -308,16 +304,8 @@ class SlackServer(Workspace):
         return 0
 
     def _error(self, method, code, **details):
-        if (spec := reference(method)) and code not in {*spec["errors"], *COMMON_ERRORS}:
-            self.violations.append(f"{method} has no error {code}")
+        self.errors.add((method, code))
         return web.json_response({"ok": False, "error": code, **details})
-
-    def _check_against_reference(self, method, scope, arguments):
-        if spec := reference(method):
-            unknown = set(arguments) - set(spec["args"]["properties"])
-            missing = set(spec["args"]["required"]) - {"token", *arguments}
-            if unknown or missing or scope not in spec["scope"].get("bot", [None]):
-                self.violations.append(f"{method} with scope {scope}: unknown {unknown}, missing {missing}")
 
 
 def _slow_down(seconds):

@@ -5,12 +5,14 @@ import re
 import time
 from dataclasses import dataclass, field
 
+from emoji_data_python import emoji_data
+
 TEAM, BOT = "T0TEAM", "U0BOT"
 ADMIN, MEMBER = "U0ADMIN", "U0MEMBER"
 CHANNEL = "C0NEWS"
 
 # Slack keeps one name for each emoji, whichever alias it was given.
-ALIASES = {"thumbsup": "+1", "thumbsdown": "-1"}
+EMOJI = {name: emoji.short_name for emoji in emoji_data for name in emoji.short_names} | {"partyparrot": "partyparrot"}
 MENTION = re.compile(r"<[!@][^>]*>")
 BARE_MENTION = re.compile(r"@(?:everyone|here|channel)\b")
 
@@ -35,6 +37,7 @@ class Post:
     body: dict
     at: float = field(default_factory=time.monotonic)
     reactions: dict = field(default_factory=dict)
+    author: str = BOT
 
     @property
     def text(self):
@@ -136,9 +139,10 @@ class Workspace:
 
     def reactions_add(self, channel, timestamp, name):
         post = self._post(channel, timestamp)
-        if not re.fullmatch(r"[a-z0-9_+-]+(::skin-tone-[2-6])?", name):
+        base, separator, tone = name.partition("::")
+        if base not in EMOJI:
             raise SlackError("invalid_name")
-        users = post.reactions.setdefault(ALIASES.get(name, name), [])
+        users = post.reactions.setdefault(EMOJI[base] + separator + tone, [])
         if BOT in users:
             raise SlackError("already_reacted")
         users.append(BOT)
@@ -150,7 +154,14 @@ class Workspace:
             for name, users in self._post(channel, timestamp).reactions.items()
             if users
         ]
-        return {"type": "message", "message": {"ts": timestamp} | ({"reactions": reactions} if reactions else {})}
+        post = self._post(channel, timestamp)
+        message = {
+            "ts": timestamp,
+            "user": post.author,
+            "text": post.body["text"],
+            "blocks": post.body.get("blocks", []),
+        }
+        return {"type": "message", "message": message | ({"reactions": reactions} if reactions else {})}
 
     def files_getUploadURLExternal(self, filename, length):
         if not int(length):

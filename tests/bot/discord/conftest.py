@@ -1,10 +1,9 @@
 import pytest
-import simcord
 
 from bot.discord.adapter import DiscordChat
 from bot.settings import Settings
 from core.domain.chat import Place
-from tests.support.discord_rig import check_requests, populate
+from tests.support.discord_rig import check_requests, populate, start_simcord
 from tests.support.listener import FakeListener
 
 
@@ -20,8 +19,7 @@ def chat(listener):
 
 @pytest.fixture
 async def env(chat):
-    env = simcord.Env(chat.client)  # `simcord.run` cannot span a fixture's two halves
-    await env.start()
+    env = await start_simcord(chat.client)  # `simcord.run` cannot span a fixture's two halves.
     yield env
     await env.shutdown()
     env.raise_errors()

@@ -1,4 +1,5 @@
 import logging
+from unittest.mock import AsyncMock
 
 import discord
 import pytest
@@ -8,9 +9,9 @@ from bot.discord import adapter, gateway
 from bot.discord.adapter import DiscordChat
 from bot.discord.checks import diagnose
 from bot.settings import Settings
-from core.domain.chat import NotSent, OutcomeUnknown, Place, Refused, say
+from core.domain.chat import NotSent, OutcomeUnknown, Place, Refused, Standing, say
 from models.errors import UserError
-from tests.support.discord_server import BOT, CHANNEL, GUILD, TOKEN, DiscordServer, reply
+from tests.support.discord_server import BOT, CHANNEL, GUILD, OWNER, TOKEN, DiscordServer, reply, user
 from tests.support.waiting import running, until
 
 PLACE = Place("discord", GUILD, CHANNEL)
@@ -20,6 +21,7 @@ PLACE = Place("discord", GUILD, CHANNEL)
 async def service(monkeypatch):
     monkeypatch.setattr(connection, "FIRST_DELAY", 0.005)
     monkeypatch.setattr(gateway, "SERVER_LIST_WAIT", 0.05)
+    monkeypatch.setattr(discord.Client, "before_identify_hook", AsyncMock())  # It waits five seconds.
     async with DiscordServer(monkeypatch) as service:
         yield service
 
@@ -149,3 +151,54 @@ async def test_it_is_online_only_while_the_gateway_is_open(chat, service, servin
     for socket in list(service.sockets):
         await socket.close(code=1000)
     await until(lambda: not chat.online)
+
+
+async def test_each_shard_brings_its_servers_and_one_left_during_a_gap_is_noticed(chat, service, listener):
+    stays, leaves = str(1 << 22), str(3 << 22)
+    service.shard_count, service.guild_ids = 2, [GUILD, stays, leaves]
+    async with running(chat.run()):
+        await until(lambda: listener.connections)
+        service.guild_ids.remove(leaves)
+        await service.shards[1].send_json({"op": 9, "d": False})  # The session is void.
+        await until(lambda: len(listener.connections) == 2)
+        assert chat.online
+    assert [set(servers) for _, servers in listener.connections] == [{GUILD, stays, leaves}, {GUILD, stays}]
+
+
+def team(**state_by_member):
+    members = [
+        {"user": user(name.removeprefix("_")), "membership_state": state, "role": "developer", "team_id": "9"}
+        for name, state in state_by_member.items()
+    ]
+    return {"team": {"id": "9", "name": "Team", "icon": None, "owner_user_id": "7", "members": members}}
+
+
+@pytest.mark.parametrize(
+    ("named", "application", "members", "standing"),
+    [
+        ("", {}, {OWNER}, Standing.TRUSTED),
+        ("", {}, {"7"}, Standing.STRANGER),
+        ("", team(_7=2, _8=2), {"8"}, Standing.TRUSTED),
+        ("", team(_7=2, _8=1), {"8"}, Standing.STRANGER),  # This member has only been invited.
+        (f"999, {GUILD}", {}, set(), Standing.TRUSTED),
+        ("999", {}, set(), Standing.STRANGER),
+        ("All", {}, set(), Standing.GUEST),
+        ("all", {}, {OWNER}, Standing.TRUSTED),
+    ],
+)
+async def test_a_server_is_trusted_if_named_or_an_owner_is_in_it(
+    service, listener, named, application, members, standing
+):
+    service.application, service.members = application, members
+    settings = Settings(discord_token=TOKEN, servers=named)
+    chat = DiscordChat(settings, listener)
+    async with running(chat.run()):
+        await until(lambda: listener.connections)
+        assert await chat.standing(PLACE) is standing
+        assert await chat.standing(Place("discord", "", CHANNEL)) is Standing.GUEST
+    assert ("NEWSDESK_SERVERS" in (await diagnose(settings))[-1][1]) == (standing is Standing.STRANGER)
+
+
+def test_a_servers_name_is_not_taken_for_its_id():
+    with pytest.raises(ValueError, match="servers' ids"):
+        Settings(servers="Example")

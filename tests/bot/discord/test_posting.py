@@ -1,8 +1,9 @@
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
-from core.domain.chat import NotSent, OutcomeUnknown, Place, ReactionsNow, Refused, StoryCard, say
+from core.domain.chat import NotSent, OutcomeUnknown, Place, ReactionsNow, Refused, StoryCard, UnconfirmedPost, say
 from tests.support.discord_rig import channel_denying, populate
 
 CARD = StoryCard("Rates fall", "https://news.test/a", [["Example Wire"]], 1)
@@ -131,3 +132,24 @@ async def test_an_outage_is_not_a_removal(env, chat, server, listener):
         await chat.post(server.place, CARD, "key")
     with pytest.raises(Refused, match="Invite it"):
         await chat.post(Place("discord", str(other.guild.id), str(other.channel.id)), CARD, "key")
+
+
+@pytest.mark.parametrize("threaded", [False, True])
+async def test_an_unconfirmed_story_is_found_among_the_messages_of_its_time(chat, server, threaded):
+    header = await chat.post(server.place, say("Today"), "header")
+    thread = header if threaded else None
+    await chat.post(server.place, replace(CARD, position=2), "other", thread)
+    sent_at = server.channel.last_message.created_at
+    post = UnconfirmedPost(1, server.place, CARD, "key", thread, sent_at)
+    assert await chat.find_post(post) is None
+
+    story = await chat.post(server.place, CARD, "key", thread)
+    assert await chat.find_post(post) == story
+    assert await chat.find_post(replace(post, sent_at=sent_at - timedelta(hours=1))) is None
+    reacted_in = replace(server.place, channel=thread or server.place.channel)
+    assert await chat.identify_post(reacted_in, story, [replace(post, card=replace(CARD, position=3)), post]) == post
+
+
+async def test_a_link_with_a_host_beyond_ascii_is_posted_in_idna(chat, server):
+    await chat.post(server.place, replace(CARD, url="https://bücher.test/ü"), "key")
+    assert server.channel.last_message.embeds[0].url == "https://xn--bcher-kva.test/%C3%BC"

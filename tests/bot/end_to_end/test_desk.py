@@ -3,8 +3,10 @@ import io
 
 import pytest
 
+from core.domain.chat import OutcomeUnknown
 from models.errors import UserError
 from tests.support.platform_drivers import discord_driver, slack_driver
+from tests.support.slack_workspace import CHANNEL
 from tests.support.waiting import until
 
 SPACE = [
@@ -172,3 +174,40 @@ async def test_on_discord_an_unconfirmed_post_is_repeated_only_while_its_nonce_h
         await until(lambda: sum(bool(post.url) for post in team.platform.posts()) == 4)
     assert nonces().count(nonces()[0]) == attempts
     assert len(set(nonces())) == 5
+
+
+@pytest.mark.parametrize("threaded", ["off", "on"])
+async def test_a_vote_on_a_post_whose_receipt_was_lost_counts(team, threaded):
+    team.publish(FIRST_DAY)
+    async with team.bot():
+        await team.start_desk()
+        await team.platform.command(f"newsdesk set thread {threaded}")
+        (chat,) = team.newsroom.services.chats.values()
+        post = chat.post
+
+        async def lose_the_last_receipt(place, content, *more):
+            message_id = await post(place, content, *more)
+            if getattr(content, "position", 0) == 4:
+                team.clock.advance(minutes=5)  # Discord has forgotten the nonce by then.
+                raise OutcomeUnknown("No reply.")
+            return message_id
+
+        chat.post = lose_the_last_receipt
+        *_, last = await team.digest_after(5, hours=2)
+        assert not last.emoji
+        await team.platform.react(last, "👎")
+        await until(lambda: team.platform.posts()[-1].emoji == {"👍", "👎"})
+        assert [(team.link(headline), vote) for headline, vote in await votes(team)] == [(last.url, -1)]
+
+
+@pytest.mark.parametrize("team", [pytest.param(slack_driver, id="slack")], indirect=True)
+async def test_on_slack_a_desk_follows_its_channel_to_a_new_id(team):
+    team.publish(FIRST_DAY)
+    slack = team.platform.server
+    async with team.bot():
+        await team.start_desk()
+        await slack.share_externally(CHANNEL, "C0SHARED")
+        await team.let_the_scheduler_look()
+        team.clock.advance(hours=2)
+        await until(lambda: len(slack.posts_in("C0SHARED")) == 5)
+    assert not team.platform.told_to_editor()

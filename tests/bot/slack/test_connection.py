@@ -55,11 +55,30 @@ async def test_an_outage_is_waited_out_and_posts_during_it_are_certainly_not_sen
     assert not listener.removals
 
 
-async def test_a_refreshed_socket_is_replaced_and_announced(chat, slack, listener):
+@pytest.mark.parametrize(("end", "allowance", "gaps"), [("refresh", 10, 0), ("refresh", 0, 1), ("close", 10, 1)])
+async def test_a_new_socket_is_announced_only_after_a_real_gap(
+    chat, slack, listener, monkeypatch, end, allowance, gaps
+):
+    monkeypatch.setattr("bot.slack.adapter.REFRESH_SECONDS", allowance)
+    (old,) = slack.sockets
     slack.fail("apps.connections.open", status=429, retry_after=0.01)
-    await slack.refresh_sockets()
-    await until(lambda: len(listener.connections) == 2 and len(slack.sockets) == 1)
+    await getattr(slack, f"{end}_sockets")()
+    await until(lambda: slack.sockets and old not in slack.sockets and chat.online)
     assert (await slack.command("/score again")).text == "You said again"
+    assert len(listener.connections) == 1 + gaps
+
+
+@pytest.mark.parametrize("code", ["accesslimited", "access_denied", "enterprise_is_restricted", "request_timeout"])
+async def test_a_fault_of_the_installation_is_retried_and_suspends_nothing(slack, listener, code):
+    slack.fail("auth.test", error=code)
+    slack.fail("apps.connections.open", error=code)
+    slack.fail("chat.postMessage", error=code)
+    chat = SlackChat(slack.settings(), listener)
+    async with running(chat.run()) as task:
+        await until(lambda: listener.connections or task.done())
+        with pytest.raises(NotSent, match=r"admin|cut short"):
+            await chat.post(PLACE, say("x"), "key")
+    assert not listener.removals
 
 
 async def test_a_second_process_is_pointed_out(chat, slack, listener, caplog):
@@ -135,3 +154,9 @@ async def test_it_is_online_only_while_its_socket_is_open(slack, listener):
         slack.fail("auth.test", 1000, status=500)
         await slack.close_sockets()
         await until(lambda: not chat.online)
+
+
+async def test_doctor_calls_no_scope_missing_when_slack_lists_none(slack):
+    slack.lists_scopes = False
+    findings = await diagnose(slack.settings())
+    assert all(ok for ok, _ in findings) and "did not list" in findings[1][1]

@@ -1,4 +1,5 @@
 import asyncio
+import time
 from datetime import UTC, datetime
 
 import pytest
@@ -14,6 +15,7 @@ from core.domain.chat import (
     ReactionsNow,
     Refused,
     StoryCard,
+    UnconfirmedPost,
     say,
 )
 from tests.support.slack_server import SlackServer
@@ -151,3 +153,34 @@ async def test_reading_back_tells_a_deleted_message_from_a_bare_one(chat, slack,
     assert await chat.read_reactions(PLACE, story.ts) == ReactionsNow({})
     slack.delete(story)
     assert await chat.read_reactions(PLACE, story.ts) is None
+
+
+async def test_reading_back_is_paced_under_slacks_limit(listener):
+    async with SlackServer(speed=100) as slack:
+        chat = SlackChat(slack.settings(), listener)
+        async with running(chat.run()):
+            await until(lambda: listener.connections)
+            story = await chat.post(PLACE, CARD, "key")
+            started = time.monotonic()
+            await asyncio.gather(*(chat.read_reactions(PLACE, story) for _ in range(51)))
+    assert time.monotonic() - started >= 60 / slack.speed
+    assert not slack.rate_limited
+
+
+async def test_a_story_is_known_again_by_its_key(chat, story):
+    ours, twin = (UnconfirmedPost(1, PLACE, CARD, key, None, datetime.now(UTC)) for key in ("key", "another"))
+    assert await chat.identify_post(PLACE, story.ts, [twin, ours]) == ours
+    assert await chat.identify_post(PLACE, story.ts, [twin]) is None
+
+
+async def test_a_reaction_to_a_members_message_is_not_marked_as_on_our_own(slack, listener, story):
+    story.author = ADMIN
+    await slack.react(story)
+    (reaction,) = await until(lambda: listener.reactions)
+    assert not reaction.on_own_post
+
+
+async def test_a_refused_file_points_to_no_page_that_does_not_exist(chat, slack):
+    slack.fail("files.getUploadURLExternal", error="file_type_not_allowed")
+    with pytest.raises(Refused, match=r"refused the file \(file_type_not_allowed\)\.$"):
+        await chat.tell(PLACE, ADMIN, Message([["Export"]], [Attachment("votes.csv", b"votes")]))

@@ -8,7 +8,7 @@ from bot.slack import text
 from bot.slack.emoji_names import to_name, to_unicode
 from core.domain.chat import Bold, Code, Link
 from tests.support import hostile_text
-from tests.support.slack_workspace import check_message, mentions, shown, text_objects
+from tests.support.slack_workspace import EMOJI, check_message, mentions, shown, text_objects
 
 OUR_LINK = re.compile(r"<https://news\.test/[^<>|\s]*\|[^<>\n]+>")
 
@@ -76,3 +76,9 @@ def test_slacks_encoding_is_undone_once(sent, typed):
 def test_emoji_names_translate_both_ways(name, symbol):
     assert to_unicode(name) == symbol
     assert to_unicode(to_name(symbol)) == symbol
+
+
+def test_every_emoji_goes_to_slack_under_a_name_that_slack_has():
+    assert [to_name(symbol) for symbol in "🤔🟡❤"] == ["thinking_face", "large_yellow_circle", "heart"]
+    for name, own_name in EMOJI.items():
+        assert to_name(to_unicode(name)) in (own_name, name)

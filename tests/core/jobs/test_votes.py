@@ -1,11 +1,12 @@
 import random
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from core.domain.chat import Reaction
+from core.domain.chat import OutcomeUnknown, Reaction
 from core.store import reactions
 from core.store.schema import reactions as reactions_table
 from tests.support.office import ELSEWHERE, FOOD, HERE, SPACE, cards, headlines
@@ -119,3 +120,43 @@ async def test_neither_a_members_id_nor_their_questions_are_stored(office):
     await office.say("score Confidential merger talks", "U0MEMBER")
     files = b"".join(path.read_bytes() for path in office.settings.home.glob("*.db*"))
     assert SPACE[0].encode() in files and b"U0MEMBER" not in files and b"Confidential" not in files
+
+
+@pytest.fixture(params=[False, True], ids=["channel", "thread"])
+async def unconfirmed(stored, request):
+    """A story that arrived, though its receipt did not."""
+    await stored.say(f"add {stored.feed(SPACE[:2])}")
+    await stored.say(f"set thread {'on' if request.param else 'off'}")
+    stored.chat.faults = [None, None, (OutcomeUnknown("No reply."), True)]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("core.jobs.courier.WORTH_WAITING", timedelta(0))
+        return cards(await stored.wait(hours=2) + await stored.wait(minutes=1))[1]
+
+
+async def test_an_unconfirmed_post_is_adopted_at_its_first_reaction_with_those_made_meanwhile(stored, unconfirmed):
+    await stored.react(unconfirmed, "👎", "bob", live=False)
+    await stored.react(unconfirmed, live=False)
+    place = replace(HERE, channel=unconfirmed.thread or HERE.channel)
+    await stored.newsroom.react(Reaction(place, unconfirmed.id, "ann", "👍", True, stored.now, on_own_post=True))
+    headline = unconfirmed.content.headline
+    assert await stored.votes() == [(headline, -1), (headline, 1)]
+
+    await stored.wait()
+    assert stored.chat.seeded[unconfirmed.id] == ["👍", "👎"]
+    assert "may not have arrived" not in (await stored.wait(days=1))[0].text
+
+
+async def test_where_the_platform_can_be_searched_a_post_is_adopted_at_read_back(stored, unconfirmed):
+    stored.chat.searchable = True
+    await stored.react(unconfirmed, live=False)
+    await stored.restart()
+    assert await stored.votes() == [(unconfirmed.content.headline, 1)]
+
+
+async def test_only_our_own_messages_are_read_and_only_the_right_one_is_adopted(stored, unconfirmed):
+    header = stored.chat.sent[0]
+    await stored.newsroom.react(Reaction(HERE, "a member's", "ann", "👍", True, stored.now))
+    await stored.newsroom.react(Reaction(ELSEWHERE, unconfirmed.id, "ann", "👍", True, stored.now, on_own_post=True))
+    await stored.newsroom.react(Reaction(HERE, header.id, "ann", "👍", True, stored.now, on_own_post=True))
+    assert stored.chat.identified == [header.id]
+    assert await stored.votes() == []
