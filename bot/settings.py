@@ -99,7 +99,7 @@ class Settings(BaseSettings):
 def load_settings() -> Settings:
     """Reads the settings. A variable that has a value in the environment wins over `.env`."""
     try:
-        return Settings(_env_file=".env")
+        return Settings(_env_file=".env")  # type: ignore[call-arg]
     except UnicodeDecodeError:
         raise UserError(".env is not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:

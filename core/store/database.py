@@ -89,8 +89,10 @@ class Database:
         try:
             yield
         except DBAPIError as error:
-            kind = UnreadableError if is_damage(error) else UserError
-            raise kind(f"The database {self.name} cannot be opened: {str(error.orig).splitlines()[0]}") from error
+            message = f"The database {self.name} cannot be opened: {str(error.orig).splitlines()[0]}"
+            if getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_READONLY"):
+                message += ". Let this user write to it, and to its -wal and -shm files, which take on its rights."
+            raise (UnreadableError if is_damage(error) else UserError)(message) from error
 
     def read_now(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         with self.engine.connect() as connection:
