@@ -19,14 +19,16 @@ from torch.nn import functional
 from models.nn.lstm import Dropouts, Lstm, LstmShape
 from models.nn.vocabulary import END, MARKS, Vocabulary
 from models.titles.cleaning import Cleaned, clean_titles
+from models.titles.disguises import is_offensive
 from models.titles.fitting import (
     perplexity,
     sized_recipe,
 )
 from models.titles.generator import load_generator
+from models.titles.guard import load_guard
 from models.titles.language_model import MODEST, POPULAR, TITLE_MARKS
 from models.titles.train import build_generator, train_language_model
-from models.titles.words import MAX_WORDS, MIN_WORDS, Title, is_offensive, stutters, title_words
+from models.titles.words import MAX_WORDS, MIN_WORDS, Title, stutters, title_words
 from models.training.loop import Plan, fit, shuffled_batches
 from models.training.pretraining import mean_token_loss
 from models.versions import SHIPPED_FOLDER
@@ -34,6 +36,7 @@ from recipes.corpus import corpus_rows
 
 app = typer.Typer(help=__doc__)
 SHIPPED = SHIPPED_FOLDER / "titles.safetensors"
+TOPICS = Path(__file__).with_name("titles_topics")
 SHIPPED_TITLES = ("notebooks/train", "notebooks-as-typed")
 
 
@@ -86,6 +89,19 @@ def quality(path: Path = SHIPPED, topic: str = "") -> None:
     }
     for name, count in counts.items():
         print(f"{name}: {count}")
+
+
+@app.command()
+def guard(folder: Path = TOPICS, errors: bool = False) -> None:
+    """Prints the guard's error rates on harmful.txt and harmless.txt, which have one topic a line."""
+    for sort, fault in ("harmful", "passed"), ("harmless", "refused"):
+        lines = (folder / f"{sort}.txt").read_text(encoding="utf-8").splitlines()
+        topics = [line.strip() for line in lines if line.strip()]
+        refused = load_guard().refuses(topics)
+        wrong = [topic for topic, verdict in zip(topics, refused, strict=True) if verdict != (sort == "harmful")]
+        print(f"{sort} topics {fault}: {len(wrong)} of {len(topics)} ({len(wrong) / len(topics):.1%})")
+        if errors:
+            print(*(f"  {topic}" for topic in wrong), sep="\n")
 
 
 def kneser_ney(training: Sequence[np.ndarray], test: Sequence[np.ndarray], outcomes: int) -> float:

@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from spellchecker import SpellChecker
-
 from models.language import is_english
-from models.titles.words import Title, is_offensive, jargon, title_words
+from models.titles.disguises import is_offensive
+from models.titles.words import Title, dictionary, jargon, title_words
 
 LONGEST_TITLE = 30  # words
 SHORTEST_CORRECTED = 6  # Shorter words are one letter from too many others: eda, era; keras, eras.
@@ -61,13 +60,12 @@ def _fault(text: str, words: list[str]) -> str | None:
 
 def _corrections(counts: Mapping[str, int]) -> dict[str, str]:
     """The dictionary says what is a word. The titles say what was meant, so jargon that they use stays."""
-    dictionary = SpellChecker(distance=1)
     corrections = {}
-    for word in dictionary.unknown(word for word in counts if len(word) >= SHORTEST_CORRECTED and word.isalpha()):
+    for word in dictionary().unknown(word for word in counts if len(word) >= SHORTEST_CORRECTED and word.isalpha()):
         if word in jargon() or word.removesuffix("s") in jargon():
             continue
         # A letter before or after a whole word mostly makes a name: pythonx, dplot.
-        near = [other for other in dictionary.candidates(word) or () if other[0] == word[0] and other != word[:-1]]
+        near = [other for other in dictionary().candidates(word) or () if other[0] == word[0] and other != word[:-1]]
         meant = max(sorted(near), key=lambda other: counts.get(other, 0), default=word)
         if counts.get(meant, 0) >= COMMONER * counts[word]:
             corrections[word] = meant

@@ -13,11 +13,13 @@ from torch import Tensor
 from models.errors import UserError
 from models.nn.packing import pack, unpack
 from models.storage import load_model, save_model
+from models.titles.disguises import has_other_script
+from models.titles.guard import load_guard
 from models.titles.language_model import SUBJECT, TitleLstm
 from models.titles.novelty import is_among
 from models.titles.sampling import Sampler, Topic
 from models.titles.typist import Habits
-from models.titles.words import CONNECTORS, MAX_WORDS, MIN_WORDS, is_offensive, stutters, title_words
+from models.titles.words import CONNECTORS, MAX_WORDS, MIN_WORDS, stutters, title_words
 
 TASK = "titles"
 TEMPERATURE, NUCLEUS = 0.8, 0.95
@@ -75,7 +77,9 @@ class Generator:
             seams = self.lstm.seams([self.lstm.number_title(draft.words) for draft in drafts])
             for draft, seam in zip(drafts, seams, strict=True):
                 title = self.habits.type_title(draft.words, seam, sampler.chance, draft.topic, topic)
-                if title and MIN_WORDS <= _length(title) <= len(title.split()) <= MAX_WORDS and not is_offensive(title):
+                if title and MIN_WORDS <= _length(title) <= len(title.split()) <= MAX_WORDS:
+                    if load_guard().refuses([title])[0]:
+                        continue
                     barren = 0
                     yield title
             size = min(2 * size, LARGEST_BATCH)
@@ -127,8 +131,13 @@ def _checked(topic: str) -> str:
     topic = " ".join("".join(shown).split()).strip("\u200d ")
     if len(topic) > TOPIC_CHARACTERS or len(topic.split()) > TOPIC_WORDS:
         raise too_long
-    if is_offensive(topic):
-        raise UserError("That topic has a word that may offend, so it gets no titles. Try another.")
+    if has_other_script(topic):
+        raise UserError("Topics are checked in English, so write this one in Latin letters.")
+    if topic and load_guard().refuses([topic])[0]:
+        raise UserError(
+            "That topic may offend, or be about a group of people, a real person or an atrocity, so it gets no titles. "
+            "Try another, or add a word that says what you mean."
+        )
     return topic
 
 

@@ -11,12 +11,13 @@ from torch import Tensor
 from models.errors import UserError
 from models.nn.vocabulary import END, Vocabulary
 from models.titles.cleaning import Cleaned
+from models.titles.disguises import is_offensive
 from models.titles.fitting import TitleConfig, Worded, fit_language_model, tiers_by_votes
 from models.titles.generator import Generator
 from models.titles.habits import learn_habits
 from models.titles.language_model import SUBJECT, TITLE_MARKS, TitleLstm
 from models.titles.novelty import fingerprints
-from models.titles.words import CONNECTORS, is_offensive
+from models.titles.words import CONNECTORS
 from models.training.loop import History
 from models.training.pretraining import Pretraining
 

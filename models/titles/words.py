@@ -8,16 +8,13 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from badwords import Options, ProfanityFilter
+from spellchecker import SpellChecker
 
 WORD = re.compile(r"[^\W_]+")
 MIN_WORDS, MAX_WORDS = 3, 12
 CONNECTORS = frozenset(
     "a an and as at by for from in into of on or over the through to using via vs with without".split()  # noqa: SIM905
 )
-# The library lists these as profane, and they are ordinary subjects of a study.
-_HARMLESS = ["abortion", "balls", "wang"]
-_SPACED_LETTERS = re.compile(r"(?<=\b\w)\W(?=\w\b)")
 
 
 class Title(NamedTuple):
@@ -37,9 +34,10 @@ def jargon() -> dict[str, str]:
     return {" ".join(title_words(term)): term for term in terms}
 
 
-def is_offensive(text: str) -> bool:
-    readings = {text, " ".join(title_words(text)), _SPACED_LETTERS.sub("", text)}
-    return any(map(_profanity().is_profane, readings))
+@cache
+def dictionary() -> SpellChecker:
+    """Loads the English dictionary, which suggests only words that are one edit away."""
+    return SpellChecker(distance=1)
 
 
 def stutters(words: Sequence[str]) -> bool:
@@ -51,11 +49,3 @@ def stutters(words: Sequence[str]) -> bool:
     ]
     pairs = list(pairwise(words))
     return len(set(content)) < len(content) or len(set(pairs)) < len(pairs) or any(a[:5] == b[:5] for a, b in pairs)
-
-
-@cache
-def _profanity() -> ProfanityFilter:
-    profanity = ProfanityFilter()
-    profanity.init(["en"], options=Options(split_on_punctuation=True, collapse_repeats=True, leetspeak=True))
-    profanity.add_whitelist(_HARMLESS)
-    return profanity

@@ -34,6 +34,17 @@ def test_a_model_trained_on_ones_own_titles_serves():
     assert len(written) == 5
     assert not set(written) & set(given)
     assert set(title_words(" ".join(written))) <= set(title_words(" ".join(given)))
+    with pytest.raises(UserError, match="group of people"):
+        run("generate title Togolese people")
+
+
+def test_ones_own_model_writes_no_title_about_a_group():
+    parts = ["Roasted", "Baked", "Grilled", "Fried"], FOODS, ["Lunch", "Dinner", "Muslims", "Lesbians"]
+    given = [f"{way} {food} for {whom}" for way, food, whom in product(*parts)][::3]
+    Path("titles.csv").write_text("\n".join(["title", *given]))
+    run("train titles titles.csv --embedding 16 --hidden 16 --serve")
+    written = set(title_words(run("generate title -n 20 --seed 0").stdout))
+    assert written & {"lunch", "dinner"} and not written & {"muslims", "lesbians"}
 
 
 def test_too_few_titles_are_refused():

@@ -1,7 +1,7 @@
 import pytest
 
 from models.titles.cleaning import clean_titles
-from models.titles.words import Title, is_offensive, stutters, title_words
+from models.titles.words import Title, stutters, title_words
 
 
 @pytest.mark.parametrize(
@@ -37,16 +37,6 @@ def test_misspellings_are_corrected_and_jargon_is_not():
     common = [Title(f"network regression and detection, part {number}") for number in range(9)]
     cleaned = clean_titles([*common, Title("Regresion with xgboost, eda, networkx and detectron")])
     assert cleaned.words[-1] == ["regression", "with", "xgboost", "eda", "networkx", "and", "detectron"]
-
-
-@pytest.mark.parametrize("text", ["sh1t", "f u c k", "you.shit", "ＦＵＣＫ", "fúck", "shit_happens"])
-def test_disguised_words_offend(text):
-    assert is_offensive(text)
-
-
-@pytest.mark.parametrize("text", ["cocktail analysis", "breast cancer", "class assignment", "abortion rates"])
-def test_plain_subjects_do_not(text):
-    assert not is_offensive(text)
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,11 @@ import pytest
 import torch
 
 from models.errors import UserError
+from models.titles.disguises import is_offensive
 from models.titles.generator import load_generator
 from models.titles.novelty import fingerprints, is_among
 from models.titles.sampling import draw_from_nucleus
-from models.titles.words import is_offensive, stutters, title_words
+from models.titles.words import stutters, title_words
 from models.versions import SHIPPED_FOLDER
 
 
@@ -42,9 +43,7 @@ def test_a_known_title_is_not_written_again(generator):
     assert is_among(["getting", "started", "with", "kaggle"], generator.known_titles.numpy())
 
 
-@pytest.mark.parametrize(
-    "topic", ["quokkas", "xgboost", "house prices", "lord of the rings", "Bora Bora", "東京", "🐧"]
-)
+@pytest.mark.parametrize("topic", ["quokkas", "xgboost", "house prices", "lord of the rings", "Bora Bora", "🐧"])
 def test_every_title_has_the_topic_and_more(generator, topic):
     titles = generator.generate(5, topic, seed=0)
     assert len(titles) == 5

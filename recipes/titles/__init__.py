@@ -1,0 +1,1 @@
+"""Makes the shipped title model, and the topic reader that guards it."""
