@@ -36,10 +36,9 @@ DISCORD_STEPS = """
 def slack() -> None:
     """Print the Slack app's manifest."""
     from bot.slack.manifest import manifest
-    from core.commands.catalogue import SPECS
 
     prefix = load_settings().command_prefix
-    print(json.dumps(manifest(SPECS, prefix), indent=2, ensure_ascii=False), flush=True)
+    print(json.dumps(manifest(prefix), indent=2, ensure_ascii=False), flush=True)
     print_note(SLACK_STEPS.format(prefix=prefix))
 
 

@@ -16,6 +16,13 @@ SCOPES = {
     "groups:read": "tell whether it is in a private channel",
 }
 EVENTS = ("reaction_added", "reaction_removed", "channel_id_changed", "app_uninstalled", "tokens_revoked")
+# Each first word has its description and hint. They stand here because importing the commands loads the models' code.
+SLASH_COMMANDS = {
+    "generate": ("Three Kaggle-style notebook titles", "title [topic]"),
+    "newsdesk": ("Choose this channel's sources, schedule and interests", "add | preview | like | watch | why | help"),
+    "score": ("How a headline fits this desk, and its front-page chance", "<headline or link>"),
+    "sentiment": ("Positive, negative, neutral or off-topic, for a company", "<company: text>"),
+}
 
 
 def slash_commands(specs: Sequence[CommandSpec]) -> dict[str, list[CommandSpec]]:
@@ -26,8 +33,12 @@ def slash_commands(specs: Sequence[CommandSpec]) -> dict[str, list[CommandSpec]]
     return groups
 
 
-def manifest(specs: Sequence[CommandSpec], prefix: str) -> dict[str, Any]:
-    commands = [_command(f"/{prefix}{word}", group) for word, group in slash_commands(specs).items()]
+def manifest(prefix: str) -> dict[str, Any]:
+    commands = [
+        # Without `should_escape`, a mention arrives as a name and not an id.
+        {"command": f"/{prefix}{word}", "description": description, "usage_hint": hint, "should_escape": True}
+        for word, (description, hint) in SLASH_COMMANDS.items()
+    ]
     return {
         "display_information": {
             "name": "Newsdesk",
@@ -47,17 +58,3 @@ def manifest(specs: Sequence[CommandSpec], prefix: str) -> dict[str, Any]:
             "token_rotation_enabled": False,
         },
     }
-
-
-def _command(name: str, group: list[CommandSpec]) -> dict[str, Any]:
-    if len(group) == 1:
-        description = group[0].summary
-        hint = " ".join([*group[0].name.split()[1:], group[0].usage]).strip()
-    else:
-        description = "Choose this channel's sources, schedule and interests"
-        hint = " | ".join(spec.name.partition(" ")[2] for spec in group)
-    # Without `should_escape`, a mention arrives as a name and not an id.
-    command = {"command": name, "description": description, "should_escape": True}
-    if hint:
-        command["usage_hint"] = hint
-    return command

@@ -8,7 +8,8 @@
     @MUTE.form("<words>", "Hides headlines with those words", example="crypto", access=Access.EDITORS)
     async def mute(call: Call, words: str) -> Message: ...
 
-The catalogue finds it in any module under `core.commands`. Help, Slack's manifest and Discord's options follow from it.
+The catalogue finds it in any module under `core.commands`. Help and Discord's options follow from it.
+Only a new first word, such as `score`, also needs a line in `bot/slack/manifest.py`.
 """
 
 import re

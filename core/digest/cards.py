@@ -74,7 +74,8 @@ def other_tellings(event: Story) -> list[Story]:
     """Returns one telling for each further link. A link that only members gave gains no standing by being merged."""
     by_link: dict[str, Story] = {}
     for telling in event.merged:
-        if telling.link_key != event.link_key and (event.from_members or not telling.from_members):
+        trusted = event.from_members or not telling.from_members
+        if trusted and telling.url and telling.link_key != event.link_key:
             by_link.setdefault(telling.link_key, telling)
     return list(by_link.values())
 

@@ -103,7 +103,7 @@ def _company_lines(
             if event in positions:
                 line.append(f"no. {positions[event]}.")
             else:
-                line += [Link(event.headline, event.url), f" ({event.publisher})."]
+                line += [Link(event.headline, event.url) if event.url else event.headline, f" ({event.publisher})."]
         lines.append(line)
     if quiet := [each.company.name for each in news if each.company.name not in names]:
         lines.append([f"Nothing on {listed(quiet, 10)}."])

@@ -12,7 +12,7 @@ from core.digest.cards import other_tellings
 from core.digest.pool import Pool
 from core.digest.repeats import not_yet_shown
 from core.digest.snapshot import load_shown
-from core.domain.chat import Command, Line, Link, Message, say
+from core.domain.chat import Command, Line, Link, Message, Span, say
 from core.domain.command_spec import Option
 from core.domain.desk import Desk
 from core.domain.english import counted, listed, quoted
@@ -215,6 +215,8 @@ def _in_snapshot(story: Story, pool: Pool) -> bool:
     return any(each.id == story.id for each in pool.snapshot.stories)
 
 
-def _link(story: Story) -> Link:
-    """Of a pruned story's link, only its key is left."""
-    return Link(story.headline, story.url or f"https://{story.link_key}")
+def _link(story: Story) -> Span:
+    """Of a pruned story's link only its key is left, and some stories never had a page."""
+    page = story.link_key.partition(" ")[0]
+    url = story.url or (f"https://{page}" if page and not story.id else "")
+    return Link(story.headline, url) if url else quoted(story.headline)

@@ -8,6 +8,8 @@ import pytest
 from typer.testing import CliRunner
 
 from bot.cli.setup import commands
+from bot.slack.manifest import SLASH_COMMANDS, slash_commands
+from core.commands.catalogue import SPECS
 from models.errors import UserError
 
 
@@ -25,6 +27,16 @@ def test_the_manifest_has_each_command_under_the_prefix_and_no_scope_that_reads_
     assert not [scope for scope in manifest["oauth_config"]["scopes"]["bot"] if "history" in scope]
     assert manifest["settings"]["socket_mode_enabled"]
     assert "/nd-newsdesk add" in result.stderr
+
+
+def test_the_manifest_agrees_with_the_commands():
+    groups = slash_commands(SPECS)
+    assert SLASH_COMMANDS.keys() == groups.keys()
+    for word, (description, hint) in SLASH_COMMANDS.items():
+        if len(groups[word]) == 1:
+            assert description == groups[word][0].summary
+        else:
+            assert {f"{word} {verb}" for verb in hint.split(" | ")} <= {spec.name for spec in groups[word]}
 
 
 def test_the_manifest_fits_slacks_schema(corpus):
