@@ -92,6 +92,11 @@ class TaskEncoder(nn.Module):
             "rank": self.rank,
         }
 
+    def set_dropout(self, share: float) -> None:
+        for layer in self.modules():
+            if isinstance(layer, Layer):
+                layer.dropout = share
+
     def tokenize(self, texts: Sequence[str | tuple[str, str]]) -> list[list[int]]:
         return self._tokenize(texts, self.max_tokens)
 

@@ -61,8 +61,7 @@ def tune_encoder(
     torch.manual_seed(plan.seed)
     network = load_network(start)
     assert isinstance(network, SentimentEncoder)
-    for layer in network.encoder.layers:
-        layer.dropout = ENCODER_DROPOUT
+    network.encoder.set_dropout(ENCODER_DROPOUT)
     if training_device().type == "cpu":
         network.requires_grad_(False)
         for part in (*network.encoder.layers[-LAYERS_TUNED_ON_A_CPU:], network.outputs):

@@ -102,8 +102,8 @@ class NetworkBuilder:
             taught = teacher_recipe(recipe, number, encoder)
             torch.manual_seed(taught.seed)
             teacher = self.encoder_network(encoder, taught)
-            for layer in teacher.reader.layers if teacher.reader else ():
-                layer.dropout = 0.0  # In one pass it would only cost time.
+            if teacher.reader:
+                teacher.reader.set_dropout(0.0)  # In one pass it would only cost time.
             title = f"{name}, teacher {number} of {recipe.teachers}"
             fit_network(teacher, data, None, taught, self.resources.plan, title)
             if teacher.reader and training_device().type == "cpu":

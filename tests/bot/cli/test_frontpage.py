@@ -15,6 +15,7 @@ from models.frontpage.items import Item
 from models.frontpage.scorer import load_scorer
 from models.frontpage.train import report
 from tests.support.frontpage import archive, write_archive
+from tests.support.optional import needs_gensim
 from tests.support.web import Site
 
 QUICK = "--epochs 2 --hidden 8 --learning-rate 0.03"
@@ -147,7 +148,9 @@ def test_recent_hacker_news_goes_on_from_the_shipped_model(monkeypatch, no_plot)
         ("train frontpage stories.csv --pretrain lm", "for an LSTM"),
         ("train frontpage stories.csv --arch lstm --unlabelled stories.csv", "needs a method"),
         ("train frontpage stories.csv --arch lstm --layers 2", "for --arch encoder"),
-        ("train frontpage stories.csv --arch average --vectors none.vec", "cannot be read"),
+        pytest.param(
+            "train frontpage stories.csv --arch average --vectors none.vec", "cannot be read", marks=needs_gensim
+        ),
         ("train frontpage stories.csv --dropout nan", "from 0 to 0.95"),
         ("train frontpage stories.csv --grid colour=red", "cannot vary"),
         ("train frontpage stories.csv --grid hidden=wide", "whole numbers"),
