@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, or_, select, true
+from sqlalchemy import ColumnElement, Connection, func, literal, or_, select, true
 
 from core.domain.chat import Place, StoryCard, UnconfirmedPost
 from core.domain.delivery import Outgoing
@@ -131,7 +131,7 @@ def count_abandoned(connection: Connection, digest_id: int) -> int:
 
 def unconfirmed_in(connection: Connection, place: Place) -> list[UnconfirmedPost]:
     # A Discord thread reports itself as the channel, and has the id of the header that it hangs from.
-    here = or_(desks.c.channel == place.channel, place.channel == _THREAD)
+    here = or_(desks.c.channel == place.channel, literal(place.channel) == _THREAD)
     query = _UNCONFIRMED.where(desks.c.platform == place.platform, desks.c.workspace == place.workspace, here)
     return [_unconfirmed(row) for row in connection.execute(query)]
 

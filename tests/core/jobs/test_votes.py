@@ -108,7 +108,8 @@ async def test_votes_outlive_pruning_and_their_source(stored, card):
     stored.feed(FOOD)
     await stored.wait(days=1)
     await stored.say("remove wire")
-    stored.now += timedelta(days=400)
+    for _ in range(4):  # One leap of 400 days would be taken for a wrong clock, which erases nothing.
+        await stored.wait(days=100)
     await stored.newsroom.tidy()
     assert await stored.votes() == [(SPACE[0], 1)]
     assert stored.row_counts()["stories"] == 1
