@@ -58,6 +58,7 @@ def script(world: World, size: Size, turn: int) -> list[tuple[str, str]]:
         "add": feed, "sources": "", "remove": f"Added {turn}", "schedule": "07:30 weekdays Europe/London",
         "pause": "", "resume": "", "preview": "", "now": "", "like": "compilers", "unlike": "compilers",
         "mute": "bitcoin", "unmute": "bitcoin", "watch": "Amazon", "unwatch": "Amazon", "share": page,
+        "rename": "1 to First", "only": "the in 1", "copy": "<#0>",
         "why": story.url, "stats": "", "set": "size 8", "export": "", "forget": "me", "help": "",
     }  # fmt: skip
     lines = [("score", text), ("sentiment", f"Apple: {text}"), ("generate title", "weather")]

@@ -159,6 +159,9 @@ class Newsroom:
 
     async def _start_digests(self, now: datetime) -> None:
         active = await self.services.db.read(desks.active, self.platforms)
+        for position, desk in enumerate(active):
+            if desk.paused_until and desk.paused_until <= now:
+                active[position] = await self.services.db.write(desks.resume, desk.id, desk.paused_until)
         due = {(desk.id, day): desk for desk in active if not desk.paused and (day := desk.calendar.due(now))}
         self._due_since = {key: self._due_since.get(key, now) for key in due}
         for key, desk in due.items():

@@ -10,7 +10,7 @@ from benchmarks.rig.news import News
 from benchmarks.rig.world import World
 from core.digest.cards import story_card
 from core.domain.chat import say
-from core.domain.company import parse_company
+from core.domain.company import Company
 from core.domain.desk import Desk
 from core.domain.digest import Edition, Post
 from core.domain.schedule import Schedule
@@ -100,7 +100,7 @@ def steer(connection: Connection, desk: Desk, watching: bool) -> None:
     for interest in random.Random(desk.id).sample(INTERESTS, 2):
         steering.add_interest(connection, desk.id, interest)
     for name in COMPANIES if watching else ():
-        watchlist.watch(connection, desk.id, parse_company(name, []))
+        watchlist.watch(connection, desk.id, Company(name))
 
 
 def write_submissions(connection: Connection, most: int, until: datetime) -> None:

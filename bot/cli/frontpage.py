@@ -1,4 +1,4 @@
-"""`newsdesk score`."""
+"""Defines `newsdesk score`."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -9,7 +9,7 @@ import typer
 
 from bot.cli.output import JsonFlag, print_json_lines, print_line, print_note
 from bot.cli.versions import open_versions
-from core.inference.explanation import evidence_lines
+from bot.settings import load_settings
 from core.inference.frontpage import item_of, read_items
 from models.errors import UserError
 from models.frontpage.items import Item
@@ -24,7 +24,9 @@ ROWS_AT_ONCE = 8192
 
 @commands.command()
 def score(
-    headline: Annotated[list[str] | None, typer.Argument(help="The headline.", show_default=False)] = None,
+    headline: Annotated[
+        list[str] | None, typer.Argument(help="A headline or link; || separates wordings.", show_default=False)
+    ] = None,
     file: Annotated[Path | None, typer.Option(help="A table with headline, and optionally url and sharer.")] = None,
     url: Annotated[str, typer.Option(help="The headline's link. It is not fetched.")] = "",
     sharer: Annotated[str, typer.Option(help="Who shared it; several are joined by |.")] = "",
@@ -36,7 +38,7 @@ def score(
         raise UserError("Give a headline, or a table of them with --file.")
     if file is not None and (text or url or sharer):
         raise UserError("--file takes headlines, links and sharers from its columns. Give nothing beside it.")
-    items = read_items(file) if file is not None else iter([item_of(text, url, sharer)])
+    items = read_items(file) if file is not None else iter(_wordings(text, url, sharer))
     first = list(islice(items, ROWS_AT_ONCE))  # A faulty file is refused before the model loads.
     path = open_versions().serving("frontpage")
 
@@ -44,16 +46,44 @@ def score(
 
     scorer = load_scorer(path)
     scored = _scored(scorer, first, items)
-    doubt = _doubt(text) if file is None else ""
     if as_json:
         print_json_lines({"headline": item.headline, "probability": round(chance, 6)} for item, chance in scored)
     elif file is not None:
         for item, chance in scored:
             print_line(f"{chance:6.1%}  {' '.join(item.headline.split())}")
-    else:
-        _describe(scorer, *next(scored), doubt)
-    if doubt:
-        print_note(doubt)
+    if file is None:
+        _report(scorer, first, as_json)
+
+
+def _wordings(text: str, url: str, sharer: str) -> list[Item]:
+    """Reads the text as `/score` does in chat."""
+    import asyncio
+
+    from core.commands.arguments import wordings_in
+    from core.inference.serving import scorer_item
+    from core.sources.types import Page
+    from core.sources.web import Web
+
+    async def read() -> list[Page]:
+        async with Web(trusted=True, contact=load_settings().contact) as web:
+            return await wordings_in(web, text)
+
+    return [
+        scorer_item(page.headline, page.url, page.domain, sharer) if page.url else item_of(page.headline, url, sharer)
+        for page in asyncio.run(read())
+    ]
+
+
+def _report(scorer: "Scorer", items: list[Item], as_json: bool) -> None:
+    """Prints chat's reply. Beside JSON, it only notes a headline whose score means little."""
+    from bot.markup import text_of
+    from core.inference.score_report import DOUBT, is_doubtful, score_lines
+
+    if not as_json:
+        for line in score_lines(scorer, items):
+            print_line("".join(map(text_of, line)))
+    elif any(is_doubtful(item.headline) for item in items):
+        print_note(DOUBT)
 
 
 def _scored(scorer: "Scorer", items: list[Item], rest: Iterable[Item]) -> Iterator[tuple[Item, float]]:
@@ -61,20 +91,3 @@ def _scored(scorer: "Scorer", items: list[Item], rest: Iterable[Item]) -> Iterat
         for item, chance in zip(items, scorer.chances(items), strict=True):
             yield item, chance if item.headline else scorer.usual_rate
         items = list(islice(rest, ROWS_AT_ONCE))
-
-
-def _describe(scorer: "Scorer", item: Item, chance: float, doubt: str) -> None:
-    print_line(f"{chance:.0%}, against {scorer.usual_rate:.0%} for a typical {scorer.audience} submission")
-    if not doubt:
-        for line in evidence_lines(scorer, item):
-            print_line(line)
-
-
-def _doubt(text: str) -> str:
-    from models.language import is_english, is_gibberish
-
-    if text.startswith(("http://", "https://")) and " " not in text:
-        return "That is a link, so the score means little. Give its headline, and the link with --url."
-    if is_gibberish(text) or not is_english(text):
-        return "That does not read as English, so the score means little."
-    return ""

@@ -9,6 +9,7 @@ import typer
 
 from bot.cli.output import JsonFlag, print_json_lines, print_line
 from bot.cli.versions import open_versions
+from core.inference.company_sentiment import company_and_text, judge_for_companies
 from core.tables.table import read_table
 from models.errors import UserError
 from models.sentiment.labels import UNSURE
@@ -25,7 +26,9 @@ commands = typer.Typer()
 
 @commands.command()
 def sentiment(
-    text: Annotated[str | None, typer.Argument(help="A headline or a post.")] = None,
+    text: Annotated[
+        str | None, typer.Argument(help="A headline or a post, perhaps after a company and a colon.")
+    ] = None,
     entity: Annotated[str, typer.Option(help="The company to judge for; with --file, in rows that name none.")] = "",
     file: Annotated[Path | None, typer.Option(help="A table with a text column, and optionally entity.")] = None,
     as_json: JsonFlag = False,
@@ -35,7 +38,8 @@ def sentiment(
     if file and text is None:
         pairs = ((row["text"], row["entity"] or entity) for row in read_table(file, ["text"], ["entity"]))
     elif text and text.strip() and not file:
-        pairs = [(text, entity.strip())]
+        company, rest = (entity.strip(), text) if entity.strip() else company_and_text(text.strip())
+        pairs = [(rest, company)]
     else:
         raise UserError('Give either a text or --file, as in: newsdesk sentiment "Intel chairman resigns"')
     if as_json:
@@ -54,7 +58,9 @@ def _judged(pairs: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str, "Judge
 
     judge = load_sentiment_model(path)
     while chunk:
-        yield from ((*pair, judgement) for pair, judgement in zip(chunk, judge.judge(chunk), strict=True))
+        yield from (
+            (*pair, judgement) for pair, judgement in zip(chunk, judge_for_companies(judge.judge, chunk), strict=True)
+        )
         chunk = list(islice(rest, ROWS_AT_ONCE))
 
 

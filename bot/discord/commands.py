@@ -4,6 +4,7 @@ import asyncio
 import io
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from inspect import Parameter, Signature
 from typing import Any
 
@@ -13,7 +14,7 @@ from discord import app_commands
 from bot.connection import Lifetime
 from bot.discord import failures, text
 from bot.markup import shorten, size
-from core.domain.chat import Attachment, Listener, Place, Reply, Request
+from core.domain.chat import Attachment, Command, Listener, Place, Reply, Request, Span
 from core.domain.command_spec import CommandSpec, Option
 
 log = logging.getLogger(__name__)
@@ -28,7 +29,25 @@ def uploads(files: Sequence[Attachment]) -> list[discord.File]:
     return [discord.File(io.BytesIO(file.content), file.name) for file in files]
 
 
+class _ChannelMention(app_commands.Transformer[discord.Client]):
+    """Offers Discord's channel picker, and gives the choice as a mention."""
+
+    @property
+    def type(self) -> discord.AppCommandOptionType:
+        return discord.AppCommandOptionType.channel
+
+    @property
+    def channel_types(self) -> list[discord.ChannelType]:
+        kinds = discord.ChannelType
+        return [kinds.text, kinds.news, kinds.public_thread, kinds.private_thread, kinds.news_thread]
+
+    async def transform(self, interaction: discord.Interaction, value: app_commands.AppCommandChannel, /) -> str:
+        return value.mention
+
+
 class Commands:
+    """Registers the product's commands with Discord, and answers them."""
+
     def __init__(self, listener: Listener, lifetime: Lifetime) -> None:
         self._listener = listener
         self._lifetime = lifetime
@@ -49,7 +68,7 @@ class Commands:
             parent.add_command(self._command(name, spec))
 
     def _command(self, name: str, spec: CommandSpec) -> app_commands.Command[Any, ..., None]:
-        async def run(interaction: discord.Interaction, public: bool = False, **values: str) -> None:
+        async def run(interaction: discord.Interaction, public: bool = False, **values: object) -> None:
             await self._run(interaction, spec, _joined(spec.options, values), public)
 
         run.__signature__ = _signature(spec.options)  # type: ignore[attr-defined]
@@ -68,7 +87,7 @@ class Commands:
     def _suggester(self, spec: CommandSpec, option: Option) -> Any:
         async def suggest(interaction: discord.Interaction, typed: str) -> list[app_commands.Choice[str]]:
             earlier = spec.options[: spec.options.index(option)]
-            request = _request(interaction, spec, _joined(earlier, dict(interaction.namespace)))
+            request = _request(interaction, spec, _joined(earlier, dict(iter(interaction.namespace))))
             suggestions = await self._listener.suggest(request, option.name, typed)
             choices = [
                 app_commands.Choice(name=shorten(each.label, str, LONGEST_CHOICE), value=each.value)
@@ -91,7 +110,8 @@ class Commands:
                 self._managers.add((place.workspace, request.member))
             else:
                 self._managers.discard((place.workspace, request.member))
-            await _answer(interaction, await self._listener.handle(request), public)
+            reply = await self._listener.handle(request)
+            await _answer(interaction, _regrouped(reply, self._listener.commands), public)
         except failures.ERRORS as error:
             log.warning("A reply to a Discord command was lost. %s", failures.failure(error))
 
@@ -100,13 +120,14 @@ def _signature(options: Sequence[Option]) -> Signature:
     """Builds the callback's signature, from which discord.py reads a command's options."""
     parameters = [Parameter("interaction", Parameter.POSITIONAL_OR_KEYWORD, annotation=discord.Interaction)]
     for option in options:
-        default = Parameter.empty if option.required else ""
-        parameters.append(Parameter(option.name, Parameter.KEYWORD_ONLY, annotation=str, default=default))
+        default = Parameter.empty if option.required else None
+        kind = app_commands.Transform[str, _ChannelMention] if option.is_channel else str
+        parameters.append(Parameter(option.name, Parameter.KEYWORD_ONLY, annotation=kind, default=default))
     parameters.append(Parameter("public", Parameter.KEYWORD_ONLY, annotation=bool, default=False))
     return Signature(parameters)
 
 
-def _joined(options: Sequence[Option], values: Mapping[str, str]) -> str:
+def _joined(options: Sequence[Option], values: Mapping[str, object]) -> str:
     """Writes the options' values as the text that a member would type on another platform."""
     typed = ""
     for option in options:
@@ -118,6 +139,19 @@ def _joined(options: Sequence[Option], values: Mapping[str, str]) -> str:
 def _request(interaction: discord.Interaction, spec: CommandSpec, typed: str, public: bool = False) -> Request:
     place = Place("discord", str(interaction.guild_id or ""), str(interaction.channel_id))
     return Request(place, str(interaction.user.id), spec.name, text.as_typed(typed), public)
+
+
+def _regrouped(reply: Reply, specs: Sequence[CommandSpec]) -> Reply:
+    """Spells each command that a reply mentions by the name that it has on Discord."""
+
+    def spelled(span: Span) -> Span:
+        for spec in specs:
+            if isinstance(span, Command) and f"{span.text} ".startswith(f"{spec.name} "):
+                return Command(spec.grouped_name + span.text.removeprefix(spec.name))
+        return span
+
+    lines = [[spelled(span) for span in line] for line in reply.message.lines]
+    return replace(reply, message=replace(reply.message, lines=lines))
 
 
 async def _answer(interaction: discord.Interaction, reply: Reply, deferred_publicly: bool) -> None:

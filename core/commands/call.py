@@ -1,8 +1,8 @@
-"""What a command's body is given, and the error with which it refuses."""
+"""Holds what a command's body is given, and the error with which it refuses."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
+from datetime import datetime, time, timedelta
 from typing import TYPE_CHECKING
 
 from core.domain.chat import Chat, Command, Line, Member, Request, Span
@@ -55,6 +55,18 @@ class Call:
 
 
 def next_digest(desk: Desk, now: datetime) -> Line:
+    """Says when the next digest comes, or that it is paused."""
+    if desk.paused_until:
+        end = desk.schedule.local(desk.paused_until)
+        until = f"{day_name(end)} at {end:%H:%M}" if end.time() != time() else day_name(end)
+        resumed = replace(desk.calendar, owed_since=desk.paused_until - timedelta.resolution)
+        coming = desk.schedule.local(resumed.next(max(now, desk.paused_until)))
+        return [
+            f"The digest ({desk.schedule}) is paused until {until}. "
+            f"The next one: {day_name(coming)} at {coming:%H:%M}. ",
+            Command("newsdesk resume"),
+            " ends the pause sooner.",
+        ]
     if desk.paused:
         return [f"The digest ({desk.schedule}) is paused. ", Command("newsdesk resume"), " starts it again."]
     coming = desk.schedule.local(desk.calendar.next(now))

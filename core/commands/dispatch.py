@@ -29,6 +29,7 @@ PUBLIC_REPLIES_A_MINUTE = 3
 # Phones turn two hyphens into a dash.
 _PUBLIC = re.compile(r"^(?:--|—|–)public(?: |$)| (?:--|—|–)public(?= |$)", re.IGNORECASE)
 _CONTROLS = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+_NAMED_CHANNEL = re.compile(r"<#\w+\|([^>]+)>")
 
 
 class Dispatcher:
@@ -60,7 +61,9 @@ class Dispatcher:
     async def suggest(self, request: Request, option: str, typed: str) -> list[Suggestion]:
         """Lists an option's values that contain what has been typed. The request holds the options before it."""
         try:
-            suggestions = await COMMANDS[request.command].suggesters[option](await self._call(request, request.text))
+            suggestions = await COMMANDS[request.command].suggesters[option](
+                await self._call(request, _tidied(request.text))
+            )
         except (UserError, OperationalError):
             return []
         return [each for each in suggestions if typed.strip().casefold() in each.label.casefold()]
@@ -70,7 +73,7 @@ class Dispatcher:
             raise UserError(
                 f"That has {len(request.text):,} characters, and I read {LONGEST_TEXT:,} at most. Shorten it."
             )
-        text, asked = _PUBLIC.subn("", " ".join(_CONTROLS.sub(" ", request.text).split()))
+        text, asked = _PUBLIC.subn("", _tidied(request.text))
         public = request.public or bool(asked)
         standing = await admit_workspace(self._services, request.place)
         if standing is not Standing.OPERATOR:
@@ -121,6 +124,11 @@ async def _permitted(call: Call, access: Access) -> Member:
             ".",
         )
     return member
+
+
+def _tidied(text: str) -> str:
+    """Puts the text on one line, with channels by name where the platform gave it."""
+    return " ".join(_CONTROLS.sub(" ", _NAMED_CHANNEL.sub(r"#\1", text)).split())
 
 
 def _find(name: str, text: str) -> tuple[ChatCommand, str]:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from core.digest.watchlist import Watchlist, load_watchlist
 from core.domain.desk import Desk
 from core.domain.digest import Track
-from core.domain.mutes import Mutes
+from core.domain.mutes import Mute, Mutes
 from core.domain.story import Story
 from core.ranking.sharer_weights import account_weights
 from core.sources.health import Followed
@@ -43,7 +43,7 @@ class Snapshot:
     stories: Sequence[Story]  # These are read, and not muted.
     unread: int
     shown: Sequence[ShownEvent]
-    mutes: Sequence[str]
+    mutes: Sequence[Mute]
     followed: Sequence[Followed]
     watchlist: Watchlist
 

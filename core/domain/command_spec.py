@@ -11,6 +11,7 @@ class Option:
     description: str  # Discord allows 100 characters.
     choices: tuple[str, ...] = ()
     template: str = "{text} {value}"  # Here `text` is what the options before this one have made.
+    is_channel: bool = False  # The member picks a channel, which the text holds as `<#id>`.
     required: bool = False
     suggested: bool = False  # The product suggests values while a member types.
 

@@ -36,6 +36,7 @@ class Desk:
     preferences: Preferences
     tuning: dict[str, Any] | None
     sentiment_head: bytes | None
+    paused_until: datetime | None = None  # A timed pause ends by itself then.
 
     @property
     def schedule(self) -> Schedule:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 
 from core.domain.chat import Message, StoryCard
+from core.domain.mutes import Mute
 from core.domain.story import Story
 
 
@@ -28,7 +29,7 @@ class Edition:
     posts: Sequence[Post]  # the header first
     considered: int
     told: Mapping[int, str] = field(default_factory=dict)  # each source's trouble, where that has changed
-    mutes: Sequence[str] = ()  # as they were, for `why`
+    mutes: Sequence[Mute] = ()  # as they were, for `why`
     ranked_ids: Sequence[int] | None = None  # of the stories that were ranked, if some had to be cut
 
 

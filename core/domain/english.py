@@ -4,13 +4,22 @@ from collections.abc import Sequence
 
 
 def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
+    """Writes a number and its noun, as in "2 stories"."""
+    noun = one if count == 1 else many or f"{one}s"
+    return f"{count:,} {noun}"
 
 
-def listed(names: Sequence[str], most: int = 5) -> str:
-    names = [*names[: most - 1], f"{len(names) - most + 1} more"] if len(names) > most else names
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+def listed(names: Sequence[str], most: int = 5, conjunction: str = "and") -> str:
+    """Writes "a, b and c". Past `most`, the last item counts the rest."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} {conjunction} {names[-1]}"
 
 
 def quoted(text: str, most: int = 300) -> str:
-    return f"“{text if len(text) <= most else text[: most - 1] + '…'}”"
+    """Puts the text in quotation marks, cut to `most` characters."""
+    if len(text) > most:
+        text = f"{text[: most - 1]}…"
+    return f"“{text}”"

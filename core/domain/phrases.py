@@ -1,19 +1,36 @@
-"""Finding what an editor typed, as whole words, in a headline."""
+"""Finds what an editor typed, as whole words, in a headline."""
 
 import regex
 
 # Chinese, Japanese, Korean and Thai put no space at a word's edge.
 _SPACED_LETTER = r"[^\W\u0e00-\u0e7f\u2e80-\ud7ff]"
+_NOTHING = "(?!)"
 
 
-def phrase_pattern(phrase: str, plural: bool = False) -> str:
-    """For `regex`, since `re` takes milliseconds to compile each of these. Spaces and hyphens match alike."""
-    words = [regex.sub("['’]", "['’]", regex.escape(word)) for word in regex.split(r"[\s-]+", phrase) if word]
+def phrase_pattern(phrase: str, plural: bool = False, open_ended: bool = False) -> str:
+    """Writes a pattern for `regex`, since `re` takes milliseconds to compile each of these.
+
+    Spaces and hyphens match alike, as do "and" and "&". With `open_ended`, the last word may go on.
+    """
+    if not phrase:
+        return _NOTHING
+    words = [_word_pattern(word) for word in regex.split(r"[\s-]+", phrase) if word]
     pattern = r"[\s-]+".join(words) or regex.escape(phrase)
     if regex.match(_SPACED_LETTER, phrase[0]):
         pattern = f"(?<!{_SPACED_LETTER}){pattern}"
-    if regex.match(_SPACED_LETTER, phrase[-1]):
+    if regex.match(_SPACED_LETTER, phrase[-1]) and not open_ended:
         if plural:
-            pattern += "(?:e?s)?" if len(phrase) > 3 else "s?"  # "car" must not hide "cares"
+            pattern += "(?:e?s)?" if len(phrase) > 3 else "s?"  # "Car" must not hide "cares".
         pattern += f"(?!{_SPACED_LETTER})"
     return pattern
+
+
+def has_phrase(text: str, phrase: str) -> bool:
+    """Says whether the text has those whole words or their plural, in any case."""
+    return bool(regex.search(phrase_pattern(phrase, plural=True), text, regex.IGNORECASE))
+
+
+def _word_pattern(word: str) -> str:
+    if word in ("and", "&"):
+        return "(?:and|&)"
+    return regex.sub("['’]", "['’]", regex.escape(word))

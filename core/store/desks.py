@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, select, true
@@ -63,6 +63,11 @@ def reschedule(connection: Connection, desk_id: int, schedule: Schedule, now: da
     return update(connection, desk_id, **_schedule_columns(schedule, now))
 
 
+def resume(connection: Connection, desk_id: int, at: datetime) -> Desk:
+    """Ends a pause. Its days were not missed and are not owed, but a digest due at that very moment is."""
+    return update(connection, desk_id, paused=False, paused_until=None, owed_since=at - timedelta.resolution)
+
+
 def prefer(connection: Connection, desk_id: int, **changes: Any) -> Desk:
     current = connection.execute(select(desks.c.preferences).filter_by(id=desk_id).with_for_update()).scalar_one()
     return update(connection, desk_id, preferences=to_stored(replace(from_stored(Preferences, current), **changes)))
@@ -118,6 +123,7 @@ def _desk(row: AnyRow) -> Desk:
         created_at=row.created_at,
         calendar=Calendar(Schedule(row.post_at, frozenset(row.weekdays), row.time_zone), row.owed_since, row.last_date),
         paused=row.paused,
+        paused_until=row.paused_until,
         preferences=from_stored(Preferences, row.preferences),
         tuning=row.tuning,
         sentiment_head=row.sentiment_head,

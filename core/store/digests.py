@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, func, or_, select
 from core.domain.chat import PostedDigest, StoryCard
 from core.domain.desk import Desk
 from core.domain.digest import Edition, Post, Track
+from core.domain.mutes import Mute
 from core.store import message_json, shown, sources
 from core.store.schema import desks, digests, outbox
 
@@ -19,7 +20,7 @@ SHORTEST_LIFE = timedelta(hours=2)  # so that a digest composed just before midn
 class PastDigest(NamedTuple):
     local_date: date
     considered: int
-    mutes: Sequence[str]
+    mutes: Sequence[Mute]
     ranked_ids: Sequence[int] | None  # if some stories had to be cut
 
 

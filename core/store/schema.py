@@ -15,6 +15,7 @@ from sqlalchemy import (
     Dialect,
     Float,
     ForeignKey,
+    ForeignKeyConstraint,
     Index,
     Integer,
     LargeBinary,
@@ -83,6 +84,7 @@ desks = _numbered(
     _required("owed_since", Moment),  # no digest is owed for a slot before this
     Column("last_date", Date),  # of the latest scheduled digest
     _required("paused", Boolean, default=False),
+    Column("paused_until", Moment),  # null for a pause with no end
     _required("preferences", JSON),
     Column("suspended_at", Moment),
     Column("tuning", JSON),
@@ -245,6 +247,18 @@ interests = _numbered(
 )
 
 mutes = Table("mutes", metadata, _owner("desk_id", "desks", primary_key=True), Column("text", Text, primary_key=True))
+
+source_filters = Table(
+    "source_filters",
+    metadata,
+    Column("desk_id", Id, primary_key=True),
+    Column("source_id", Id, primary_key=True),
+    Column("words", Text, primary_key=True),
+    _required("is_required", Boolean),  # `only` gave them, and not `mute`
+    ForeignKeyConstraint(
+        ["desk_id", "source_id"], ["subscriptions.desk_id", "subscriptions.source_id"], ondelete="CASCADE"
+    ),
+)
 
 watches = _numbered(
     "watches",

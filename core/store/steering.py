@@ -1,12 +1,15 @@
-"""Stores a desk's typed interests and mutes."""
+"""Stores a desk's typed interests, its mutes and its filters on single sources."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlalchemy import Connection, select
 
+from core.domain.mutes import Mute, SourceFilter
 from core.store.database import upsert
-from core.store.schema import interests, mutes
+from core.store.schema import interests, mutes, shares, source_filters, stories, subscriptions
+from core.store.stories import Headline, of_desk, seen_from
 
 
 @dataclass(frozen=True)
@@ -35,13 +38,44 @@ def drop_interests(connection: Connection, interest_ids: Collection[int]) -> Non
     connection.execute(interests.delete().where(interests.c.id.in_(interest_ids)))
 
 
-def mutes_of(connection: Connection, desk_id: int) -> list[str]:
-    return sorted(connection.scalars(select(mutes.c.text).filter_by(desk_id=desk_id)))
+def mutes_of(connection: Connection, desk_id: int) -> list[Mute]:
+    """Returns the desk's mutes, and then its filters."""
+    keys = connection.scalars(select(mutes.c.text).filter_by(desk_id=desk_id).where(mutes.c.text != ""))
+    query = select(source_filters, subscriptions.c.title).join(subscriptions).where(subscriptions.c.desk_id == desk_id)
+    filters = [
+        SourceFilter(words=row.words, source_id=row.source_id, source=row.title, only=row.is_required)
+        for row in connection.execute(query)
+    ]
+    return [*sorted(keys), *sorted(filters, key=lambda each: (each["source"], each["words"]))]
 
 
-def mute(connection: Connection, desk_id: int, text: str) -> None:
-    connection.execute(upsert(connection, mutes).values(desk_id=desk_id, text=text).on_conflict_do_nothing())
+def mute(connection: Connection, desk_id: int, added: Mute) -> None:
+    """Stores a mute. A filter replaces the opposite one on the same words."""
+    if isinstance(added, str):
+        connection.execute(upsert(connection, mutes).values(desk_id=desk_id, text=added).on_conflict_do_nothing())
+        return
+    key = {"desk_id": desk_id, "source_id": added["source_id"], "words": added["words"]}
+    insert = upsert(connection, source_filters).values(**key, is_required=added["only"])
+    connection.execute(insert.on_conflict_do_update(index_elements=list(key), set_={"is_required": added["only"]}))
 
 
-def unmute(connection: Connection, desk_id: int, text: str) -> bool:
-    return connection.execute(mutes.delete().filter_by(desk_id=desk_id, text=text)).rowcount > 0
+def unmute(connection: Connection, desk_id: int, dropped: Mute) -> None:
+    if isinstance(dropped, str):
+        connection.execute(mutes.delete().filter_by(desk_id=desk_id, text=dropped))
+        return
+    own = source_filters.delete().filter_by(desk_id=desk_id, source_id=dropped["source_id"])
+    connection.execute(own.filter_by(words=dropped["words"]))
+
+
+def sourced_headlines(connection: Connection, desk_id: int, since: datetime) -> list[tuple[Headline, set[int]]]:
+    """Returns each recent story's headline and domain with the ids of its sources, for trying a mute on."""
+    query = (
+        select(*stories.c["id", "headline", "domain"], *shares.c["seen_at", "source_id"])
+        .join_from(stories, shares)
+        .where(of_desk(desk_id), seen_from(since))
+    )
+    found: dict[int, tuple[Headline, set[int]]] = {}
+    for row in connection.execute(query):
+        _, source_ids = found.setdefault(row.id, (Headline(row.id, row.headline, row.domain, row.seen_at), set()))
+        source_ids.add(row.source_id)
+    return list(found.values())

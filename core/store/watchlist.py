@@ -23,7 +23,7 @@ class StoryLabel(NamedTuple):
 def watched(connection: Connection, desk_id: int) -> list[Company]:
     rows = connection.execute(select(watches).filter_by(desk_id=desk_id).order_by(watches.c.id))
     return [
-        Company(row.name, row.ticker, tuple(row.other_names), tuple(row.ignored), row.id, row.scanned_until)
+        Company(row.name, _tickers(row.ticker), tuple(row.other_names), tuple(row.ignored), row.id, row.scanned_until)
         for row in rows
     ]
 
@@ -35,7 +35,7 @@ def watch(connection: Connection, desk_id: int, company: Company) -> None:
         watches.insert().values(
             desk_id=desk_id,
             name=company.name,
-            ticker=company.ticker,
+            ticker=",".join(company.tickers),
             other_names=list(company.other_names),
             ignored=list(company.ignored),
         )
@@ -81,3 +81,7 @@ def labelled(connection: Connection, desk_id: int) -> set[tuple[int, int]]:
     query = select(*mentions.c["watch_id", "story_id"]).join(watches)
     rows = connection.execute(query.where(watches.c.desk_id == desk_id, ~mentions.c.outdated)).all()
     return {(watch_id, story_id) for watch_id, story_id in rows}
+
+
+def _tickers(joined: str) -> tuple[str, ...]:
+    return tuple(joined.split(",")) if joined else ()

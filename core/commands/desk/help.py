@@ -29,9 +29,9 @@ async def overview(call: Call) -> Message:
         [
             [Bold("To start a desk in this channel")],
             *([Command(f"newsdesk {step}"), f" {does}"] for step, does in FIRST_STEPS.items()),
-            [Bold("For everyone: "), ", ".join(verb.verb for verb in open_verbs)],
-            [Bold("For editors: "), ", ".join(verb.verb for verb in verbs if verb not in open_verbs)],
-            [Bold("Anywhere: "), *_separated([Command(each.name) for each in commands if each not in verbs])],
+            [Bold("For everyone: "), *_named(open_verbs)],
+            [Bold("For editors: "), *_named([verb for verb in verbs if verb not in open_verbs])],
+            [Bold("Anywhere: "), *_named([each for each in commands if each not in verbs])],
             [Command("newsdesk help watch"), " explains one. Only you see my replies, unless you add --public."],
         ]
     )
@@ -60,5 +60,10 @@ def _described(command: ChatCommand, form: Form) -> Line:
     return line
 
 
-def _separated(spans: list[Span]) -> list[Span]:
-    return [each for span in spans for each in (", ", span)][1:]
+def _named(commands: list[ChatCommand]) -> list[Span]:
+    """Lists commands. One that some platform does not keep under `/newsdesk` is written in full."""
+    spans: list[Span] = []
+    for command in commands:
+        is_plain_verb = command.name.startswith("newsdesk ") and not command.group
+        spans += [", ", command.verb if is_plain_verb else Command(command.name)]
+    return spans[1:]

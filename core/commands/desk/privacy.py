@@ -1,4 +1,4 @@
-"""Taking a desk's labels out, and erasing one's own: `export` and `forget me`."""
+"""`export` takes a desk's votes out, and `forget me` erases a member's own."""
 
 from datetime import datetime
 
@@ -18,13 +18,17 @@ COLUMNS = ("posted_at", "headline", "url", "sharer", "vote")
 VoteRow = tuple[datetime, str, str, str, int]
 
 
-EXPORT = ChatCommand("newsdesk export", "This desk's votes as CSV")
+EXPORT = ChatCommand(
+    "newsdesk export",
+    "This desk's votes, sources or watchlist as a file",
+    Option("what", "What to export; the votes, if you leave it out", choices=("votes", "opml", "watchlist")),
+)
 FORGET = ChatCommand(
     "newsdesk forget", "Erase your votes", Option("who", "You can erase only your own votes", choices=("me",))
 )
 
 
-@EXPORT.form("", "Sends the votes as CSV, without who voted", access=Access.EDITORS)
+@EXPORT.form("", "Sends the votes as CSV, without who voted", access=Access.EDITORS, synonyms=["votes", "csv"])
 async def export(call: Call) -> Message:
     rows = await call.services.db.read(_vote_rows, call.desk)
     if not rows:

@@ -1,7 +1,10 @@
 """`schedule`, `pause` and `resume` decide when the digest comes."""
 
+from datetime import datetime
+
 from core.commands.call import Call, CommandError, next_digest
 from core.commands.command import Access, ChatCommand
+from core.commands.editions.pause_end import pause_end
 from core.domain.chat import Command, Message
 from core.domain.command_spec import Option
 from core.domain.schedule import parse_schedule
@@ -12,7 +15,12 @@ SCHEDULE = ChatCommand(
     "When the digest comes",
     Option("when", "A time, days and a time zone, such as 07:30 weekdays New York"),
 )
-PAUSE = ChatCommand("newsdesk pause", "Stop the scheduled digest", mistaken_for=["stop"])
+PAUSE = ChatCommand(
+    "newsdesk pause",
+    "Stop the scheduled digest",
+    Option("duration", "How long, such as until Monday or for 2 weeks"),
+    mistaken_for=["stop"],
+)
 RESUME = ChatCommand("newsdesk resume", "Start the scheduled digest again", mistaken_for=["start"])
 
 
@@ -39,14 +47,30 @@ async def reschedule(call: Call, when: str) -> Message:
 
 @PAUSE.form("", "Stops it until an editor resumes it", access=Access.EDITORS)
 async def pause(call: Call) -> Message:
-    desk = await call.services.db.write(desks.update, call.desk.id, paused=True)
-    await call.services.db.write(outbox.withdraw, desk.id, None)
-    return Message([next_digest(desk, call.now)])
+    return await _pause(call, until=None)
+
+
+@PAUSE.form(
+    "<until when>",
+    "Stops it until a day or date, or for so many days or weeks",
+    example="until Monday",
+    access=Access.EDITORS,
+)
+async def pause_for_a_time(call: Call, when: str) -> Message:
+    if when.lower() in ("forever", "indefinitely", "until further notice"):
+        return await _pause(call, until=None)
+    return await _pause(call, pause_end(when, call.desk.schedule, call.now))
 
 
 @RESUME.form("", "Ends a pause", access=Access.EDITORS)
 async def resume(call: Call) -> Message:
     desk = call.desk
-    if desk.paused:  # The days of a pause were not missed, and are not owed.
-        desk = await call.services.db.write(desks.update, desk.id, paused=False, owed_since=call.now)
+    if desk.paused:
+        desk = await call.services.db.write(desks.resume, desk.id, call.now)
+    return Message([next_digest(desk, call.now)])
+
+
+async def _pause(call: Call, until: datetime | None) -> Message:
+    desk = await call.services.db.write(desks.update, call.desk.id, paused=True, paused_until=until)
+    await call.services.db.write(outbox.withdraw, desk.id, None)
     return Message([next_digest(desk, call.now)])

@@ -1,4 +1,4 @@
-"""Charts as PNG. They use figures directly, since pyplot's global state is not safe in worker threads."""
+"""Draws charts as PNG. They use figures directly, since pyplot's global state is not safe in worker threads."""
 
 import io
 import math
@@ -6,11 +6,14 @@ import threading
 import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from core.commands.reports.timeline import Timeline
+from core.domain.english import quoted
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -19,12 +22,14 @@ from core.ranking.evaluation import Evaluation
 
 # Blue and orange stay apart for colour-blind readers.
 BLUE, ORANGE, GREY = "#2a6fbb", "#e0702b", "#a5abb3"
-LABEL_COLOURS = {"positive": BLUE, "neutral": GREY, "negative": ORANGE}
+PALE, HIGHLIGHT = "#eceef1", "#fff3c9"
+LONGEST_CAPTION = 85
 
 _drawing = threading.Lock()  # matplotlib's font caches are shared.
 
 
 def learning_chart(weeks: Mapping[date, Liking], evaluation: Evaluation) -> bytes:
+    """Draws the liked share by week, beside how well each ranking orders the desk's votes."""
     figure = Figure(figsize=(9, 3.4), layout="constrained")
     by_week, ranking = figure.subplots(1, 2, width_ratios=(3, 2))
 
@@ -36,7 +41,7 @@ def learning_chart(weeks: Mapping[date, Liking], evaluation: Evaluation) -> byte
     by_week.yaxis.set_major_formatter(PercentFormatter(1))
     _finish(by_week, "Stories liked, by week")
 
-    estimates = {"Shared score": evaluation.shared, "Newest first": evaluation.newest, "This desk": evaluation.taste}
+    estimates = {"Without votes": evaluation.shared, "Newest first": evaluation.newest, "This desk": evaluation.taste}
     for row, estimate in enumerate(estimates.values()):
         if estimate:
             colour = BLUE if estimate is evaluation.taste else GREY
@@ -55,33 +60,59 @@ def learning_chart(weeks: Mapping[date, Liking], evaluation: Evaluation) -> byte
     return _png(figure)
 
 
-def sentiment_chart(labels: Mapping[str, Sequence[tuple[date, str]]], days: Sequence[date]) -> bytes:
-    """A panel for each company: each day's on-topic stories, the negative ones below the line."""
-    columns = 1 if len(labels) <= 3 else 2 if len(labels) <= 12 else 3
-    rows = math.ceil(len(labels) / columns)
-    figure = Figure(figsize=(4 + 3 * columns, 0.6 + 1.8 * rows), layout="constrained")
-    ticks = range(len(days) - 1, -1, -7)
-    for number, (company, labelled) in enumerate(labels.items(), 1):
+
+
+def sentiment_chart(timelines: Sequence[Timeline]) -> bytes:
+    """Draws a panel for each company, all on one scale, over the days from the first story to the last."""
+    days = [day for timeline in timelines for day in timeline.days]
+    span = [min(days) + timedelta(days=later) for later in range((max(days) - min(days)).days + 1)]
+    highest = max(1, *(timeline.count(day, "positive") for timeline in timelines for day in timeline.days))
+    lowest = max(1, *(timeline.count(day, "negative") for timeline in timelines for day in timeline.days))
+    margin = 0.15 * (highest + lowest)
+    ticks = range(len(span) - 1, -1, -math.ceil(len(span) / 6))
+
+    columns = 1 if len(timelines) <= 4 else 2 if len(timelines) <= 12 else 3
+    rows = math.ceil(len(timelines) / columns)
+    figure = Figure(figsize=(1 + 6 * columns, 0.5 + 2 * rows), layout="constrained")
+    for number, timeline in enumerate(timelines, 1):
         axes = figure.add_subplot(rows, columns, number)
-        counts = Counter(labelled)
-        positive, neutral, negative = (np.array([counts[day, label] for day in days]) for label in LABEL_COLOURS)
-        for heights, bottom, colour in ((positive, 0, BLUE), (neutral, positive, GREY), (-negative, 0, ORANGE)):
-            some = np.flatnonzero(heights)  # Drawing empty bars would take most of the time.
-            axes.bar(some, heights[some], bottom=np.broadcast_to(bottom, len(days))[some], color=colour)
-        axes.axhline(0, color="black", linewidth=0.6)
-        axes.set(xlim=(-1, len(days)), ylim=(-negative.max() - 0.5, max(1, (positive + neutral).max()) + 0.5))
-        axes.set_xticks(ticks, [f"{days[tick].day} {days[tick]:%b}" for tick in ticks], fontsize=8)
-        axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+        _draw_timeline(axes, timeline, span)
+        axes.set(xlim=(-0.7, len(span) - 0.3), ylim=(-lowest - margin, highest + margin))
+        axes.set_xticks(ticks, [f"{span[tick].day} {span[tick]:%b}" for tick in ticks], fontsize=8)
+        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.yaxis.set_major_formatter(lambda value, _: f"{abs(value):.0f}")
-        _finish(axes, company)
-    keys = [Patch(color=colour, label=f"{label} stories") for label, colour in LABEL_COLOURS.items()]
+    keys = [
+        Patch(color=BLUE, label="positive stories"),
+        Patch(color=ORANGE, label="negative stories"),
+        Line2D([], [], marker="o", markersize=9, linestyle="", color=PALE, markeredgecolor=GREY, label="neutral or unsure"),
+    ]
     figure.legend(handles=keys, loc="outside lower center", ncols=3, frameon=False)
     return _png(figure)
 
 
-def _finish(axes: Axes, title: str) -> None:
+def _draw_timeline(axes: Axes, timeline: Timeline, span: Sequence[date]) -> None:
+    """Good news rises from the line and bad news hangs from it. The rest is counted on the line itself."""
+    for label, colour, direction in (("positive", BLUE, 1), ("negative", ORANGE, -1)):
+        # Drawing empty bars would take most of the time.
+        days = [day for day in timeline.days if timeline.count(day, label)]
+        heights = [direction * timeline.count(day, label) for day in days]
+        axes.bar([span.index(day) for day in days], heights, width=min(0.8, 0.08 * len(span)), color=colour)
+    axes.axhline(0, color="black", linewidth=0.6)
+    bubble = {"boxstyle": "circle,pad=0.2", "facecolor": PALE, "edgecolor": GREY}
+    for day in timeline.days:
+        if others := timeline.count(day, "neutral", "unsure"):
+            axes.text(span.index(day), 0, str(others), ha="center", va="center", fontsize=7, bbox=bubble)
+
+    _finish(axes, timeline.company, pad=18)
+    if spike := timeline.spike():
+        axes.axvspan(span.index(spike.day) - 0.5, span.index(spike.day) + 0.5, color=HIGHLIGHT, zorder=0)
+        caption = f"{spike.day.day} {spike.day:%b}: {quoted(spike.story.headline, LONGEST_CAPTION)}"
+        axes.text(0, 1.03, caption, transform=axes.transAxes, fontsize=8.5, parse_math=False, in_layout=False)
+
+
+def _finish(axes: Axes, title: str, pad: float = 6) -> None:
     # A company's name is text: between dollar signs, matplotlib would read it as a formula.
-    axes.set_title(title, loc="left", fontsize=11, fontweight="bold", parse_math=False)
+    axes.set_title(title, loc="left", fontsize=11, fontweight="bold", pad=pad, parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)
 
 

@@ -1,7 +1,8 @@
-"""`/newsdesk stats`: whether learning helps."""
+"""`/newsdesk stats` says whether learning helps."""
 
 from core.commands.call import Call
 from core.commands.command import ChatCommand
+from core.commands.reports.charts import learning_chart
 from core.commands.reports.liked_share import COVERS, in_digest, liking_by_source, liking_by_week, outcomes
 from core.digest.feedback import load_background, load_feedback
 from core.domain.chat import Attachment, Bold, Command, Line, Message, say
@@ -24,8 +25,6 @@ async def stats(call: Call) -> Message:
 
 
 def _report(call: Call, desk: Desk) -> Message:
-    from core.commands.reports.charts import learning_chart
-
     db = call.services.db
     found = db.read_now(outcomes, desk, call.now)
     if not found:
@@ -74,6 +73,6 @@ def _learning_lines(evaluation: Evaluation) -> list[Line]:
             Bold(verdict),
             f" Fitted only to earlier votes, this desk's taste puts a liked story above another one "
             f"{share(evaluation.taste)} of the time; newest-first {share(evaluation.newest)}, "
-            f"the shared score {share(evaluation.shared)}. Tested on {tested}, with 95% intervals.",
+            f"the ranking without votes {share(evaluation.shared)}. Tested on {tested}, with 95% intervals.",
         ]
     ]

@@ -1,15 +1,21 @@
-"""The watchlist's commands: `watch` and `unwatch`."""
+"""`watch` and `unwatch` keep a desk's watchlist, and show its stories."""
 
 import re
+from collections.abc import Sequence
 from datetime import timedelta
 from urllib.parse import urlencode
 
+from core.commands.arguments import unquoted
 from core.commands.call import Call, CommandError
 from core.commands.command import Access, ChatCommand
+from core.commands.desk.privacy import EXPORT
+from core.commands.reports.charts import sentiment_chart
+from core.commands.reports.timeline import Timeline
+from core.commands.steering.company_names import parse_companies, split_companies
 from core.digest.watchlist import Coverage
-from core.domain.chat import Attachment, Bold, Command, Line, Link, Message, say
-from core.domain.command_spec import Option
-from core.domain.company import Company, parse_company
+from core.domain.chat import Attachment, Bold, Command, Line, Link, Message, Span, say
+from core.domain.command_spec import Option, Suggestion
+from core.domain.company import Company
 from core.domain.english import counted, listed, quoted
 from core.store import watchlist
 from core.tables.table import write_table
@@ -19,93 +25,170 @@ MOST_COMPANIES = 25
 CHART_DAYS = 30
 FEW_STORIES = 3
 LISTED_IN_CHAT = 20
-
+MOST_SPIKES_LINKED = 8
+COLUMNS = ("posted_at", "label", "headline", "url", "company")
 
 WATCH = ChatCommand(
     "newsdesk watch",
     "Track a company's sentiment, or chart the watchlist",
-    Option("company", "A company, or several with commas between"),
+    Option("company", "A company with its ticker, or several with commas between; leave it out for the chart"),
+    mistaken_for=["track", "watchlist"],
 )
-UNWATCH = ChatCommand("newsdesk unwatch", "Stop tracking a company", Option("company", "The company's name or ticker"))
+UNWATCH = ChatCommand(
+    "newsdesk unwatch",
+    "Stop tracking a company",
+    Option("company", "The company's name or ticker"),
+    mistaken_for=["untrack"],
+)
 
 
-@UNWATCH.form("<companies>", "Takes them off the watchlist", example="Intel", access=Access.EDITORS)
-async def unwatch(call: Call, name: str) -> Message:
-    company = await _watched(call, name)
-    await call.services.db.write(watchlist.unwatch, company.id)
-    return say(f"No longer watching {company.name}.")
+@WATCH.suggests("company")
+@UNWATCH.suggests("company")
+async def suggest_companies(call: Call) -> list[Suggestion]:
+    return [Suggestion(" ".join([each.name, *each.tickers]), each.name) for each in await _watched(call)]
 
 
-@WATCH.form("<companies>", "Watches them", example="Intel INTC", access=Access.EDITORS)
-async def watch(call: Call, text: str) -> Message:
-    if match := re.fullmatch(r"(?:remove|delete) (.+)", text, re.IGNORECASE):
-        raise CommandError("To stop watching, write ", Command(f"newsdesk unwatch {match[1]}"), ".")
-    db, desk = call.services.db, call.desk
-    watched = await db.read(watchlist.watched, desk.id)
-    company = parse_company(text, watched)
-    if not company.id and len(watched) >= MOST_COMPANIES:
-        raise UserError(f"A desk watches {MOST_COMPANIES} companies at most. Unwatch one first.")
-    await db.write(watchlist.watch, desk.id, company)
-    week = next(each for each in await _coverage(call, days=7) if each.company.name == company.name)
-
-    also = listed([*([f"${company.ticker}"] if company.ticker else []), *company.other_names], 30)
-    ignoring = listed([quoted(phrase) for phrase in company.ignored], 30)
-    matched = f"{counted(len(week.mentions), 'story', 'stories')} of the last week matched"
-    lines: list[Line] = [
-        ["Watching ", Bold(company.name), also and f" (also as {also})", ignoring and f", ignoring {ignoring}", "."],
-        [f"{matched}: {week.tally()}." if week.mentions else f"{matched}."],
-    ]
-    if len(week.biggest_first()) < FEW_STORIES:
-        search = "https://news.google.com/rss/search?" + urlencode({"q": f'"{company.name}"'})
-        lines.append(["That is few. For more, follow a news search: ", Command(f"newsdesk add {search}")])
-    if not (also or ignoring):
-        example = f"newsdesk watch {company.name} ticker: ABC also: another name ignore: a phrase, another"
-        lines.append(["To match it better: ", Command(example)])
-    return Message(lines)
-
-
-@WATCH.form("", "Charts the last 30 days", synonyms=["list"])
+@WATCH.form("", f"Charts the last {CHART_DAYS} days", synonyms=["list"])
 async def overview(call: Call) -> Message:
     covered = await _coverage(call, CHART_DAYS)
     if not covered:
         return say("This desk watches no company. An editor adds one with ", Command("newsdesk watch Intel"), ".")
-    lines: list[Line] = [[Bold(each.company.name), f": {each.tally()}."] for each in covered]
-    chart = await call.services.compute(_chart, call, covered)
-    return Message([[f"The last {CHART_DAYS} days:"], *lines], [Attachment("newsdesk-watchlist.png", chart)])
-
-
-@WATCH.form("<company> list", "Lists its stories", example="Intel list", synonyms=["list <company>"])
-async def list_stories(call: Call, name: str) -> Message:
-    company = await _watched(call, name)
-    covered = next(each for each in await _coverage(call, CHART_DAYS) if each.company.id == company.id)
-    dated = [(call.desk.schedule.local(mention.story.dated_at), mention) for mention in covered.mentions]
-    lines: list[Line] = [[Bold(company.name), f", last {CHART_DAYS} days: {covered.tally()}."]]
-    lines += [
-        [f"{day.day} {day:%b} · {m.label}{' (corrected)' * m.corrected} · ", Link(m.story.headline, m.story.url)]
-        for day, m in dated[:LISTED_IN_CHAT]
-    ]
-    if len(dated) <= LISTED_IN_CHAT:
+    lines: list[Line] = [[f"The last {CHART_DAYS} days:"]]
+    lines += [[Bold(each.company.name), f": {each.tally()}."] for each in covered]
+    timelines = [Timeline.of(each, call.desk.schedule) for each in covered if each.biggest_first()]
+    if not timelines:
         return Message(lines)
-    rows = [(m.story.dated_at, m.label, m.story.headline, m.story.url) for _, m in dated]
-    file = Attachment("newsdesk-watchlist.csv", write_table(("posted_at", "label", "headline", "url"), rows))
-    return Message([*lines, [f"The file has all {len(dated)}."]], [file])
+    spikes = [(timeline.company, spike) for timeline in timelines if (spike := timeline.spike())]
+    for company, spike in spikes[:MOST_SPIKES_LINKED]:
+        story = Link(spike.story.headline, spike.story.url)
+        lines.append([f"Behind {company}'s spike on {spike.day.day} {spike.day:%b}: ", story])
+    chart = await call.services.compute(sentiment_chart, timelines)
+    return Message(lines, [Attachment("newsdesk-watchlist.png", chart)])
 
 
-async def _watched(call: Call, name: str) -> Company:
-    for company in await call.services.db.read(watchlist.watched, call.desk.id):
-        if company.answers_to(name.strip('"“”')):
-            return company
-    raise CommandError(f"This desk does not watch {quoted(name, 60)}. ", Command("newsdesk watch"), " shows its list.")
+@WATCH.form(
+    "<companies>",
+    "Watches them, each with its tickers, and its other names after a slash",
+    example="Intel INTC, Alphabet/Google",
+    access=Access.EDITORS,
+)
+@WATCH.form(
+    "<company> ticker: <tickers> also: <names> ignore: <phrases>",
+    "Sets any of these for one company, and keeps the rest",
+    example="Intel also: Mobileye ignore: senate intel",
+    access=Access.EDITORS,
+)
+async def watch(call: Call, *_: str) -> Message:
+    if match := re.fullmatch(r"(?i)(?:remove|delete) (.+)", call.text):
+        raise CommandError("To stop watching, write ", Command(f"newsdesk unwatch {match[1]}"), ".")
+    watched = await _watched(call)
+    companies = parse_companies(re.sub("(?i)^add ", "", call.text), watched)
+    if len(watched) + sum(not company.id for company in companies) > MOST_COMPANIES:
+        raise UserError(f"A desk watches {MOST_COMPANIES} companies at most. Unwatch one first.")
+    for company in companies:
+        await call.services.db.write(watchlist.watch, call.desk.id, company)
+
+    names = [company.name for company in companies]
+    weeks = [each for each in await _coverage(call, days=7) if each.company.name in names]
+    lines = [_understood(week) for week in weeks]
+    if scarce := [week.company.name for week in weeks if len(week.biggest_first()) < FEW_STORIES]:
+        search = "https://news.google.com/rss/search?" + urlencode({"q": " OR ".join(f'"{name}"' for name in scarce)})
+        lines.append(
+            [f"That is few for {listed(scarce)}. A news search brings more: ", Command(f"newsdesk add {search}")]
+        )
+    lines.append(
+        [
+            "Commas separate companies, and quotation marks keep a name whole. ",
+            Command("newsdesk help watch"),
+            " shows how to add tickers, other names and phrases to ignore.",
+        ]
+    )
+    return Message(lines)
+
+
+async def _asks_for_a_list(call: Call, name: str) -> bool:
+    """Tells "Intel list" from "Angie's List" and "Huawei ignore: entity list"."""
+    watched = await _watched(call)
+    if any(company.answers_to(unquoted(name)) for company in watched):
+        return True
+    is_part_of_a_name = "List" in call.text.split() or re.search(r"['’]s$|[,:=]|\b(?:ignore|also|aka)\b", name)
+    return not is_part_of_a_name and not any(company.answers_to(call.text) for company in watched)
+
+
+@WATCH.form(
+    "<company> list",
+    "Lists a watched company's stories",
+    example="Intel list",
+    synonyms=["list <company>"],
+    when=_asks_for_a_list,
+)
+async def list_stories(call: Call, name: str) -> Message:
+    company = _one_company(name, await _watched(call))
+    covered = next(each for each in await _coverage(call, CHART_DAYS) if each.company.id == company.id)
+    lines: list[Line] = [[Bold(company.name), f", last {CHART_DAYS} days: {covered.tally()}."]]
+    for mention in covered.mentions[:LISTED_IN_CHAT]:
+        day = call.desk.schedule.local(mention.story.dated_at)
+        label = f"{mention.label} (corrected)" if mention.corrected else mention.label
+        lines.append([f"{day.day} {day:%b} · {label} · ", Link(mention.story.headline, mention.story.url)])
+    if len(covered.mentions) <= LISTED_IN_CHAT:
+        return Message(lines)
+    return Message([*lines, [f"The file has all {len(covered.mentions)}."]], [_table([covered])])
+
+
+@UNWATCH.form("<companies>", "Takes them off the watchlist", example="Intel, GOOGL", access=Access.EDITORS)
+async def unwatch(call: Call, text: str) -> Message:
+    watched = await _watched(call)
+    companies = dict.fromkeys(_one_company(name, watched) for name in split_companies(text, watched) or [text])
+    for company in companies:
+        await call.services.db.write(watchlist.unwatch, company.id)
+    return say(f"No longer watching {listed([company.name for company in companies], MOST_COMPANIES)}.")
+
+
+@EXPORT.form(
+    "watchlist", f"Sends the watched companies' stories of the last {CHART_DAYS} days as CSV", access=Access.EDITORS
+)
+async def export_watchlist(call: Call) -> Message:
+    covered = await _coverage(call, CHART_DAYS)
+    count = sum(len(each.mentions) for each in covered)
+    if not count:
+        return say(f"No story of the last {CHART_DAYS} days names a company that this desk watches.")
+    return Message([[f"The file has {counted(count, 'story', 'stories')}, one a row."]], [_table(covered)])
+
+
+async def _watched(call: Call) -> list[Company]:
+    return await call.services.db.read(watchlist.watched, call.desk.id)
 
 
 async def _coverage(call: Call, days: int) -> list[Coverage]:
     return await call.services.coverage(call.desk, call.now - timedelta(days=days), call.now)
 
 
-def _chart(call: Call, covered: list[Coverage]) -> bytes:
-    from core.commands.reports.charts import sentiment_chart
+def _one_company(name: str, watched: Sequence[Company]) -> Company:
+    """Finds a company by any of its names, or by the words that it was watched with."""
+    for company in watched:
+        if company.answers_to(unquoted(name)):
+            return company
+    parsed = parse_companies(name, watched)
+    if len(parsed) == 1 and parsed[0].id:
+        return parsed[0]
+    raise CommandError(f"This desk does not watch {quoted(name, 60)}. ", Command("newsdesk watch"), " shows its list.")
 
-    local = call.desk.schedule.local
-    days = [local(call.now).date() - timedelta(days=ago) for ago in range(CHART_DAYS, -1, -1)]
-    labels = {each.company.name: [(local(m.story.dated_at).date(), m.label) for m in each.mentions] for each in covered}
-    return sentiment_chart(labels, days)
+
+def _understood(week: Coverage) -> Line:
+    company = week.company
+    line: list[Span] = ["Watching ", Bold(company.name)]
+    if also := [*(f"${ticker}" for ticker in company.tickers), *company.other_names]:
+        line.append(f" (also as {listed(also, len(also))})")
+    if company.ignored:
+        line.append(f", ignoring {listed([quoted(phrase) for phrase in company.ignored], len(company.ignored))}")
+    matched = f". {counted(len(week.mentions), 'story', 'stories')} of the last week matched"
+    return [*line, f"{matched}: {week.tally()}." if week.mentions else f"{matched}."]
+
+
+def _table(covered: Sequence[Coverage]) -> Attachment:
+    rows = [
+        (mention.story.dated_at, mention.label, mention.story.headline, mention.story.url, each.company.name)
+        for each in covered
+        for mention in each.mentions
+    ]
+    return Attachment("newsdesk-watchlist.csv", write_table(COLUMNS, rows))

@@ -41,8 +41,8 @@ def no_plot(monkeypatch):
 
 def test_a_score_says_what_it_means():
     shown = run("score How I wrote a SQLite clone").stdout
-    assert re.match(r"\d+%, against 1\d% for a typical Hacker News submission\n(Lifted|Lowered) by ", shown)
-    assert "means little" in run(["score", "Die Aktie fällt nach den schwachen Zahlen"]).stderr
+    assert re.search(r"\d+%, against 1\d% for a typical Hacker News submission.\n(Lifted|Lowered) by ", shown)
+    assert "means little" in run(["score", "Die Aktie fällt nach den schwachen Zahlen"]).stdout
 
 
 def test_a_file_gives_a_line_a_row_in_order(monkeypatch):

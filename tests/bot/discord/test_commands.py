@@ -1,7 +1,12 @@
+import discord
 import pytest
+from discord import app_commands
 
+from bot.discord.commands import Commands
 from core.commands.catalogue import SPECS
+from core.commands.command import ChatCommand
 from core.domain.chat import Attachment, ChannelName, Command, MemberName, Message, Reply, Request, say
+from core.domain.command_spec import Suggestion
 from tests.support.discord_rig import populate
 
 
@@ -12,7 +17,7 @@ async def test_every_spec_is_a_command_with_its_argument_and_a_public_option(env
     options = {verb["name"]: [(o["name"], o["required"]) for o in verb["options"]] for verb in newsdesk["options"]}
     assert options["add"] == [("source", True), ("public", False)]
     assert options["schedule"] == [("when", False), ("public", False)]
-    assert options["pause"] == [("public", False)]
+    assert options["resume"] == [("public", False)]
 
 
 async def test_a_command_is_deferred_first_and_answered_privately(env, server, listener):
@@ -83,3 +88,41 @@ async def test_a_command_in_a_direct_message_has_no_workspace(server, listener):
     result = await server.member.user.slash("score", headline="x")
     assert listener.requests[0].place.workspace == ""
     assert result.response.content == "You said x"
+
+
+async def test_options_are_described_and_offer_choices_within_discords_limits(env, server):
+    (sync,) = [request.json for request in env.http_requests if request.path.endswith("/commands")]
+    assert all(len(command["options"]) <= 25 for command in sync)
+    verbs = next(command for command in sync if command["name"] == "newsdesk")["options"]
+    options = {(verb["name"], option["name"]): option for verb in verbs for option in verb["options"]}
+    assert all(option["description"][0].isalpha() and option["description"][-1] != "…" for option in options.values())
+    assert [choice["value"] for choice in options["export", "what"]["choices"]] == ["votes", "opml", "watchlist"]
+    assert all(options[key]["autocomplete"] for key in [("remove", "source"), ("unwatch", "company"), ("set", "value")])
+
+
+async def test_fields_are_joined_into_the_text_that_others_type(server, listener):
+    await server.member.slash(server.channel, "sentiment", text="profit doubles", company="Hot Topic")
+    await server.member.slash(server.channel, "newsdesk mute", word="deals", source="Wire")
+    await server.member.slash(server.channel, "newsdesk copy", channel=server.channel)
+    texts = [request.text for request in listener.requests]
+    assert texts == ['"Hot Topic": profit doubles', "deals in: Wire", f"<#{server.channel.id}>"]
+
+
+async def test_suggestions_know_the_earlier_fields_and_fit_discords_limits(server, listener):
+    async def suggest(request, option, typed):
+        many = [Suggestion(f"{request.text} {option} {typed} " * 20, str(number)) for number in range(40)]
+        return [Suggestion("Too long to send", "x" * 101), *many]
+
+    listener.suggest = suggest
+    choices = await server.member.autocomplete(server.channel, "newsdesk set", "value", "1", setting="size")
+    assert [choice["value"] for choice in choices] == [str(number) for number in range(25)]
+    assert choices[0]["name"].startswith("size value 1") and len(choices[0]["name"]) <= 100
+
+
+async def test_a_verb_can_go_under_a_second_command(listener):
+    command = ChatCommand("newsdesk almanac", "An almanac", group="news")
+    command.form("", "Shows it")(None)
+    listener.commands = [command.spec]
+    tree = app_commands.CommandTree(discord.Client(intents=discord.Intents.none()))
+    Commands(listener, None).register(tree)
+    assert [each.qualified_name for each in tree.walk_commands()] == ["news", "news almanac"]

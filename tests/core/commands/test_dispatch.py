@@ -1,4 +1,5 @@
 import logging
+import re
 from dataclasses import replace
 
 import pytest
@@ -100,3 +101,24 @@ async def test_a_member_can_neither_post_a_digest_nor_flood_with_public_replies(
     assert (await office.reply("preview --public")).public
     public = [(await office.reply("--public help", "bob")).public for _ in range(PUBLIC_REPLIES_A_MINUTE + 1)]
     assert public == [True] * PUBLIC_REPLIES_A_MINUTE + [False]
+
+
+async def test_help_fits_one_screen_and_explains_each_verb(office):
+    assert len((await office.say("help")).splitlines()) <= 12
+    text = await office.say("help /newsdesk watch", "ann")
+    assert "/newsdesk watch <company> list" in text and "(editors). For example: watch Intel INTC" in text
+    assert "/newsdesk add" not in text and "is no command" in await office.say("help frobnicate")
+
+
+@pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)
+def test_each_example_has_its_form_and_each_description_fits_discord(command):
+    for form in command.forms:
+        assert form.example or not re.search(r"[<[]", form.usage)
+        assert not form.example or any(each.arguments(form.example) is not None for each in command.forms)
+    assert all(len(text) <= 100 for text in [command.summary, *(option.description for option in command.options)])
+
+
+@pytest.mark.parametrize("typed", ["size 5", "size=5", "size: 5", "Size = 5", "size to 5"])
+async def test_a_setting_is_read_however_it_is_joined_to_its_value(office, typed):
+    await office.say(f"add {office.feed([])}")
+    assert await office.say(f"set {typed}") == "Saved. Stories in a digest: 5."

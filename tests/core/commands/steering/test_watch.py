@@ -1,7 +1,9 @@
+import csv
 from datetime import timedelta
 
 import pytest
 
+from core.commands.reports import charts
 from core.store.schema import mentions
 from tests.support.office import ELSEWHERE, HERE, SPACE, cards
 
@@ -94,3 +96,39 @@ async def test_the_list_dates_a_story_by_its_publication(stored):
     await stored.say(f"add {stored.feed([(GOOD, stored.link(GOOD), stored.now - timedelta(days=3))])}")
     await stored.say("watch Intel")
     assert f"1 Jan · positive · {GOOD}" in await stored.say("watch Intel list")
+
+
+async def test_a_name_or_phrase_that_ends_in_list_is_watched(office):
+    await office.say(f"add {office.feed([])}")
+    assert "Watching Huawei, ignoring “entity list”" in await office.say("watch Huawei ignore: entity list")
+    assert "Watching Angie's List" in await office.say("watch Angie's List")
+    assert "Only this desk's editors" in await office.say("watch Craig's List", "ann")
+    assert "Angie's List, last 30 days" in await office.say("watch angie's list list", "ann")
+
+
+async def test_several_companies_are_watched_and_dropped_at_once(stored):
+    await stored.say(f"add {stored.feed([])}")
+    text = await stored.say("watch Target, Shell and Alphabet (GOOGL, GOOG)")
+    assert text.count("Watching") == 3 and "Alphabet (also as $GOOGL and $GOOG)" in text
+    assert "does not watch “Visa”" in await stored.say("unwatch Shell, Visa")
+    assert await stored.say("unwatch Shell, GOOG") == "No longer watching Shell and Alphabet."
+
+
+async def test_the_chart_has_one_scale_the_days_with_data_and_the_story_behind_a_spike(office, monkeypatch):
+    bad = [BAD, "Intel is sued over faulty chips", "Intel lays off thousands as losses deepen"]
+    dated = [(GOOD, 5), ("Globex profit doubles", 4), *((headline, 2) for headline in bad)]
+    await office.say(f"add {office.feed([(h, office.link(h), office.now - timedelta(days=ago)) for h, ago in dated])}")
+    await office.say("watch Intel, Globex, Initech")
+    figures = []
+    monkeypatch.setattr(charts, "_png", lambda figure: figures.append(figure) or b"")
+    spike = (await office.say("watch")).splitlines()[-1]
+    assert spike.startswith("Behind Intel's spike on 2 Jan: ") and any(headline in spike for headline in bad)
+
+    intel, globex = figures[0].axes
+    assert (intel.get_xlim(), intel.get_ylim()) == (globex.get_xlim(), globex.get_ylim())
+    assert [label.get_text() for label in intel.get_xticklabels()] == ["2 Jan", "1 Jan", "31 Dec", "30 Dec"]
+    assert any(headline in text.get_text() for text in intel.texts for headline in bad) and not globex.texts
+
+    [file] = (await office.reply("export watchlist")).message.files
+    rows = csv.DictReader(file.content.decode("utf-8-sig").splitlines())
+    assert [row["company"] for row in rows] == ["Intel"] * 4 + ["Globex"]

@@ -1,0 +1,31 @@
+import pytest
+
+
+@pytest.fixture
+async def desk(office):
+    await office.say(f"add {office.feed([])}")
+    return office
+
+
+@pytest.mark.parametrize(
+    ("typed", "understood"),
+    [
+        ("Fed rate decisions, semiconductors, oil and gas", "“Fed rate decisions”, “semiconductors” and “oil and gas”"),
+        ("chips; rates, and 10,000 steps", "3 interests: “chips”, “rates” and “10,000 steps”"),
+        ('"stock, bond and oil markets" "AI"', "2 interests: “stock, bond and oil markets” and “AI”"),
+        ("https://a.example/1 Rates rise, again", "1 interest: “Rates rise, again”"),
+    ],
+)
+async def test_a_list_is_several_interests(desk, typed, understood):
+    assert understood in await desk.say(f"like {typed}")
+
+
+async def test_a_few_words_drop_the_one_interest_that_they_fit(desk):
+    await desk.say('like Fed rate decisions, mortgage rates, federated learning, "stock, bond and oil markets"')
+    assert "fits “Fed rate decisions” and “mortgage rates”" in await desk.say("unlike rate")
+    assert "Did you mean /newsdesk unlike mortgage rates" in await desk.say("unlike Fed, morgage rates")
+    assert "4 interests" in await desk.say("like")
+    assert "no longer interested in “Fed rate decisions”." in await desk.say("unlike Fed")
+    await desk.say("unlike stock, bond and oil markets")
+    await desk.say("unlike mortgage, learning")
+    assert "no typed interests" in await desk.say("like")
