@@ -59,7 +59,7 @@ def _unbracket(target: str, label: str | None) -> str:
     if target.startswith("@"):
         return f"<{target}>"
     if target.startswith("#"):
-        return f"#{label or target[1:]}"
+        return f"<{target}|{label}>" if label else f"<{target}>"
     if target.startswith("!"):
         return label or f"@{target[1:]}"
     # Slack links a bare `example.com` or `name@host` by itself, and keeps what was typed as the label.

@@ -62,8 +62,7 @@ def next_digest(desk: Desk, now: datetime) -> Line:
         resumed = replace(desk.calendar, owed_since=desk.paused_until - timedelta.resolution)
         coming = desk.schedule.local(resumed.next(max(now, desk.paused_until)))
         return [
-            f"The digest ({desk.schedule}) is paused until {until}. "
-            f"The next one: {day_name(coming)} at {coming:%H:%M}. ",
+            f"The digest is paused until {until}. The next one: {day_name(coming)} at {coming:%H:%M}. ",
             Command("newsdesk resume"),
             " ends the pause sooner.",
         ]

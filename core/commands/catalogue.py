@@ -8,7 +8,7 @@ from core.commands.command import ChatCommand
 
 
 def _discover() -> dict[str, ChatCommand]:
-    found = {}
+    found: dict[str, ChatCommand] = {}
     for module in pkgutil.walk_packages(core.commands.__path__, "core.commands."):
         # The modules beside this one are the machinery, and the commands are in the folders.
         if module.name.count(".") > 2:

@@ -1,3 +1,5 @@
+"""Limits how often one member may do something."""
+
 from collections import Counter
 from datetime import datetime, timedelta
 
@@ -13,7 +15,7 @@ class Throttle:
         self._until: datetime | None = None
 
     def admit(self, member: str, now: datetime) -> None:
-        if self._until is None or now >= self._until:
+        if self._until is None or not self._until - timedelta(minutes=1) <= now < self._until:
             self._counts.clear()
             self._until = now + timedelta(minutes=1)
         self._counts[member] += 1

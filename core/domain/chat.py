@@ -85,7 +85,7 @@ class Request:
     place: Place
     member: str
     command: str  # a `CommandSpec.name`, or `newsdesk` or `generate` with the verb as the first word of the text
-    text: str = ""  # as typed, with the platform's encoding undone; a mention is `<@id>`
+    text: str = ""  # as typed, and decoded; a member is `<@id>`, and a channel `<#id>` or `<#id|name>`
     public: bool = False  # also asked for by ending the text in `--public`
 
 

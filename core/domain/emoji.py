@@ -1,4 +1,4 @@
-"""What a member's reactions on one story amount to."""
+"""Says what members' reactions on one story amount to."""
 
 import re
 from collections import Counter
@@ -22,13 +22,13 @@ def plain_emoji(emoji: str) -> str:
 
 
 def vote_of(emoji: Iterable[str], meanings: Mapping[str, str]) -> int:
-    """1, -1, or 0 for no vote. Any number of likes count once, and both thumbs cancel."""
+    """Returns 1, -1, or 0 for no vote. Any number of likes count once, and both thumbs cancel."""
     meant = {meanings.get(plain_emoji(each)) for each in emoji}
     return ("like" in meant) - ("dislike" in meant)
 
 
 def correction_of(emoji_by_voter: Iterable[Iterable[str]], meanings: Mapping[str, str]) -> str | None:
-    """The sentiment label that most voters chose. A tie corrects nothing."""
+    """Returns the sentiment label that most voters chose. A tie corrects nothing."""
     counts = Counter(
         label
         for emoji in emoji_by_voter

@@ -22,13 +22,14 @@ _RESTRICTIONS = {Access.ANYONE: "", Access.EDITORS: " (editors)", Access.ADMINS:
 
 @HELP.form("", "Shows the first steps, and names every command")
 async def overview(call: Call) -> Message:
+    steps: list[Line] = [[Command(f"newsdesk {step}"), f" {does}"] for step, does in FIRST_STEPS.items()]
     commands = call.commands.values()
     verbs = [command for command in commands if command.name.startswith("newsdesk ")]
     open_verbs = [verb for verb in verbs if all(form.access is Access.ANYONE for form in verb.forms)]
     return Message(
         [
             [Bold("To start a desk in this channel")],
-            *([Command(f"newsdesk {step}"), f" {does}"] for step, does in FIRST_STEPS.items()),
+            *steps,
             [Bold("For everyone: "), *_named(open_verbs)],
             [Bold("For editors: "), *_named([verb for verb in verbs if verb not in open_verbs])],
             [Bold("Anywhere: "), *_named([each for each in commands if each not in verbs])],

@@ -17,6 +17,7 @@ EXAMPLE = "Write it like: until Monday, until 12 January, or for 2 weeks."
 _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _COUNTS = {word: count for count, word in enumerate(_NUMBER_WORDS, 1)} | {"a": 1, "an": 1, "a couple of": 2}
 _UNITS = {
+    **dict.fromkeys(("min", "minute"), relativedelta(minutes=1)),
     **dict.fromkeys(("h", "hr", "hour"), relativedelta(hours=1)),
     **dict.fromkeys(("d", "day"), relativedelta(days=1)),
     **dict.fromkeys(("w", "wk", "week"), relativedelta(weeks=1)),

@@ -4,20 +4,18 @@ import io
 import math
 import threading
 import warnings
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from core.commands.reports.timeline import Timeline
-from core.domain.english import quoted
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from core.commands.reports.liked_share import Liking
+from core.commands.reports.timeline import Timeline
+from core.domain.english import quoted
 from core.ranking.evaluation import Evaluation
 
 # Blue and orange stay apart for colour-blind readers.
@@ -60,8 +58,6 @@ def learning_chart(weeks: Mapping[date, Liking], evaluation: Evaluation) -> byte
     return _png(figure)
 
 
-
-
 def sentiment_chart(timelines: Sequence[Timeline]) -> bytes:
     """Draws a panel for each company, all on one scale, over the days from the first story to the last."""
     days = [day for timeline in timelines for day in timeline.days]
@@ -79,12 +75,14 @@ def sentiment_chart(timelines: Sequence[Timeline]) -> bytes:
         _draw_timeline(axes, timeline, span)
         axes.set(xlim=(-0.7, len(span) - 0.3), ylim=(-lowest - margin, highest + margin))
         axes.set_xticks(ticks, [f"{span[tick].day} {span[tick]:%b}" for tick in ticks], fontsize=8)
-        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
         axes.yaxis.set_major_formatter(lambda value, _: f"{abs(value):.0f}")
     keys = [
         Patch(color=BLUE, label="positive stories"),
         Patch(color=ORANGE, label="negative stories"),
-        Line2D([], [], marker="o", markersize=9, linestyle="", color=PALE, markeredgecolor=GREY, label="neutral or unsure"),
+        Line2D(
+            [], [], marker="o", markersize=9, linestyle="", color=PALE, markeredgecolor=GREY, label="neutral or unsure"
+        ),
     ]
     figure.legend(handles=keys, loc="outside lower center", ncols=3, frameon=False)
     return _png(figure)

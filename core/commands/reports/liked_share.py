@@ -1,4 +1,4 @@
-"""How many of the stories that a desk was shown it liked."""
+"""Counts how many of the stories that a desk was shown it liked."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -58,7 +58,7 @@ def liking_by_source(found: Iterable[ShownStory]) -> dict[int, Liking]:
 
 
 def liking_by_week(found: Iterable[ShownStory]) -> dict[date, Liking]:
-    """By each week's Monday, in order."""
+    """Counts under each week's Monday, in order."""
     liking: dict[date, Liking] = defaultdict(Liking)
     for outcome in found:
         liking[outcome.day - timedelta(days=outcome.day.weekday())].count(outcome)

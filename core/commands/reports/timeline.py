@@ -8,7 +8,7 @@ from core.digest.watchlist import Coverage, Mention
 from core.domain.schedule import Schedule
 from core.domain.story import Story
 
-SMALLEST_SPIKE = 2
+SMALLEST_SPIKE = 3
 SPIKE_RATIO = 2  # A spike has this many times the tellings of the company's other days with news.
 
 

@@ -88,7 +88,7 @@ class SourceNames:
             ranges = [sorted((int(first), int(last or first))) for first, last in _NUMBERS.findall(text)]
             if not re.search(r"\d{4}", text):
                 return [str(number) for first, last in ranges for number in range(first, last + 1)]
-        names = []
+        names: list[str] = []
         for item in split_list(text):
             readings = ([item], re.split(" (?:and|&) ", item), source_list(item, self._endpoints))
             names += next((parts for parts in readings if all(map(self._is_known, parts))), [item])

@@ -61,7 +61,8 @@ async def export_opml(call: Call) -> Message:
 async def copy(call: Call, _: str) -> Message:
     db = call.services.db
     original = await _original(call)
-    if call.existing_desk and await db.read(sources.followed, call.existing_desk.id):
+    own = await db.read(sources.followed, call.existing_desk.id) if call.existing_desk else []
+    if own:
         raise CommandError(
             "This desk has sources already, and only an empty one can be copied to. See ",
             Command("newsdesk sources"),

@@ -24,7 +24,7 @@ _OPTION = regex.compile(
     _SKIP + r"(?:^|[\s,;]+)(?:--|—)?(\L<words>)(?:\s*[:=]\s*|\s+|$)", regex.IGNORECASE, words=list(_OPTIONS)
 )
 _COMMA = regex.compile(_SKIP + r"""\s*[,;]\s*(?:and\s+)?|(?<=["”'’])\s+(?=["“'‘])""")
-_AND = regex.compile(_SKIP + r" and ", regex.IGNORECASE)
+_AND = regex.compile(_SKIP + r" and |(?<=\)) & ", regex.IGNORECASE)
 # A slash between short words or numbers belongs to the name, as in "Novo Nordisk A/S" and "24/7".
 _SLASH = regex.compile(_SKIP + r"\b\w{1,2}/\w{1,2}\b(*SKIP)(*FAIL)|\s*[/|]\s*")
 _QUOTED = regex.compile(r"""["“](.*)["”]|['‘](.+)['’]""")
@@ -32,12 +32,29 @@ _BRACKETS = regex.compile(r"""["“][^"“”]*["”](*SKIP)(*FAIL)|\s*[(\[]([^(
 _EXCHANGE = r"(?:[A-Za-z]{2,8} ?: ?)"
 _SYMBOL = r"(?:[A-Z]{1,5}|\d{4,6}(?=\.))(?:[.-][A-Z]{1,2})?"
 _TICKER = regex.compile(rf"{_EXCHANGE}?\$?({_SYMBOL})|\$([A-Za-z][\w.]{{0,7}})")
-_MARKED_TICKER = regex.compile(rf"(?:^|\s+)(?:\$([A-Za-z][\w.]{{0,7}})|(?:NYSE|NASDAQ|Nasdaq|LSE|TSX) ?: ?({_SYMBOL}))(?!\S)")
+_MARKED_TICKER = regex.compile(
+    rf"(?:^|\s+)(?:\$([A-Za-z][\w.]{{0,7}})|(?:NYSE|NASDAQ|Nasdaq|LSE|TSX) ?: ?({_SYMBOL}))(?!\S)"
+)
 
 _LEGAL_FORMS = {"inc", "corp", "corporation", "co", "ltd", "plc", "llc", "lp", "ag", "sa", "nv", "se", "ab", "asa"}
 _LEGAL_FORMS |= {"gmbh", "spa", "oyj", "kk", "bv"}
 # These end a name far more often than they are its ticker.
-_NAME_ENDINGS = _LEGAL_FORMS | {"ai", "us", "usa", "uk", "eu", "tv", "fc", "hq", "it", "etf", "reit", "ii", "iii", "a/s"}
+_NAME_ENDINGS = _LEGAL_FORMS | {
+    "ai",
+    "us",
+    "usa",
+    "uk",
+    "eu",
+    "tv",
+    "fc",
+    "hq",
+    "it",
+    "etf",
+    "reit",
+    "ii",
+    "iii",
+    "a/s",
+}
 # These pairs of words are one company, though "and" otherwise joins two.
 _PAIRS = {
     ("abercrombie", "fitch"), ("bang", "olufsen"), ("barnes", "noble"), ("bath", "beyond"), ("bath", "body"),
@@ -85,9 +102,20 @@ def split_companies(text: str, watched: Sequence[Company]) -> list[str]:
             names[-1] += f" ${item.lstrip('$')}"
         elif any(company.answers_to(item) for company in watched):
             names.append(item)
+        elif _is_row_of_tickers(item.split()):
+            names += item.split()
         else:
             names += _split_at_and(item)
     return names
+
+
+def _is_row_of_tickers(words: Sequence[str]) -> bool:
+    """Tells "AMD NVDA" from "BEST BUY" by a word that cannot be pronounced, and from "TSMC TSM" by the initials."""
+    if all(word.startswith("$") for word in words):
+        return True
+    are_symbols = all(regex.fullmatch("[A-Z]{2,5}", word) and _plain(word) not in _NAME_ENDINGS for word in words)
+    is_no_word = any(len(word) == 4 and regex.search("[^AEIOUY]{3}", word) for word in words[1:])
+    return are_symbols and is_no_word and len({word[0] for word in words}) > 1
 
 
 def _split_at_and(item: str) -> list[str]:
@@ -173,7 +201,9 @@ def _merged(given: Company, watched: Sequence[Company]) -> Company:
     if known is None:
         return given
     new_names = [name for name in names if not known.answers_to(name)]
-    return replace(known, tickers=given.tickers or known.tickers, other_names=_checked([*known.other_names, *new_names]))
+    return replace(
+        known, tickers=given.tickers or known.tickers, other_names=_checked([*known.other_names, *new_names])
+    )
 
 
 def _with_options(company: Company, options: dict[str, str]) -> Company:

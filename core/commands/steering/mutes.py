@@ -214,7 +214,8 @@ def _named_mutes(text: str, known: Sequence[Mute], names: SourceNames) -> list[M
     if whole := [each for each in known if mute_name(each).casefold() == text.casefold()]:
         return whole
     keys = [mute_key(phrase(item)) for item in split_list(text)]
-    if everywhere := [each for each in known if each in keys]:
+    everywhere: list[Mute] = [each for each in known if each in keys]
+    if everywhere:
         return everywhere
     if split := _split_at_source(text, names):
         words = re.sub(r"(?i)^(?:only|all but) ", "", split[0])

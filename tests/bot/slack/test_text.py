@@ -51,7 +51,7 @@ def test_a_long_headline_is_cut_inside_its_link():
         ("mute <http://example.com|example.com>", "mute example.com"),
         ("<https://a.test/long?a=1&amp;b=2|a.test/lo…>", "https://a.test/long?a=1&b=2"),
         ("@<mailto:ann@social.test|ann@social.test>", "@ann@social.test"),
-        ("set editor <@U1|ann> <#C1|news> <!channel> <!subteam^S1|@ops>", "set editor <@U1> #news @channel @ops"),
+        ("set editor <@U1|ann> <#C1|news> <!channel> <!subteam^S1|@ops>", "set editor <@U1> <#C1|news> @channel @ops"),
         ("set emoji :fire: :+1::skin-tone-2: :partyparrot:", "set emoji 🔥 👍🏻 :partyparrot:"),
         ("07:30:00 a:b:c https://a.test/:x:/", "07:30:00 a:b:c https://a.test/:x:/"),
     ],
