@@ -7,7 +7,6 @@ from typing import Protocol, TypedDict
 
 import regex
 
-from core.domain.english import listed
 from core.domain.links import domain_of
 from core.domain.phrases import phrase_pattern
 from core.domain.story import Story

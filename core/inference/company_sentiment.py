@@ -27,8 +27,8 @@ _LABELS = """
     insight interview leak lesson live lol meanwhile nb new news newsflash note observation official omg op-ed opinion
     podcast poll prediction preview ps psa q question quote rant re recap recipe reminder report reports research
     result results revealed review roundup rumor rumour scoop seriously source sources spoiler study summary survey
-    self take takeaway takeaways theory thought thoughts thread til tip tips tl;dr tldr today tonight truth tutorial twist
-    update updated urgent verdict video warning watch wow yesterday
+    self take takeaway takeaways theory thought thoughts thread til tip tips tl;dr tldr today tonight truth tutorial
+    twist update updated urgent verdict video warning watch wow yesterday
 """
 # A phrase that is not capitalised like a name is a label if it opens with one of these.
 _OPENERS = """

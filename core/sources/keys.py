@@ -29,7 +29,8 @@ _RANDOM = re.compile(r"[^\W_]{16,}|\d{11,}|(?=.*\d)(?=.*[A-Za-z])\w{6,}|(?:[A-Z]
 
 def is_keyed(source: Source) -> bool:
     """Tells whether a source's address may hold a key. In doubt it does, since a key cannot be called back."""
-    if source.kind != "feed" or any(source.address == each.address for pack in packs().values() for each in pack.sources):
+    in_packs = {each.address for pack in packs().values() for each in pack.sources}
+    if source.kind != "feed" or source.address in in_packs:
         return False
     parts = urlsplit(source.address)
     names = [name for name, _ in parse_qsl(parts.query, keep_blank_values=True)]

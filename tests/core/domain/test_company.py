@@ -26,5 +26,3 @@ INTEL = Company("Intel", ("INTC",), ("Mobileye", "Intel Foundry"), ("senate inte
 )
 def test_a_name_matches_whole_and_outside_ignored_phrases(company, headline, name):
     assert company.named_in(headline) == name
-
-
