@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, pairwise
+from typing import TypeAlias
 
 from lxml import etree
 
 MAX_ITEMS = 5000
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 _ROOT = re.compile(
     r"<!--.*?(?:-->|\Z)|<(?:\w{1,20}:)?(rss|feed|rdf|channel|opml|html)(?:\s[^<>]{0,4000})?>", re.I | re.S

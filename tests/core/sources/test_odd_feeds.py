@@ -123,3 +123,10 @@ async def test_why_finds_a_story_by_the_page_that_it_shares(office):
     await first_digest(office, item(SPACE[0], PAGE, "1"), item(FOOD[0], PAGE, "2"))
     reply = await office.say(f"why {PAGE}")
     assert SPACE[0] in reply or FOOD[0] in reply
+
+
+async def test_a_burst_of_undated_items_in_a_known_feed_is_stored_whole(office):
+    await office.say(f"add {office.feed([(SPACE[0], PAGE)])}")
+    office.feed([(f"Notice {n}", f"{PAGE}/{n}") for n in range(101)])
+    await office.wait(hours=1)
+    assert office.row_counts()["stories"] == 102
