@@ -21,7 +21,7 @@ def compose(pool: Pool, scheduled: bool = False, posted: bool = True) -> Edition
     today = desk.schedule.local(now).date()
     cards = Cards(now, posted)
 
-    slots = select_digest(pool.taste, pool.ranked, desk.preferences.size, f"{desk.id} {today}")
+    slots = select_digest(pool.taste, pool.ranked, desk.preferences.size, f"{desk.place.channel} {today}")
     posts = [_story_post(pool, slot, position, cards) for position, slot in enumerate(slots, 1)]
     # The counts are of what has come in since the last edition; a runner-up from before it still has its label.
     news = [each.since(window.track.last_edition_at or window.since) for each in pool.covered]

@@ -1,4 +1,4 @@
-"""The top of a digest, where failure must never look like a quiet day."""
+"""Writes the top of a digest, where failure must never look like a quiet day."""
 
 from collections.abc import Sequence
 from datetime import date, datetime
@@ -35,13 +35,14 @@ def delivery_notes(desk: Desk, track: Track, today: date) -> list[Line]:
 
 
 def source_notes(followed: Sequence[Followed], empty: bool, now: datetime) -> list[Line]:
-    """A source's trouble is named once; but an empty digest always says what is not working."""
+    """Names a source's trouble once, except that an empty digest always says what is not working."""
     if not followed and empty:
         return [["This desk follows no source. Add one with ", Command("newsdesk add"), "."]]
-    troubled = [f for f in followed if f.trouble(now) not in ("", f.told) or (empty and f.failures)]
-    notes: list[Line] = [[f"⚠️ {f.source.label} is {f.health(now)}"] for f in troubled[:MOST_TROUBLES_NAMED]]
-    if rest := troubled[MOST_TROUBLES_NAMED:]:
-        notes.append([f"⚠️ So are {listed([f.source.title for f in rest], 10)}: see ", Command("newsdesk sources"), "."])
-    if late := [f.source.title for f in followed if f.overdue(now)]:
+    troubled = [each for each in followed if each.trouble(now) not in ("", each.told) or (empty and each.failures)]
+    troubled.sort(key=lambda each: not each.moved)  # A move may be a takeover, so it comes first.
+    notes: list[Line] = [[f"⚠️ {each.source.label} is {each.health(now)}"] for each in troubled[:MOST_TROUBLES_NAMED]]
+    if rest := [each.source.title for each in troubled[MOST_TROUBLES_NAMED:]]:
+        notes.append([f"⚠️ So are {listed(rest, 10)}: see ", Command("newsdesk sources"), "."])
+    if late := [each.source.title for each in followed if each.overdue(now)]:
         notes.append([f"⚠️ Not fetched in time for this digest: {listed(late)}."])
     return notes

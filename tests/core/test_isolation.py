@@ -34,7 +34,11 @@ async def seen_here(home, monkeypatch, seed, with_neighbour):
     seen = []
     async with open_office() as office:
         site = office.site
+        if with_neighbour:  # Its desk, its source and these stories all come first in the store.
+            await office.say(f"add {office.feed(FOOD + SPACE, 'theirs')}", place=NEIGHBOUR)
         await office.say(f"add {office.feed([], 'own')}")
+        await office.say("set size 3")
+        await office.say("pause")  # A scheduled digest would race the polls of its own tick.
         feeds = [office.feed([], name) for name in ("wire", "post")]
         keyed = private_feed(office)
         listing = site.serve("/list", opml(("Renamed", feeds[0]), ("Also renamed", feeds[1])))
@@ -57,14 +61,18 @@ async def seen_here(home, monkeypatch, seed, with_neighbour):
             headline = unpublished.pop()
             item = (headline, office.link(headline), office.now if world.random() < 0.7 else None)
             office.feeds[name] = office.feeds[name][: world.choice([0, 1, 9])]
-            office.feed([item], name)
+            others = [f"{headline}, says report {world.randrange(100)}", world.choice(SPACE + FOOD)]
+            office.feed([item, *others[: world.randrange(3)]], name)
             began = office.now
             if with_neighbour:
                 await meddle()
             office.now = began + timedelta(seconds=10)
             line = world.choice([f"add {feeds[0]}", f"add {feeds[1]}", "sources", "preview", f"why {item[1]}"])
             seen.append(await office.say(line))
-            for sent in await office.wait(minutes=world.choice([1, 12, 30, 30, 600, 900])):
+            posted = await office.wait(minutes=world.choice([1, 12, 30, 30, 600, 900]))
+            if world.random() < 0.4:
+                seen.append(await office.say("now"))
+            for sent in posted + await office.wait():
                 if sent.place == HERE:
                     seen.append(sent.text)
                     if cards([sent]):
