@@ -1,7 +1,6 @@
 """Records a digest, whole and once, before any of it is sent, and says how earlier ones fared."""
 
 from collections.abc import Sequence
-from dataclasses import astuple
 from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -131,7 +130,7 @@ def _message(post: Post) -> dict[str, Any]:
         "emoji_to_add": list(post.emoji),
         "story_id": story and story.id,
         "dated_at": story and story.dated_at,
-        "shares": story and [astuple(share) for share in story.shares],
+        "shares": story and message_json.shares_to_json(story.shares),
         "position": post.content.position if isinstance(post.content, StoryCard) else None,
         "score": post.score,
         "slot": post.slot,

@@ -9,11 +9,11 @@ from sqlalchemy import Connection, and_, exists, or_, select
 
 from core.domain.chat import Place
 from core.domain.story import Share, Story
-from core.sources.health import COLLEAGUES
 from core.store import desks as desk_store
+from core.store import member_shares, message_json
 from core.store import stories as story_store
 from core.store.database import AnyRow, upsert
-from core.store.schema import desks, forgotten, outbox, reactions, shares, sources, subscriptions
+from core.store.schema import desks, forgotten, outbox, reactions
 
 PAGE = 1000
 
@@ -103,9 +103,7 @@ def forget(connection: Connection, place: Place, voter: str, now: datetime) -> i
     desk_ids = connection.scalars(
         select(desks.c.id).filter_by(platform=place.platform, workspace=place.workspace)
     ).all()
-    colleagues = select(sources.c.id).join(subscriptions).where(sources.c.kind == COLLEAGUES)
-    theirs = shares.c.source_id.in_(colleagues.where(subscriptions.c.desk_id.in_(desk_ids)))
-    connection.execute(shares.delete().where(theirs, shares.c.account == voter))
+    member_shares.forget(connection, desk_ids, voter)
     for desk_id in desk_ids:
         insert = upsert(connection, forgotten).values(desk_id=desk_id, voter=voter, at=now)
         connection.execute(insert.on_conflict_do_update(index_elements=["desk_id", "voter"], set_={"at": now}))
@@ -134,9 +132,12 @@ def history(
     )
     messages = connection.execute(query.order_by(outbox.c.id)).all()
     found = story_store.without_shares(connection, {message.story_id for message in messages}, reader)
+    titles = story_store.source_titles(connection, desk_id)
     return [
         Reacted(
-            replace(found[story_id], dated_at=dated_at, shares=tuple(Share(*share) for share in shared)),
+            replace(
+                found[story_id], dated_at=dated_at, shares=_retitled(message_json.shares_from_json(shared), titles)
+            ),
             sent_at,
             slot,
             company,
@@ -146,6 +147,11 @@ def history(
         )
         for outbox_id, story_id, dated_at, shared, sent_at, slot, company, label in messages
     ]
+
+
+def _retitled(shared: tuple[Share, ...], titles: Mapping[int, str]) -> tuple[Share, ...]:
+    """A taste knows a source by its title, so old votes take today's."""
+    return tuple(replace(share, source=titles.get(share.source_id, share.source)) for share in shared)
 
 
 def _posted(row: AnyRow) -> Posted:

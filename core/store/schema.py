@@ -157,6 +157,7 @@ shares = _numbered(
     _required("only_for", Id, default=0),  # the id of a desk that is new to the source; 0 for a common share
     _required("account", Text),
     _required("reshared_from", Text),
+    _required("typed", Boolean, server_default=false()),  # the member who shared it wrote its headline
     _required("dated_at", Moment),
     _required("seen_at", Moment),
     UniqueConstraint("story_id", "source_id", "account", "only_for"),

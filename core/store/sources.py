@@ -101,12 +101,6 @@ def followed(connection: Connection, desk_id: int) -> list[Followed]:
     return [_followed(row) for row in connection.execute(query)]
 
 
-def titles(connection: Connection, desk_id: int) -> dict[int, str]:
-    """Returns what the desk calls each of its sources today, by id."""
-    query = select(*subscriptions.c["source_id", "title"]).filter_by(desk_id=desk_id)
-    return {row.source_id: row.title for row in connection.execute(query)}
-
-
 def record_told(connection: Connection, desk_id: int, trouble_by_source: Mapping[int, str]) -> None:
     for source_id, trouble in trouble_by_source.items():
         connection.execute(_subscription(desk_id, source_id).values(told=trouble))

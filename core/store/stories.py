@@ -52,6 +52,7 @@ def add_shares(
     now: datetime,
     from_hacker_news: bool = False,
     only_for: int = 0,
+    typed: bool = False,
 ) -> None:
     for chunk in in_chunks(arrivals):
         contents = [_content(arrival, now, from_hacker_news) for arrival in chunk]
@@ -71,6 +72,7 @@ def add_shares(
                 "story_id": ids[content["fingerprint"]],
                 "source_id": source_id,
                 "only_for": only_for,
+                "typed": typed,
                 "account": arrival.entry.account,
                 "reshared_from": arrival.entry.reshared_from,
                 "dated_at": arrival.dated_at,
@@ -135,11 +137,6 @@ def reshares(connection: Connection, desk_id: int) -> list[tuple[str, str]]:
     return [(account, origin) for account, origin in connection.execute(query)]
 
 
-def count_shared_by(connection: Connection, source_id: int, account: str, since: datetime) -> int:
-    mine = select(func.count()).select_from(shares).filter_by(source_id=source_id, account=account)
-    return connection.execute(mine.where(shares.c.seen_at > since)).scalar_one()
-
-
 def source_titles(connection: Connection, desk_id: int) -> dict[int, str]:
     return {source_id: origin.title for source_id, origin in _origins(connection, desk_id).items()}
 
@@ -178,7 +175,7 @@ def _origins(connection: Connection, desk_id: int) -> Mapping[int, _Origin]:
 def _shared(connection: Connection, desk_id: int, wanted: Select[*tuple[Any, ...]], reader: str) -> list[Story]:
     """Loads the stories of the shares that `wanted` selects, the last seen first."""
     picked = wanted.subquery()
-    query = select(*_CONTENT, *picked.c["id", "source_id", "account", "dated_at", "seen_at"])
+    query = select(*_CONTENT, *picked.c["id", "source_id", "account", "typed", "dated_at", "seen_at"])
     rows = list(connection.execute(query.join_from(picked, stories, picked.c.story_id == stories.c.id)).all())
     # Sorting whole stories would take the database four times as long.
     rows.sort(key=itemgetter(len(_CONTENT)))
@@ -186,18 +183,18 @@ def _shared(connection: Connection, desk_id: int, wanted: Select[*tuple[Any, ...
     origins = _origins(connection, desk_id)
 
     @cache
-    def share_of(source_id: int, account: str) -> Share:
+    def share_of(source_id: int, account: str, typed: bool) -> Share:
         title, kind = origins[source_id]
         if kind == COLLEAGUES:  # A colleague's account is a voter's hash, which is never shown.
-            return Share(title, source_id, by_member=True)
+            return Share(title, source_id, by_member=True, typed=typed, member=account)
         return Share(title, source_id, account)
 
     found: dict[int, Story] = {}
     for row in rows:
-        source_id, account, dated_at, seen_at = row[-4:]
+        source_id, account, typed, dated_at, seen_at = row[-5:]
         if source_id not in origins:  # It was removed between the two queries.
             continue
-        share = share_of(source_id, account)
+        share = share_of(source_id, account, typed)
         if known := found.get(row[0]):
             dated_at, seen_at = min(known.dated_at, dated_at), max(known.seen_at or seen_at, seen_at)
             found[known.id] = replace(known, dated_at=dated_at, seen_at=seen_at, shares=(*known.shares, share))

@@ -154,7 +154,7 @@ async def test_a_desk_is_told_once_when_a_source_moves_to_another_site(office, s
     await office.say(f"add {office.feed(SPACE[:1])}")
     office.feed(SPACE[1:2], "elsewhere")
     office.site.redirect("/wire", "http://buyer.test/elsewhere", status)
-    async with office.site.web(["buyer.test"]) as office.web:
+    async with office.site.web(["buyer.test"]) as office.public_web:
         await office.restart()
         assert "moved from 127.0.0.1 to buyer.test" in (await office.wait(hours=2))[0].text
         assert "moved" not in (await office.wait(days=1))[0].text

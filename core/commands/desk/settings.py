@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from emoji import emoji_list
+from sqlalchemy import Connection
 
 from core.commands.call import Call, CommandError
 from core.commands.command import Access, ChatCommand
@@ -14,7 +15,7 @@ from core.domain.command_spec import Option, Suggestion
 from core.domain.desk import Desk, Preferences
 from core.domain.emoji import SENTIMENT_MEANINGS, VOTE_MEANINGS, plain_emoji
 from core.domain.english import listed
-from core.store import desks
+from core.store import desks, member_shares
 from models.errors import UserError
 
 LARGEST_DIGEST = 20
@@ -63,10 +64,12 @@ def setting(
     values: Sequence[str],
     synonyms: Sequence[str] = (),
     access: Access = Access.EDITORS,
+    then: Callable[[Connection, Desk], None] | None = None,
 ) -> Callable[[Parser], Parser]:
     """Makes a form of `set` from a function that turns the typed value into changes to the desk's preferences.
 
     `usage` is the setting's name and its value's description. The first of the suggested `values` is the example.
+    `then` is what else the change does to the store, given the changed desk.
     """
     name = usage.split()[0]
 
@@ -78,6 +81,8 @@ def setting(
         async def change(call: Call, value: str) -> Message:
             changes = parse(call, re.sub(r"^(?:to |= ?|: )", "", value))
             desk = await call.services.db.write(desks.prefer, call.desk.id, **changes)
+            if then:
+                await call.services.db.write(then, desk)
             return Message([["Saved. ", *SETTINGS[name].described(desk)]])
 
         return parse
@@ -130,6 +135,23 @@ def _thread(call: Call, value: str) -> Changes:
 )
 def _unsure(call: Call, value: str) -> Changes:
     return {"unsure": _number(value, 0, MOST_UNSURE, "The number of unsure stories")}
+
+
+def _drop_shares_if_off(connection: Connection, desk: Desk) -> None:
+    if not desk.preferences.sharing:
+        member_shares.drop_all(connection, desk.id)
+
+
+@setting(
+    "sharing <on or off>",
+    "Members can share links",
+    shown=lambda now: ["on" if now.sharing else "off"],
+    values=["off", "on"],
+    synonyms=["share", "shares"],
+    then=_drop_shares_if_off,
+)
+def _sharing(call: Call, value: str) -> Changes:
+    return {"sharing": switch(value, "sharing")}
 
 
 def _shown_emoji(now: Preferences) -> Line:

@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+from sqlalchemy import Connection
+
 from core.commands.arguments import link_in, phrase
 from core.commands.call import Call, CommandError
 from core.commands.command import ChatCommand
@@ -11,11 +13,9 @@ from core.domain.english import quoted
 from core.domain.links import domain_of, link_key
 from core.domain.mutes import Mutes
 from core.domain.schedule import day_name
-from core.sources.arrivals import Arrival
-from core.sources.health import COLLEAGUES
 from core.sources.pages import read_page
-from core.sources.types import Entry, Page
-from core.store import shown, sources, steering, stories
+from core.sources.types import Entry, FetchError, Page
+from core.store import desks, member_shares, shown, steering, stories
 from models.errors import UserError
 
 SHARES_A_DAY = 5
@@ -29,32 +29,49 @@ SHARE = ChatCommand(
 
 
 @SHARE.form("<link> [headline]", "Ranks the link with the other stories", example="https://example.com/story")
-async def share(call: Call, typed: str, remark: str) -> Message:
+async def share(call: Call, link: str, remark: str) -> Message:
     db, desk = call.services.db, call.desk
-    source_id = await db.write(sources.own_source, desk.id, COLLEAGUES, "a colleague", call.now)
-    if await db.read(stories.count_shared_by, source_id, call.voter, call.now - timedelta(days=1)) >= SHARES_A_DAY:
-        raise UserError(f"Each member can share {SHARES_A_DAY} links a day. Try again tomorrow.")
-    if (url := link_in(typed)) is None:
+    await db.read(_check_may_share, call)
+    if (url := link_in(link)) is None:
         raise CommandError("Give the link first: ", Command("newsdesk share https://example.com/story"), ".")
     if earlier := await db.read(shown.with_link, desk.id, link_key(url)):
         return say(f"This desk saw {quoted(earlier.event.headline)} on {day_name(desk.schedule.local(earlier.at))}.")
-    page = await _shared_page(call, url, remark)
-    entry = Entry(page.headline, page.url, page.domain, page.summary, account=call.voter)
-    await db.write(stories.add_shares, source_id, [Arrival(entry, call.now)], call.now)
-    link = Link(page.headline, page.url)
+    page, typed = await _shared_page(call, url, remark)
+    await db.write(_add, call, Entry(page.headline, page.url, page.domain, page.summary), typed)
+
+    shared = Link(page.headline, page.url)
     if mute := Mutes(await db.read(steering.mutes_of, desk.id)).hiding(page):
-        return say(link, f" will not be shown, because this desk has muted {quoted(mute)}.")
-    return say(link, " is in the pool, and will be ranked with the other stories.")
+        return say(shared, f" will not be shown, because this desk has muted {quoted(mute)}.")
+    mark = " Its card will say that a colleague typed the headline." if typed else ""
+    return say(shared, f" is in the pool, and will be ranked with the other stories.{mark}")
 
 
-async def _shared_page(call: Call, url: str, remark: str) -> Page:
-    """What follows a link is as often a comment as a headline, so it serves only if the page gives none."""
-    if known := await call.services.db.read(stories.with_link, call.desk.id, link_key(url)):
-        row = known[0]
-        return Page(row.headline, row.url, row.domain, row.summary)
+def _check_may_share(connection: Connection, call: Call) -> None:
+    if not desks.get(connection, call.desk.id).preferences.sharing:
+        raise CommandError("Sharing is off here. An editor turns it on with ", Command("newsdesk set sharing on"), ".")
+    if member_shares.count_since(connection, call.desk.id, call.voter, call.now - timedelta(days=1)) >= SHARES_A_DAY:
+        raise UserError(f"Each member can share {SHARES_A_DAY} links a day. Try again tomorrow.")
+
+
+def _add(connection: Connection, call: Call, entry: Entry, typed: bool) -> None:
+    # Other commands may have finished while the page was being fetched.
+    _check_may_share(connection, call)
+    member_shares.add(connection, call.desk.id, call.voter, entry, typed, call.now)
+
+
+async def _shared_page(call: Call, url: str, remark: str) -> tuple[Page, bool]:
+    """Returns the page, and whether its headline is the member's.
+
+    What follows a link is as often a comment as a headline, so it serves only if the page answers but gives none.
+    """
+    for known in await call.services.db.read(stories.with_link, call.desk.id, link_key(url)):
+        if not known.from_members:
+            return Page(known.headline, known.url, known.domain, known.summary), False
     try:
-        return await read_page(call.services.web, url)
-    except UserError:
+        return await read_page(call.services.web, url), False
+    except FetchError as error:
+        raise UserError(f"That link was not shared. {error}") from None
+    except UserError:  # A paywall, a bot check or a file.
         if not remark:
             raise
-        return Page(phrase(remark), url, domain_of(url))
+        return Page(phrase(remark), url, domain_of(url)), True

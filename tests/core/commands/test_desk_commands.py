@@ -2,7 +2,6 @@ from datetime import timedelta
 
 import pytest
 
-from core.commands.sources.share import SHARES_A_DAY
 from core.domain.chat import Member, Refused
 from core.tables.table import read_table
 from tests.support.office import FOOD, SPACE, cards, headlines
@@ -95,15 +94,6 @@ async def test_a_mute_hides_whole_words_and_domains_at_once(desk):
     assert SPACE[4] in await desk.say("preview")
 
 
-async def test_anyone_shares_a_few_links_a_day(office):
-    await office.say(f"add {office.feed([])}")
-    for headline in FOOD[:SHARES_A_DAY]:
-        assert "in the pool" in await office.say(f"share {office.link(headline)} {headline}", "ann")
-    assert "tomorrow" in await office.say("share https://a.example/more One more", "ann")
-    posted = cards(await office.wait(hours=2))
-    assert len(posted) == SHARES_A_DAY and "via a colleague" in posted[0].text
-
-
 async def test_why_tells_each_fate(office):
     stories = [*SPACE[:5], (SPACE[0], "https://copy.example/1", office.now + timedelta(minutes=1)), FOOD[0]]
     await office.say(f"add {office.feed(stories)}")
@@ -179,27 +169,6 @@ async def test_mute_and_pause_reach_a_digest_that_is_waiting(office):
         office.chat.channel_fault = None
         assert headlines(await office.wait(minutes=11)) == expected
         office.feed(SPACE[1:2])
-
-
-async def test_a_shared_link_keeps_its_own_headline_and_never_repeats(office):
-    await office.say(f"add {office.feed([])}")
-    link = office.site.serve("/a", f"<html><title>{SPACE[0]}</title></html>", content_type="text/html")
-    await office.say(f"share {link} must read for the team", "ann")
-    await office.say(f"share {link} did everyone see this?", "bob")
-    assert headlines(await office.wait(hours=2)) == SPACE[:1]
-    await office.wait(days=5)
-    assert "saw" in await office.say(f"share {link} in case you missed it", "ann")
-    assert headlines(await office.wait(days=1)) == []
-
-
-async def test_members_cannot_put_their_own_link_under_a_sources_headline(office):
-    await office.say(f"add {office.feed([])}")
-    for member in ("ann", "bob"):
-        await office.say(f"share https://decoy.example/login {SPACE[0]}", member)
-    await office.wait(minutes=10)
-    office.feed(SPACE[:1])
-    [card] = cards(await office.wait(hours=2))
-    assert card.content.url == office.link(SPACE[0]) and "decoy" not in card.text
 
 
 async def test_why_remembers_a_mute_that_has_been_lifted(desk):

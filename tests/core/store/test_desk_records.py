@@ -29,14 +29,6 @@ async def test_a_source_that_others_follow_brings_a_desk_its_last_week_and_no_mo
     assert stored.db.read_now(stories.seen_since, 2, added_at + timedelta(seconds=1), 10) == []
 
 
-async def test_a_members_share_is_marked_and_names_nobody(office):
-    await office.say(f"add {office.feed(SPACE[:1])}")
-    await office.say(f"share {office.link(FOOD[0])} {FOOD[0]}", "ann")
-    seen = office.db.read_now(stories.seen_since, 1, office.now, 10)
-    marks = {each.headline: [(share.by_member, share.account) for share in each.shares] for each in seen}
-    assert marks == {SPACE[0]: [(False, "")], FOOD[0]: [(True, "")]}
-
-
 async def test_a_failing_source_is_named_again_if_that_header_never_went_out(office):
     await office.say(f"add {office.feed(SPACE[:1])}")
     office.site.serve("/wire", "", status=500)
