@@ -19,7 +19,7 @@ PRUNING = "Pruning"
 SUSPICIOUS_DELAY = timedelta(days=1)
 
 
-class SteadyScheduler(AsyncIOScheduler):  # type: ignore[misc]
+class SteadyScheduler(AsyncIOScheduler):
     """Keeps its jobs' pace when the clock jumps. APScheduler sleeps by a steady clock, but plans by the wall's."""
 
     def wakeup(self) -> None:
