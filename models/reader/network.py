@@ -1,0 +1,57 @@
+"""Defines the reader's network: fine-tuned transformer layers, a projection for meaning, and one small head."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from models.nn.task_encoder import TaskEncoder, mean_state
+from models.reader.labels import BEATS, KINDS, LEVELS
+
+MAX_TOKENS = 72  # The headline and about two sentences; the rest of a summary adds cost and little else.
+FEATURES = 256
+
+
+class ReaderOutputs(NamedTuple):
+    vectors: Tensor  # (batch, width), of unit length
+    features: Tensor  # (batch, FEATURES), from which the three below are linear
+    levels: Tensor  # (batch, LEVELS): the logit that a story is above each level of significance
+    kinds: Tensor  # (batch, kinds), logits
+    beats: Tensor  # (batch, beats), logits
+
+
+class ReaderNetwork(nn.Module):
+    def __init__(self, encoder: TaskEncoder) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.projection = nn.Linear(encoder.width, encoder.width)
+        self.hidden = nn.Linear(2 * encoder.width, FEATURES)
+        self.levels = nn.Linear(FEATURES, LEVELS)
+        self.kinds = nn.Linear(FEATURES, len(KINDS))
+        self.beats = nn.Linear(FEATURES, len(BEATS))
+
+    def forward(self, ids: Tensor, mask: Tensor | None = None) -> ReaderOutputs:
+        states = self.encoder(ids, mask).float()  # (batch, tokens, width)
+        mean = mean_state(states, mask)
+        # The first token is free to gather what the head needs, so that the mean can stay about the subject.
+        features = functional.gelu(self.hidden(torch.cat([states[:, 0], mean], 1)))
+        vectors = functional.normalize(self.projection(mean).float())
+        return ReaderOutputs(vectors, features, self.levels(features), self.kinds(features), self.beats(features))
+
+
+def reader_input(headline: str, summary: str) -> str | tuple[str, str]:
+    # No token has more than 20 characters, and cutting first spares the tokenizer a whole article.
+    limit = 20 * MAX_TOKENS
+    return (headline[:limit], summary[:limit]) if summary else headline[:limit]
+
+
+def significance_of(levels: Tensor) -> Tensor:
+    """Returns the expected level, scaled to run from 0 to 1."""
+    return levels.float().sigmoid().mean(1)
+
+
+def significance_loss(levels: Tensor, targets: Tensor) -> Tensor:
+    """Scores each level as a question of its own, which suits grades that are ordered but unevenly used."""
+    above = (targets[:, None] * LEVELS - torch.arange(LEVELS, device=targets.device)).clamp(0, 1)
+    return functional.binary_cross_entropy_with_logits(levels.float(), above)

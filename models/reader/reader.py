@@ -1,0 +1,90 @@
+"""Serves the reader."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from models.errors import UserError
+from models.language import is_english
+from models.nn.batching import equal_length_batches
+from models.nn.encoder import serving_dtype
+from models.nn.packing import unpack
+from models.nn.task_encoder import TaskEncoder
+from models.reader.labels import LEVELS, PLAIN_PROFILE, PROFILE_SIZE, USUAL_SIGNIFICANCE
+from models.reader.network import FEATURES, ReaderNetwork, reader_input, significance_of
+from models.storage import load_model, save_model
+from models.versions import SHIPPED_FOLDER
+
+
+class Readings(NamedTuple):
+    vectors: Tensor  # (stories, width), of unit length
+    significance: Tensor  # (stories,), from 0 to 1
+    profiles: Tensor  # (stories, kinds + beats)
+    features: Tensor  # (stories, FEATURES), to which an operator's significance is fitted
+    english: list[bool]  # Any other story gets the usual significance, and a plain profile.
+
+
+class Reader:
+    """Holds the shipped network, with the last layer of significance that serves: its own, or an operator's."""
+
+    def __init__(self, network: ReaderNetwork, levels: nn.Linear | None = None) -> None:
+        self.network = network
+        self.levels = levels or network.levels
+        self.identity = _digest(network.projection.weight, self.levels.weight, self.levels.bias)
+
+    @torch.no_grad()
+    def read(self, texts: Sequence[tuple[str, str]]) -> Readings:
+        """Reads each headline with its summary, which may be empty."""
+        encoder = self.network.encoder
+        vectors, features = torch.empty(len(texts), encoder.width), torch.empty(len(texts), FEATURES)
+        profiles = torch.empty(len(texts), PROFILE_SIZE)
+        with torch.inference_mode():
+            for rows, ids in equal_length_batches(encoder.tokenize([reader_input(*text) for text in texts])):
+                outputs = self.network(ids)
+                vectors[rows], features[rows] = outputs.vectors, outputs.features
+                profiles[rows] = torch.cat([outputs.kinds.softmax(1), outputs.beats.softmax(1)], 1)
+        significance = significance_of(self.levels(features))
+        english = [is_english(headline) for headline, _ in texts]
+        unreadable = ~torch.tensor(english, dtype=torch.bool)
+        significance[unreadable], profiles[unreadable] = USUAL_SIGNIFICANCE, torch.tensor(PLAIN_PROFILE)
+        return Readings(vectors, significance, profiles, features, english)
+
+    def save_significance(self, path: Path) -> None:
+        settings = {"task": "significance", "reader": _digest(self.network.hidden.weight)}
+        save_model(path, self.levels.state_dict(), settings)
+
+
+def load_reader(path: Path) -> Reader:
+    """Loads the shipped reader, or puts an operator's significance on top of it."""
+    shipped = _shipped_network()
+    if path.parent == SHIPPED_FOLDER:
+        return Reader(shipped)
+    tensors, settings = load_model(path)
+    if settings.get("task") != "significance" or settings["reader"] != _digest(shipped.hidden.weight):
+        raise UserError(f"{path} does not fit this release's reader. Run `newsdesk train significance` again.")
+    levels = nn.Linear(FEATURES, LEVELS)
+    levels.load_state_dict(tensors)
+    return Reader(shipped, levels.requires_grad_(False))
+
+
+def load_network(path: Path) -> ReaderNetwork:
+    tensors, settings = load_model(path)
+    network = ReaderNetwork(TaskEncoder.from_settings(settings["encoder"]))
+    layers = {name: tensor for name, tensor in tensors.items() if name.startswith("encoder.")}
+    heads = {name: tensor for name, tensor in tensors.items() if name not in layers}
+    network.load_state_dict(unpack(layers, serving_dtype()) | unpack(heads), assign=True)
+    return network.eval().requires_grad_(False)
+
+
+@cache
+def _shipped_network() -> ReaderNetwork:
+    return load_network(SHIPPED_FOLDER / "significance.safetensors")
+
+
+def _digest(*weights: Tensor) -> str:
+    return hashlib.sha256(b"".join(tensor.detach().numpy().tobytes() for tensor in weights)).hexdigest()[:16]
