@@ -1,0 +1,1 @@
+"""Makes the shipped model of which stories tell one event."""

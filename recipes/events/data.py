@@ -1,0 +1,56 @@
+"""Makes pools of stories whose events are known, as desks of several kinds and sizes would hold them."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from itertools import groupby
+
+from core.domain.links import domain_of
+from core.domain.story import Share, Story
+from core.inference.drafts import Draft, read_drafts
+from core.inference.serving import Models
+from core.sources.types import Entry
+from recipes.corpus import corpus_rows
+from recipes.reader.data import LabelledStory, day_stories, story_of
+
+Pool = list[tuple[Story, LabelledStory]]
+
+START = datetime(2023, 1, 1, tzinfo=UTC)
+PAPERS = 400
+
+
+def runs_of(days: Sequence[int]) -> list[list[LabelledStory]]:
+    """Joins the days that were labelled together, whose events share a prefix."""
+
+    def prefix(stories: list[LabelledStory]) -> str:
+        return next(story.event[:2] for story in stories if story.event)
+
+    return [[story for day in run for story in day] for _, run in groupby(map(day_stories, days), prefix)]
+
+
+def read_pool(models: Models, stories: Sequence[LabelledStory]) -> Pool:
+    drafts = [
+        Draft(Entry(s.headline, s.url, domain_of(s.url), s.summary), s.posted_at or START, (Share(s.source),))
+        for s in stories
+    ]
+    return list(zip(read_drafts(models, drafts), stories, strict=True))
+
+
+def headlines_alone(stories: Sequence[LabelledStory], generator: random.Random) -> list[LabelledStory]:
+    return [replace(story, summary="") if generator.random() < 0.75 else story for story in stories]
+
+
+def papers(generator: random.Random) -> Iterator[list[LabelledStory]]:
+    """Yields a research desk's day: many stories on one subject, of which no two are one event."""
+    rows = [row for row in corpus_rows("summaries/scitldr") if row["split"] == "train"]
+    for with_abstracts in (True, False):
+        yield [
+            replace(
+                story,
+                summary=story.summary * with_abstracts,
+                url=f"https://journal{generator.randrange(6)}.example/{number}",
+                posted_at=START + timedelta(hours=generator.uniform(0, 30)),
+            )
+            for number, story in enumerate(map(story_of, generator.sample(rows, PAPERS)))
+        ]

@@ -1,1 +1,0 @@
-"""Makes the shipped merging model."""
