@@ -66,7 +66,7 @@ def _command_seconds(file: Path) -> float:
 
 def _one_at_a_time(file: Path) -> tuple[float, float]:
     scorer = load_scorer(SHIPPED_FOLDER / "frontpage.safetensors")
-    items = list(read_items(file))[:2000]
+    items = [item for item, _ in read_items(file)][:2000]
     seconds, drifts = [], []
     for item, in_batch in zip(items[: score_speed_peers.SINGLES], scorer.chances(items), strict=False):
         start = time.perf_counter()

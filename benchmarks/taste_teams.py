@@ -13,11 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.domain.links import domain_of, link_key
-from core.domain.story import Interest, Story, Vote
+from core.domain.story import Interest, Reading, Story, Vote
 from core.inference.serving import Models
 from core.tables.table import read_table
 from models.frontpage.items import Item
-from models.nn.encoder import base_encoder
 from recipes.corpus import corpus_rows
 
 DAYS, DAILY, DIGEST = 28, 200, 8
@@ -73,10 +72,20 @@ def load_pool(source: str | Path, group: str, cache: Path | None = None) -> Pool
     names, groups = np.unique([row[group] for row in rows], return_inverse=True)
     items = [Item(row["headline"], domain_of(row["url"])) for row in rows]
     stories = [
-        Story(number, item.headline, row["url"], link_key(row["url"]), item.domain, START, vector, chance, "", english)
-        for number, (row, item, vector, chance, english) in enumerate(
-            zip(rows, items, *_read(items, cache), strict=True)
+        Story(
+            id=number,
+            headline=item.headline,
+            url=row["url"],
+            link_key=link_key(row["url"]),
+            domain=item.domain,
+            dated_at=START,
+            vector=reading.vector,
+            chance=reading.chance,
+            english=reading.english,
+            significance=reading.significance,
+            profile=reading.profile,
         )
+        for number, (row, item, reading) in enumerate(zip(rows, items, _read(items, cache), strict=True))
     ]
     return Pool(stories, groups, names.tolist())
 
@@ -95,7 +104,9 @@ def community_team(
     team = _team(pool, rows, liked, _examples(pool, outside, communities[:3], examples), random)
     if topics:
         texts = [re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", pool.names[c]) for c in communities[:3]]
-        team = replace(team, interests=list(map(Interest, texts, base_encoder().embed(texts).numpy())))
+        team = replace(
+            team, interests=[Interest(t, r.vector) for t, r in zip(texts, _read(list(map(Item, texts))), strict=True)]
+        )
     return replace(team, votes=team.votes.clip(0)) if likes_only else team
 
 
@@ -155,14 +166,21 @@ def _team(
     return Team(stories, liked, votes, examples)
 
 
-def _read(items: Sequence[Item], cache: Path | None) -> tuple[NDArray[np.float32], list[float], list[bool]]:
+def _read(items: Sequence[Item], cache: Path | None = None) -> list[Reading]:
     with tempfile.TemporaryDirectory() as empty_home:
-        name = hashlib.sha256(repr([(item.headline, item.domain) for item in items]).encode()).hexdigest()[:16]
-        file = (cache or Path(empty_home)) / f"taste-{name}.npz"
+        models = Models(Path(empty_home))
+        reader = models.reader_identity()
+        name = hashlib.sha256(repr([reader, *((item.headline, item.domain) for item in items)]).encode()).hexdigest()
+        file = (cache or Path(empty_home)) / f"taste-{name[:16]}.npz"
         if not file.exists():
-            readings = Models(Path(empty_home)).read(items)
+            readings = models.read(items, [""] * len(items))
             file.parent.mkdir(parents=True, exist_ok=True)
-            vectors = np.array([reading.vector for reading in readings], np.float16)
-            np.savez(file, vectors, [r.chance for r in readings], [r.english for r in readings])
-        vectors, chances, english = np.load(file).values()
-    return vectors.astype(np.float32), chances.tolist(), english.tolist()
+            np.savez(
+                file, *zip(*((r.vector, r.english, r.chance, r.significance, r.profile) for r in readings), strict=True)
+            )
+        vectors, *others = np.load(file).values()
+    rows = zip(vectors, *(column.tolist() for column in others), strict=True)
+    return [
+        Reading(reader, vector, english, chance, size, tuple(profile))
+        for vector, english, chance, size, profile in rows
+    ]

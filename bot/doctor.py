@@ -18,7 +18,12 @@ Finding = tuple[bool, str]
 async def diagnose(settings: Settings) -> list[Finding]:
     findings = await _platforms(settings)
     models = Models(settings.home)
-    loaders = {"frontpage": models.scorer, "sentiment": models.judge, "titles": models.generator}
+    loaders = {
+        "significance": models.reader,
+        "frontpage": models.scorer,
+        "sentiment": models.judge,
+        "titles": models.generator,
+    }
     checks = [partial(_store, settings), partial(_encoder, settings, models)]
     for check in [*checks, *(partial(_model, models, task, load) for task, load in loaders.items())]:
         try:
@@ -56,7 +61,7 @@ def _store(settings: Settings) -> list[Finding]:
 
 
 def _encoder(settings: Settings, models: Models) -> list[Finding]:
-    precision = str(next(models.encoder().parameters()).dtype).removeprefix("torch.")
+    precision = str(models.reader().network.encoder.words.dtype).removeprefix("torch.")
     return [(True, f"Encoder {settings.encoder}, in {precision}.")]
 
 

@@ -1,9 +1,9 @@
 """Defines `newsdesk score`."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -16,10 +16,13 @@ from models.frontpage.items import Item
 
 if TYPE_CHECKING:
     from models.frontpage.scorer import Scorer
+    from models.reader.reader import Reader
 
 commands = typer.Typer()
 
 ROWS_AT_ONCE = 8192
+
+Row = tuple[Item, str]  # An item comes with its summary.
 
 
 @commands.command()
@@ -27,35 +30,41 @@ def score(
     headline: Annotated[
         list[str] | None, typer.Argument(help="A headline or link; || separates wordings.", show_default=False)
     ] = None,
-    file: Annotated[Path | None, typer.Option(help="A table with headline, and optionally url and sharer.")] = None,
+    file: Annotated[
+        Path | None, typer.Option(help="A table with headline, and optionally summary, url and sharer.")
+    ] = None,
     url: Annotated[str, typer.Option(help="The headline's link. It is not fetched.")] = "",
     sharer: Annotated[str, typer.Option(help="Who shared it; several are joined by |.")] = "",
     as_json: JsonFlag = False,
 ) -> None:
-    """The chance that a story reaches the front page."""
+    """Give the chance that a story reaches the front page, and in JSON its significance too."""
     text = " ".join(headline or ())
     if file is None and not text.strip():
         raise UserError("Give a headline, or a table of them with --file.")
     if file is not None and (text or url or sharer):
         raise UserError("--file takes headlines, links and sharers from its columns. Give nothing beside it.")
-    items = read_items(file) if file is not None else iter(_wordings(text, url, sharer))
-    first = list(islice(items, ROWS_AT_ONCE))  # A faulty file is refused before the model loads.
-    path = open_versions().serving("frontpage")
+    rows = read_items(file) if file is not None else iter(_wordings(text, url, sharer))
+    first = list(islice(rows, ROWS_AT_ONCE))  # A faulty file is refused before the model loads.
+    versions = open_versions()
 
     from models.frontpage.scorer import load_scorer
 
-    scorer = load_scorer(path)
-    scored = _scored(scorer, first, items)
+    scorer = load_scorer(versions.serving("frontpage"))
+    chunks = chain([first], iter(lambda: list(islice(rows, ROWS_AT_ONCE)), []))
     if as_json:
-        print_json_lines({"headline": item.headline, "probability": round(chance, 6)} for item, chance in scored)
+        from models.reader.reader import load_reader
+
+        reader = load_reader(versions.serving("significance"))
+        print_json_lines(record for chunk in chunks for record in _records(scorer, reader, chunk))
     elif file is not None:
-        for item, chance in scored:
-            print_line(f"{chance:6.1%}  {' '.join(item.headline.split())}")
+        for chunk in chunks:
+            for (item, _), chance in zip(chunk, _chances(scorer, chunk), strict=True):
+                print_line(f"{chance:6.1%}  {' '.join(item.headline.split())}")
     if file is None:
-        _report(scorer, first, as_json)
+        _report(scorer, [item for item, _ in first], as_json)
 
 
-def _wordings(text: str, url: str, sharer: str) -> list[Item]:
+def _wordings(text: str, url: str, sharer: str) -> list[Row]:
     """Reads the text as `/score` does in chat."""
     import asyncio
 
@@ -69,7 +78,9 @@ def _wordings(text: str, url: str, sharer: str) -> list[Item]:
             return await wordings_in(web, text)
 
     return [
-        scorer_item(page.headline, page.url, page.domain, sharer) if page.url else item_of(page.headline, url, sharer)
+        (scorer_item(page.headline, page.url, page.domain, sharer), page.summary)
+        if page.url
+        else (item_of(page.headline, url, sharer), "")
         for page in asyncio.run(read())
     ]
 
@@ -86,8 +97,12 @@ def _report(scorer: "Scorer", items: list[Item], as_json: bool) -> None:
         print_note(DOUBT)
 
 
-def _scored(scorer: "Scorer", items: list[Item], rest: Iterable[Item]) -> Iterator[tuple[Item, float]]:
-    while items:
-        for item, chance in zip(items, scorer.chances(items), strict=True):
-            yield item, chance if item.headline else scorer.usual_rate
-        items = list(islice(rest, ROWS_AT_ONCE))
+def _chances(scorer: "Scorer", rows: list[Row]) -> list[float]:
+    chances = scorer.chances([item for item, _ in rows])
+    return [chance if item.headline else scorer.usual_rate for (item, _), chance in zip(rows, chances, strict=True)]
+
+
+def _records(scorer: "Scorer", reader: "Reader", rows: list[Row]) -> Iterator[dict[str, Any]]:
+    readings = reader.read([(item.headline, summary) for item, summary in rows])
+    for (item, _), chance, size in zip(rows, _chances(scorer, rows), readings.significance.tolist(), strict=True):
+        yield {"headline": item.headline, "probability": round(chance, 6), "significance": round(size, 4)}

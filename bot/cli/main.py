@@ -19,6 +19,7 @@ from bot.cli import (
     sentiment_training,
     serve,
     setup,
+    significance_training,
     titles,
     versions,
 )
@@ -48,7 +49,7 @@ def newsdesk(
 
 for module in (serve, setup, ranking, frontpage, sentiment, titles, classifier, versions, desks, backup):
     app.add_typer(module.commands)
-for module in (frontpage_training, sentiment_training, titles, classifier):
+for module in (frontpage_training, significance_training, sentiment_training, titles, classifier):
     train.add_typer(module.training)
 
 

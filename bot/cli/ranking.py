@@ -37,15 +37,22 @@ def preview(
         print_note(f"newsdesk: {fault}")
     if any(entries for _, entries in read):
         from bot.console.rendering import render
-        from core.digest.cards import story_card
+        from core.digest.cards import other_tellings, story_card
         from core.inference.drafts import rank_feeds
         from core.inference.serving import Models
 
         found = rank_feeds(Models(settings.home), read, None if every else top or DEFAULT_TOP, datetime.now(UTC))
         if as_json:
             print_json_lines(
-                {"headline": r.story.headline, "url": r.story.url, "score": round(r.score, 6), "reason": reason}
-                for r, reason in found
+                {
+                    "headline": ranked.story.headline,
+                    "url": ranked.story.url,
+                    "score": round(ranked.score, 6),
+                    "reason": reason,
+                    "significance": round(ranked.story.significance, 4),
+                    "also": [telling.url for telling in other_tellings(ranked.story)],
+                }
+                for ranked, reason in found
             )
         else:
             for position, (ranked, reason) in enumerate(found, 1):

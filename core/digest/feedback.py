@@ -15,7 +15,7 @@ from core.domain.story import Interest, Story, Vote
 from core.inference.serving import Models, scorer_item
 from core.ranking.scores import BACKGROUND_EXAMPLES, BACKGROUND_SIZE, Taste, fit_taste, spread
 from core.ranking.tuning import Tuning
-from core.store import background, reactions, steering, stories
+from core.store import background, reactions, sources, steering, stories
 from core.store.reactions import Reacted
 from core.store.retention import KEEP_STORIES
 from models.taste.crowd import Crowd
@@ -23,6 +23,7 @@ from models.taste.crowd import Crowd
 BACKGROUND_COVERS = KEEP_STORIES
 SILENCE_COVERS = timedelta(days=35)
 TIME_TO_VOTE = timedelta(hours=12)  # Before that, no reaction to a story says nothing at all.
+HACKER_NEWS_HOSTS = ("news.ycombinator.com", "hnrss.org")
 
 TypedInterests = tuple[tuple[str, str], ...]  # Each has its text and its domain.
 
@@ -35,6 +36,7 @@ class Feedback:
     typed_interests: TypedInterests
     history: list[Reacted]  # oldest first
     tuning: Tuning | None
+    follows_hacker_news: bool
 
     def interests(self, models: Models) -> list[Interest]:
         return _read_interests(models, models.reader_identity(), self.typed_interests)
@@ -59,7 +61,9 @@ def load_feedback(
         if (value := vote_of(emoji, desk.preferences.meanings))
     ]
     interests = tuple((each.text, each.domain) for each in steering.interests_of(connection, desk.id))
-    return Feedback(votes, interests, history, Tuning.from_json(desk.tuning) if desk.tuning else None)
+    tuning = Tuning.from_json(desk.tuning) if desk.tuning else None
+    hosts = {each.source.host for each in sources.followed(connection, desk.id)}
+    return Feedback(votes, interests, history, tuning, not hosts.isdisjoint(HACKER_NEWS_HOSTS))
 
 
 def load_background(connection: Connection, desk: Desk, now: datetime, reader: str) -> list[Story]:
@@ -80,7 +84,7 @@ def load_unvoted(
 
 
 def fit(models: Models, feedback: Feedback, sample: Sequence[Story], crowd: Crowd, now: datetime) -> Taste:
-    interests, usual_chance = feedback.interests(models), models.scorer().usual_rate
+    interests, usual_chance = feedback.interests(models), models.usual_chance(feedback.follows_hacker_news)
     passed_over = feedback.passed_over(now)
     return fit_taste(feedback.votes, interests, sample, now, feedback.tuning, passed_over, usual_chance, crowd)
 

@@ -75,7 +75,7 @@ class Pools:
         sample, crowd = self._db.read_now(load_unvoted, desk, now, reader, feedback)
         inputs = (
             reader,
-            self._models.scorer().usual_rate,
+            self._models.usual_chance(feedback.follows_hacker_news),
             repr(feedback.tuning),
             feedback.typed_interests,
             tuple((vote.voter, vote.value, vote.at) for vote in feedback.votes),

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from core.domain.story import Story
-from core.events.grouping import unseen_events
+from core.events.turns import unseen_events
 
 
 def not_yet_shown(events: Sequence[Story], shown: Sequence[Story]) -> list[Story]:

@@ -38,7 +38,7 @@ class Story:
     link_key: str  # equal for links that lead to one page
     domain: str  # the publisher's
     dated_at: datetime  # when it was published, or else first seen; never in the future
-    vector: Vector  # the headline through the base encoder, of unit length
+    vector: Vector  # what the reader made of its headline and summary, of unit length
     chance: float  # the front-page chance
     summary: str = ""
     english: bool = True
@@ -49,6 +49,7 @@ class Story:
     authors: tuple[str, ...] = ()
     discussion: str = ""  # the link to the comments
     seen_at: datetime | None = None  # when a source last brought it to the desk
+    feeds: int = 0  # After grouping, this counts the independent feeds that carried it: a publisher's are one.
     update_of: "Story | None" = None  # the event, already shown to the desk, of which this one is a new turn
 
     @property

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from core.domain.links import domain_of
 from core.domain.story import Share, Story, Vote
-from core.events.grouping import merge
+from core.events.grouping import group_events
 from core.inference.serving import Models, scorer_item
 from core.ranking.reasons import reasons
 from core.ranking.scores import BACKGROUND_SIZE, Ranked, fit_taste, rank
 from core.ranking.selection import select_digest
-from core.sources.types import Entry
+from core.sources.types import HACKER_NEWS, Entry
 from core.tables.table import Row, read_table
 
 
@@ -27,7 +27,9 @@ class Draft:
 
 
 def read_drafts(models: Models, drafts: Sequence[Draft]) -> list[Story]:
-    readings = models.read([scorer_item(d.entry.headline, d.entry.url, d.entry.domain) for d in drafts])
+    entries = [draft.entry for draft in drafts]
+    items = [scorer_item(entry.headline, entry.url, entry.domain) for entry in entries]
+    readings = models.read(items, [entry.summary for entry in entries])
     return [
         Story(
             id=0,
@@ -41,6 +43,10 @@ def read_drafts(models: Models, drafts: Sequence[Draft]) -> list[Story]:
             summary=draft.entry.summary,
             english=reading.english,
             shares=draft.shares,
+            significance=reading.significance,
+            profile=reading.profile,
+            authors=draft.entry.authors,
+            discussion=draft.entry.discussion,
         )
         for draft, reading in zip(drafts, readings, strict=True)
     ]
@@ -63,8 +69,9 @@ def rank_feeds(
         for entry in entries
     ]
     stories = read_drafts(models, drafts)
-    taste = fit_taste([], [], stories, latest, usual_chance=models.scorer().usual_rate)
-    ranked = rank(taste, merge(stories), latest)
+    hacker_news = any(domain_of(draft.entry.discussion) == HACKER_NEWS.host for draft in drafts)
+    taste = fit_taste([], [], stories, latest, usual_chance=models.usual_chance(hacker_news))
+    ranked = rank(taste, group_events(stories), latest)
     if top is not None:
         chosen = {slot.story for slot in select_digest(taste, ranked, top, seed=0, explore=False)}
         ranked = [each for each in ranked if each.story in chosen]
@@ -80,7 +87,7 @@ def rank_file(models: Models, votes_file: Path, file: Path, now: datetime) -> It
     chunks = (read_drafts(models, chunk) for chunk in iter(lambda: list(islice(unranked, BACKGROUND_SIZE)), []))
     first = next(chunks, [])
     votes = [Vote(s, "", value, s.dated_at) for s, value in zip(read_drafts(models, drafts), values, strict=True)]
-    taste = fit_taste(votes, [], first, now, usual_chance=models.scorer().usual_rate)
+    taste = fit_taste(votes, [], first, now, usual_chance=models.usual_chance(follows_hacker_news=False))
     for stories in chain([first], chunks):
         ranked = {each.story: each for each in rank(taste, stories, now)}
         yield from (ranked[story] for story in stories)

@@ -23,8 +23,9 @@ def item_of(headline: str, url: str = "", sharers: str = "") -> Item:
     return Item(headline, domain, tuple(sharers.split("|")) if sharers else (), path)
 
 
-def read_items(path: Path) -> Iterator[Item]:
-    return map(_item, read_table(path, ["headline"], ["url", "sharer"]))
+def read_items(path: Path) -> Iterator[tuple[Item, str]]:
+    """Yields each row's item and its summary."""
+    return ((_item(row), row["summary"]) for row in read_table(path, ["headline"], ["url", "sharer", "summary"]))
 
 
 def read_examples(path: Path) -> list[Example]:

@@ -1,25 +1,24 @@
-"""The shared models as they serve now. Each loads at first use, and again when another version is promoted."""
+"""Serves the shared models. Each loads at first use, and again when another version is promoted."""
 
 import logging
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from core.domain.links import domain_of
-from core.domain.story import Reading, Vector
+from core.domain.story import Reading
 from core.inference.frontpage import item_of
 from models.errors import UserError
+from models.events.model import event_model
 from models.frontpage.items import Item
-from models.versions import SHIPPED_FOLDER, Versions
-
-if TYPE_CHECKING:
-    from models.frontpage.scorer import Scorer
-    from models.nn.encoder import Encoder
-    from models.sentiment.judge import SentimentModel
-    from models.titles.generator import Generator
+from models.frontpage.scorer import Scorer, load_scorer
+from models.reader.reader import Reader, load_reader
+from models.sentiment.judge import SentimentModel, load_sentiment_model
+from models.titles.generator import Generator, load_generator
+from models.versions import BY_OPERATOR, SHIPPED_FOLDER, Versions
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -40,52 +39,45 @@ class Models:
         self._loaded: dict[str, tuple[tuple[Path, float], Any]] = {}
         self._loading = threading.RLock()
 
-    def encoder(self) -> "Encoder":
-        with self._loading:
-            from models.nn.encoder import base_encoder
+    def reader(self) -> Reader:
+        return self._serving("significance", load_reader)
 
-            return base_encoder()
-
-    def scorer(self) -> "Scorer":
-        from models.frontpage.scorer import load_scorer
-
+    def scorer(self) -> Scorer:
         return self._serving("frontpage", load_scorer)
 
-    def judge(self) -> "SentimentModel":
-        from models.sentiment.judge import load_sentiment_model
-
+    def judge(self) -> SentimentModel:
         return self._serving("sentiment", load_sentiment_model)
 
-    def generator(self) -> "Generator":
-        from models.titles.generator import load_generator
-
+    def generator(self) -> Generator:
         return self._serving("titles", load_generator)
 
     def warm_up(self) -> None:
         """Loads what every digest needs, so that a missing model stops the bot at its start and not at 8 o'clock."""
-        import core.ranking.selection  # noqa: F401
-
-        self.read([Item("Newsdesk starts")])
-
-    def embed(self, texts: Sequence[str]) -> Vector:
-        return self.encoder().embed(texts).numpy()
+        event_model()
+        self.read([Item("Newsdesk starts")], [""])
 
     def reader_identity(self) -> str:
         """A stored reading is current only if it has this identity."""
-        return self.encoder().identity
+        return self.reader().identity
 
-    def read(self, items: Sequence[Item], summaries: Sequence[str] = ()) -> list[Reading]:
-        from models.language import is_english
+    def usual_chance(self, follows_hacker_news: bool) -> float | None:
+        """Returns the scorer's usual chance, or None for a desk to which that scorer means nothing."""
+        usual = self.scorer().usual_rate
+        own = "frontpage" not in self.faults and self.versions.current("frontpage").origin == BY_OPERATOR
+        return usual if own or follows_hacker_news else None
 
-        vectors = self.embed([item.headline for item in items])
-        scorer, encoder = self.scorer(), self.encoder().identity
-        chances = scorer.chances(items, vectors)
-        # Rounded as the store rounds them, so that a story scores the same before and after it is saved.
-        stored = vectors.astype(np.float16).astype(np.float32)
-        english = [is_english(item.headline) for item in items]
+    def read(self, items: Sequence[Item], summaries: Sequence[str]) -> list[Reading]:
+        reader, scorer = self.reader(), self.scorer()
+        found = reader.read([(item.headline, summary) for item, summary in zip(items, summaries, strict=True)])
+        # They are rounded as the store rounds them, so that a story scores the same before and after it is saved.
+        vectors, profiles = (
+            part.numpy().astype(np.float16).astype(np.float32) for part in (found.vectors, found.profiles)
+        )
+        chances, significance = scorer.chances(items), found.significance.tolist()
+        rows = zip(vectors, found.english, chances, significance, profiles.tolist(), strict=True)
         return [
-            Reading(encoder, vector, readable, chance if readable else scorer.usual_rate)
-            for vector, readable, chance in zip(stored, english, chances, strict=True)
+            Reading(reader.identity, vector, english, chance if english else scorer.usual_rate, size, tuple(profile))
+            for vector, english, chance, size, profile in rows
         ]
 
     def _serving(self, task: str, load: Callable[[Path], T]) -> T:

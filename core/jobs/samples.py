@@ -30,7 +30,7 @@ def _stock(connection: Connection, desk_id: int, now: datetime) -> None:
     """Stores the samples as having just come in."""
     sources.drop_own_source(connection, desk_id, SAMPLE)
     source_id = sources.own_source(connection, desk_id, SAMPLE, "samples", now)
-    rows = read_table(Path(__file__).with_name("samples.csv"), ["headline", "url"])
-    entries = [Entry(row["headline"], row["url"], domain_of(row["url"])) for row in rows]
+    rows = read_table(Path(__file__).with_name("samples.csv"), ["headline", "url", "summary"])
+    entries = [Entry(row["headline"], row["url"], domain_of(row["url"]), row["summary"]) for row in rows]
     arrivals = [Arrival(entry, now - timedelta(minutes=10 * n)) for n, entry in enumerate(entries)]
     stories.add_shares(connection, source_id, arrivals, now)

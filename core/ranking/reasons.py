@@ -1,4 +1,4 @@
-"""Why a story ranks where it does, in one line, taken from the largest part of its score."""
+"""Says in one line why a story ranks where it does, from the largest parts of its score."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,13 +7,17 @@ import numpy as np
 import torch
 
 from core.domain.story import Interest, Story
-from core.ranking.scores import Ranked, Taste, item_of, shared_parts, sharers_of
+from core.events.publishers import outlets_of
+from core.ranking.prior import accounts_of, feeds_of
+from core.ranking.scores import Ranked, Taste, item_of
 from core.ranking.vote_weights import Verdict
+from models.reader.labels import SOLID_NEWS, size_of
 from models.taste.model import Prediction
 from models.taste.space import Places
 from models.taste.traits import KINDS, STEM, words_of
 
 NOTABLE = 0.015  # A smaller part of a score is no reason.
+CLEAR = 0.1  # From this, the taste is named even beside a larger part.
 CLOSE, RELATED = 0.4, 0.15  # cosines
 FEWEST_COMPARED = 10
 QUOTE_LENGTH = 70
@@ -23,6 +27,7 @@ TRAIT_PARTS = {
     "its link": ("domain", "section", "host", "form"),
     "its source": ("source",),
     "who shared it": ("account",),
+    "its sort": ("sort",),
 }
 
 Cause = tuple[float, str]
@@ -36,17 +41,17 @@ class Fit:
 
 
 def reasons(taste: Taste, ranked: Sequence[Ranked]) -> list[str]:
-    stories = [each.story for each in ranked]
     lines = []
-    for story, own in zip(stories, _own_causes(taste, stories), strict=True):
-        parts = shared_parts(taste, story, taste.now)
-        sharers = parts.sharers, _sharers_text(story)
-        shared = [(parts.freshness, "among the newest"), (parts.chance, f"{story.chance:.0%} front-page chance")]
-        lift, text = max([*own, sharers, *shared])
-        if lift < NOTABLE:
-            text = _lowered(own) or "nothing in particular lifted it"
-        elif sharers[0] >= NOTABLE and text != sharers[1]:
-            text += f"; {sharers[1]}"
+    for each, own in zip(ranked, _own_causes(taste, [each.story for each in ranked]), strict=True):
+        prior, standing = each.prior, _standing(each)
+        lesser = [(prior.freshness, "among the newest"), (prior.chance, f"{each.story.chance:.0%} front-page chance")]
+        lift, text = max([*own, *lesser])
+        if standing and max(0.0, prior.significance) + prior.coverage >= lift:
+            text = f"{standing}; {text}" if (lift, text) in own and lift >= CLEAR else standing
+        elif lift < NOTABLE:
+            text = _lowered([*own, (prior.kind, _kind_text(each.story))]) or "nothing in particular lifted it"
+        elif standing:
+            text += f"; {standing}"
         lines.append(text)
     return lines
 
@@ -126,6 +131,8 @@ def _trait_text(story: Story, kind: str, trait: str) -> str:
             return f"{where}, which this desk has liked"
         case "characters":
             return "worded like what this desk has liked"
+        case "sort":
+            return f"{trait}, which this desk has liked"
         case "domain":
             return f"from {_short(trait)}, which this desk has liked"
         case "source" | "account":
@@ -133,12 +140,28 @@ def _trait_text(story: Story, kind: str, trait: str) -> str:
     return "its link is like those that this desk has liked"
 
 
-def _sharers_text(story: Story) -> str:
-    count = len(sharers_of(story))
-    if count == 1:
-        return f"shared by {_short(story.shares[0].account or story.shares[0].source)}, whom others often repost"
-    sources = {(share.source_id, share.source) for share in story.shares}
-    return f"shared by {count} {'sources' if count == len(sources) else 'sources and accounts'}"
+def _standing(ranked: Ranked) -> str:
+    """Says how big the news is and how widely it was told, as far as either lifted it: "major news, 7 outlets"."""
+    story, parts = ranked.story, []
+    if ranked.prior.significance >= NOTABLE and story.kind == "news":
+        parts.append(size_of(story.significance) if story.significance >= SOLID_NEWS else "above the usual")
+    if ranked.prior.coverage >= NOTABLE:
+        parts.append(_coverage_text(story))
+    return ", ".join(parts)
+
+
+def _coverage_text(story: Story) -> str:
+    outlets, feeds, accounts = len(outlets_of(story)), feeds_of(story), accounts_of(story)
+    if outlets > 1:
+        return f"{outlets} outlets"
+    if feeds + len(accounts) == 1:
+        return f"shared by {_short(next(iter(accounts)))}, whom others often repost"
+    sharers = " and ".join(name for name, count in (("sources", feeds), ("accounts", len(accounts))) if count)
+    return f"shared by {feeds + len(accounts)} {sharers}"
+
+
+def _kind_text(story: Story) -> str:
+    return "" if story.kind == "news" else f"held back as {story.kind}"
 
 
 def _quoted(text: str) -> str:

@@ -1,19 +1,22 @@
-"""The order of a desk's stories: its own taste, plus a shared score that gives way as votes arrive."""
+"""Orders a desk's events by its own taste, plus a prior that gives way as votes arrive."""
 
 import math
 import zlib
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import NamedTuple, TypeVar
+from datetime import datetime, timedelta
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from core.domain.story import Interest, Story, Vector, Vote
+from core.ranking.prior import Mix, Prior, prior_of
 from core.ranking.tuning import Tuning
 from core.ranking.vote_weights import Verdict, identity, verdicts
 from models.language import is_english
+from models.reader.labels import MAJOR_NEWS, SOLID_NEWS
 from models.taste.crowd import Crowd
 from models.taste.model import TasteExample, TasteModel
 from models.taste.traits import TasteInput
@@ -27,11 +30,11 @@ BACKGROUND_EXAMPLES, BACKGROUND_WEIGHT = 300, 0.09
 SILENCES, SILENCE_WEIGHT = 200, 0.12
 DISLIKING = 0.2  # On a desk where this share of the votes are dislikes, silence adds nothing to them.
 
-# On the same scale, where a story that fits a desk well scores about 0.5.
-PER_DOUBLING_OF_SHARERS = 0.08
-WHEN_NEW, FRESHNESS_HALF_LIFE_HOURS = 0.06, 24
-PER_CHANCE, USUAL_CHANCE = 0.4, 0.12
-HALF_WAY_VOTES = 5
+# The prior is halfway to what it keeps for good after so many voted stories. The front-page chance keeps nothing.
+PRIOR_HALF_WAY, PRIOR_KEPT = 8, 0.3
+CHANCE_HALF_WAY = 5
+PER_DISLIKED_SHARE = 0.1  # A member's next share loses this for each dislike of their shares, less the likes.
+DISFAVOUR_LASTS = timedelta(days=30)
 
 Scores = NDArray[np.floating]
 T = TypeVar("T")
@@ -42,6 +45,7 @@ class Ranked:
     story: Story
     score: float
     fit: float  # the part of the score that is the desk's own
+    prior: Prior
     topic: Vector = field(compare=False, repr=False)  # where the story lies for this desk
 
 
@@ -53,15 +57,8 @@ class Taste:
     sampled: int  # unvoted stories, which follow the lessons among the model's examples
     now: datetime
     tuning: Tuning
-    usual_chance: float
-
-
-class SharedParts(NamedTuple):
-    """The parts of a score that are the same for every desk."""
-
-    sharers: float
-    freshness: float
-    chance: float
+    usual_chance: float | None  # None where the front-page chance does not count
+    disfavour: Mapping[str, int] = field(default_factory=dict)  # by sharing member, dislikes less likes
 
 
 def fit_taste(
@@ -71,10 +68,10 @@ def fit_taste(
     now: datetime,
     tuning: Tuning | None = None,
     shown: Sequence[Story] = (),
-    usual_chance: float = USUAL_CHANCE,
+    usual_chance: float | None = None,
     crowd: Crowd | None = None,
 ) -> Taste:
-    """`background` is the desk's recent stories and `shown` those of its past digests, both newest first.
+    """Fits a desk's taste. `background` is the desk's recent stories and `shown` its past digests', newest first.
 
     Where `crowd` has all the unvoted ones, a sample will do for `background`.
     """
@@ -93,56 +90,68 @@ def fit_taste(
         unjudged += [TasteExample(item_of(story), 0.0, silence * SILENCE_WEIGHT) for story in ignored]
     examples = [_example(lesson, tuning.trust) for lesson in lessons]
     model = TasteModel(examples, unjudged, crowd or Crowd.of(unvoted), {"words": tuning.words, "origin": tuning.origin})
-    return Taste(model, lessons, len(judged), sampled, now, tuning, usual_chance)
+    return Taste(model, lessons, len(judged), sampled, now, tuning, usual_chance, _disfavour(votes, now))
 
 
 def rank(taste: Taste, stories: Sequence[Story], now: datetime) -> list[Ranked]:
-    fits, topics = _read(taste, stories)
-    ranked = (
-        Ranked(story, fit + sum(shared_parts(taste, story, now)), fit, topic)
-        for story, fit, topic in zip(stories, fits.tolist(), topics, strict=True)
-    )
-    return sorted(ranked, key=lambda each: -each.score)
+    return sorted(_scored(taste, stories, [now] * len(stories)), key=lambda each: -each.score)
 
 
 def scores_at(taste: Taste, stories: Sequence[Story], moments: Sequence[datetime]) -> Scores:
-    shared = [sum(shared_parts(taste, story, at)) for story, at in zip(stories, moments, strict=True)]
-    return own_scores(taste, stories) + np.array(shared)
+    return np.array([each.score for each in _scored(taste, stories, moments)])
 
 
 def own_scores(taste: Taste, stories: Sequence[Story]) -> Scores:
     return _read(taste, stories)[0]
 
 
-def shared_parts(taste: Taste, story: Story, now: datetime) -> SharedParts:
-    """Another site's front page comes to mean nothing to a desk. Wide and fresh news keeps half its worth."""
-    left = 1 / (1 + taste.voted_stories / HALF_WAY_VOTES)
-    kept = (1 + left) / 2
-    hours = max(0.0, (now - story.dated_at).total_seconds() / 3600)
-    return SharedParts(
-        kept * PER_DOUBLING_OF_SHARERS * math.log2(max(1.0, sum(sharers_of(story).values()))),
-        kept * WHEN_NEW * (0.5 ** (hours / FRESHNESS_HALF_LIFE_HOURS) - 0.5),
-        left * PER_CHANCE * (story.chance - taste.usual_chance) if story.english else 0.0,
-    )
-
-
-def sharers_of(story: Story) -> dict[tuple[int, str] | str, float]:
-    """Each source or account counts once, however often it passes a story on."""
-    return {share.account or (share.source_id, share.source): share.weight for share in story.shares}
+def members_of(story: Story) -> set[str]:
+    """Returns who is answerable for a story that no source brought."""
+    return {share.member for share in story.shares} if story.from_members else set()
 
 
 def item_of(story: Story) -> TasteInput:
     text = f"{story.headline} {story.summary}" if story.summary else story.headline
-    if not story.shares:
-        return TasteInput(story.vector, text, story.english, story.url, story.domain)
     sources = tuple(dict.fromkeys([share.source for share in story.shares if share.source]))
     accounts = tuple(dict.fromkeys([share.account for share in story.shares if share.account]))
-    return TasteInput(story.vector, text, story.english, story.url, story.domain, sources, accounts)
+    sorts = sorts_of(story.kind, story.significance) if story.english else ()
+    return TasteInput(story.vector, text, story.english, story.url, story.domain, sources, accounts, sorts)
+
+
+def sorts_of(kind: str, significance: float) -> tuple[str, ...]:
+    """Names the sorts of story that a desk may care for more or less than others, whatever their subject."""
+    if kind != "news":
+        return (kind,)
+    return tuple(
+        name for name, least in (("big news", SOLID_NEWS), ("major news", MAJOR_NEWS)) if significance >= least
+    )
 
 
 def spread(rows: Sequence[T], count: int) -> list[T]:
     """At most `count`, evenly spaced."""
     return list(rows) if len(rows) <= count else [rows[n * len(rows) // count] for n in range(count)]
+
+
+def _scored(taste: Taste, stories: Sequence[Story], moments: Sequence[datetime]) -> Iterator[Ranked]:
+    fits, topics = _read(taste, stories)
+    mix = Mix(stories)
+    kept = PRIOR_KEPT + (1 - PRIOR_KEPT) / (1 + taste.voted_stories / PRIOR_HALF_WAY)
+    chance_kept = 1 / (1 + taste.voted_stories / CHANCE_HALF_WAY)
+    for story, fit, topic, moment in zip(stories, fits.tolist(), topics, moments, strict=True):
+        prior = prior_of(story, mix, moment, taste.usual_chance, kept)
+        prior = prior._replace(chance=chance_kept * prior.chance)
+        fit -= PER_DISLIKED_SHARE * min((taste.disfavour.get(member, 0) for member in members_of(story)), default=0)
+        yield Ranked(story, fit + sum(prior), fit, prior, topic)
+
+
+def _disfavour(votes: Sequence[Vote], now: datetime) -> dict[str, int]:
+    """Counts the recent dislikes of each member's shares, less the likes, where those are fewer."""
+    balance: Counter[str] = Counter()
+    for vote in votes:
+        if now - vote.at < DISFAVOUR_LASTS:
+            for member in members_of(vote.story) - {vote.voter}:
+                balance[member] -= vote.value
+    return dict(+balance)
 
 
 def _read(taste: Taste, stories: Sequence[Story]) -> tuple[Scores, Iterable[Vector]]:

@@ -1,25 +1,35 @@
-"""Which of the ranked stories make a digest."""
+"""Picks a digest from the ranked events: varied in subject and source, and with no story told twice."""
 
 import math
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from core.domain.story import Story
+from core.events.publishers import publisher_of
+from core.events.turns import SAME_THREAD, centre_of, closeness, same_thread
+from core.ranking.prior import Mix, beats_of
 from core.ranking.reasons import reasons
-from core.ranking.scores import Ranked, Scores, Taste
+from core.ranking.scores import Ranked, Scores, Taste, members_of
 
 REPETITION = 0.1  # what a story loses of its fit for each one on its topic that is already chosen
 GOOD, DISLIKED = 0.1, -0.03  # fits
 # The share of a digest that one source or domain may take, while another has a story that fits at least so well.
 LIMITS = ((1 / 3, GOOD), (0.6, DISLIKED))
+TURNS_OF_A_STORY = 2  # One running story takes no more slots than this.
+# A further turn loses up to this share of its score, between these cosines with one that was chosen or shown.
+RETELLING, RETELLING_FROM, RETELLING_FULL = 0.7, 0.5, 0.9
+BEAT_ALLOWANCE = 2.0  # Unless the desk's taste wants more, a beat gets at most so many times its share of the sources.
+CLEAR_BEAT = 0.3  # A story with no beat as likely as this, such as one in another language, belongs to none.
+LOSES_SLOT = 2  # A member whose shares have this many more dislikes than likes gets no slot for them.
 SMALLEST_EXPLORING_DIGEST = 3
 SAME_TOPIC = 0.8  # a cosine
 LUCK = 0.05  # lets a story that is like nothing the desk has seen be explored too
+EXPLORED_WORTH = 0.2  # Of two stories that would teach as much, the weightier is explored.
 EXPLORING_REASON = "picked for what your vote would teach"
 
 
@@ -34,62 +44,109 @@ class Slot:
 def select_digest(
     taste: Taste, ranked: Sequence[Ranked], size: int, seed: int | str, explore: bool = True
 ) -> list[Slot]:
-    """Best first, then the exploring slot, if any story is left over for it."""
+    """Returns the best first, then the exploring slot, if any story is left over for it."""
+    ranked = [each for each in ranked if not _forfeited(each.story, taste)]
     if not ranked:
         return []
     exploring = explore and len(ranked) > size >= SMALLEST_EXPLORING_DIGEST
     picker = _Picker(taste, ranked, size)
     scores = np.array([each.score for each in ranked])
     promise = picker.fits.clip(0)
-    for _ in range(min(size - exploring, len(ranked))):
+    worth = np.array([max(0.0, each.prior.significance) + each.prior.coverage for each in ranked])
+    while len(picker.rows) < size - exploring and picker.free.any():
         kept = np.prod(1 - REPETITION * picker.closeness() ** 2, axis=1)
-        picker.pick(scores - promise * (1 - kept))
+        picker.pick(scores - promise * (1 - kept) - RETELLING * picker.retold * (worth + promise))
     chosen = [ranked[row] for row in sorted(picker.rows)]
     slots = [
         Slot(each.story, each.score, reason, exploring=False)
         for each, reason in zip(chosen, reasons(taste, chosen), strict=True)
     ]
-    if exploring:
+    if exploring and picker.free.any():
         # A vote teaches most on a story that might be liked, on a topic that the digest lacks.
         luck = random.Random(seed)
         hope = picker.fits + LUCK * np.array([luck.random() for _ in ranked])
-        found = ranked[picker.pick(hope * (SAME_TOPIC - picker.closeness().max(1)).clip(1e-3), least_fit=DISLIKED)]
+        news = np.array([1 - each.story.junk for each in ranked]) * (1 - picker.retold)
+        lacking = (SAME_TOPIC - picker.closeness().max(1)).clip(1e-3)
+        found = ranked[picker.pick(hope * lacking - (1 - news) + EXPLORED_WORTH * worth, least_fit=DISLIKED)]
         slots.append(Slot(found.story, found.score, EXPLORING_REASON, exploring=True))
     return slots
 
 
+def _forfeited(story: Story, taste: Taste) -> bool:
+    members = members_of(story)
+    return bool(members) and all(taste.disfavour.get(member, 0) >= LOSES_SLOT for member in members)
+
+
+def _retelling(cosine: float) -> float:
+    return min(1.0, max(0.0, (cosine - RETELLING_FROM) / (RETELLING_FULL - RETELLING_FROM)))
+
+
 class _Picker:
+    """Keeps count of what has been picked, and applies the limits to the next pick."""
+
     def __init__(self, taste: Taste, ranked: Sequence[Ranked], size: int) -> None:
-        stories = [each.story for each in ranked]
+        self.stories = stories = [each.story for each in ranked]
         self.size = size
         self.rows: list[int] = []
-        self.domains = [story.domain for story in stories]
-        self.sources = [{(share.source_id, share.source) for share in story.shares} for story in stories]
-        self.by_domain: Counter[str] = Counter()
-        self.by_source: Counter[tuple[int, str]] = Counter()
+        self.free = np.ones(len(stories), bool)
         self.fits, self.topics = np.array([each.fit for each in ranked]), np.array([each.topic for each in ranked])
-        # Without votes, nothing says that a story is not good.
-        self.standing = self.fits if taste.voted_stories else np.full(len(stories), GOOD)
+        self.centres = np.array([centre_of(story) for story in stories])
+        self.retold = np.array([_retelling(closeness(s, s.update_of)) if s.update_of else 0.0 for s in stories])
+        self.turns: list[set[int]] = [set() for _ in stories]  # for each story, the picked rows of its running story
+        # Without votes, nothing says that a story is not good. A limit never makes room for junk, though.
+        standing = self.fits if taste.voted_stories else np.full(len(stories), GOOD)
+        self.standing = np.where([story.junk > 0.5 for story in stories] & (self.fits < GOOD), -np.inf, standing)
+
+        # Any one of an event's publishers, sources or sharing members may carry it.
+        self.publishers = [{publisher_of(telling) for telling in story.tellings} - {""} for story in stories]
+        self.sources = [{(share.source_id, share.source) for share in story.shares} for story in stories]
+        self.members = {row: members for row, story in enumerate(stories) if (members := members_of(story))}
+        self.taken: Counter[Hashable] = Counter()
+        beats = np.array([beats_of(story) for story in stories])
+        self.beats = beats.argmax(1)
+        self.beyond_beats = (self.fits >= GOOD) | (beats.max(1) < CLEAR_BEAT)
+        self.beat_room = (BEAT_ALLOWANCE * size * Mix(stories).beats).round().clip(1)
 
     def closeness(self) -> NDArray[np.floating]:  # (stories, chosen)
         return (self.topics @ self.topics[self.rows].T).clip(0, 1)
 
     def pick(self, worth: Scores, least_fit: float = GOOD) -> int:
-        free = np.ones(len(worth), bool)
-        free[self.rows] = False
-        domains = np.array([self.by_domain[domain] for domain in self.domains])
-        # Any one of a story's sources may carry it.
-        sources = np.array([min(map(self.by_source.__getitem__, each), default=0) for each in self.sources])
+        counts = [self._least_taken(self.publishers), self._least_taken(self.sources)]
+        limits = [(taken < math.ceil(share * self.size), fit) for share, fit in LIMITS for taken in counts]
+        limits.append(((self.beat_room[self.beats] > 0) | self.beyond_beats, GOOD))
         # Each limit narrows the choice only if that leaves a story worth showing. So a desk with one source still
-        # gets many domains, and the other way round.
-        for share, fit in LIMITS:
-            for taken in (domains, sources):
-                room = free & (taken < math.ceil(share * self.size))
-                if (room & (self.standing >= min(fit, least_fit))).any():
-                    free = room
-        row = int(np.where(free, worth, -np.inf).argmax())
-        self.rows.append(row)
-        if self.domains[row]:
-            self.by_domain[self.domains[row]] += 1
-        self.by_source.update(self.sources[row])
+        # gets many publishers, and the other way round.
+        allowed = self.free
+        for within, fit in limits:
+            if (allowed & within & (self.standing >= min(fit, least_fit))).any():
+                allowed = allowed & within
+        row = int(np.where(allowed, worth, -np.inf).argmax())
+        self._record(row)
         return row
+
+    def _least_taken(self, carriers: Sequence[Collection[Hashable]]) -> NDArray[np.integer]:
+        return np.array([min(map(self.taken.__getitem__, each), default=0) for each in carriers])
+
+    def _record(self, row: int) -> None:
+        self.rows.append(row)
+        self.free[row] = False
+        self.beat_room[self.beats[row]] -= 1
+        for carriers in (self.publishers[row], self.sources[row]):
+            if carriers:
+                self.taken[min(sorted(carriers), key=self.taken.__getitem__)] += 1
+        if members := self.members.get(row):
+            for other, others in self.members.items():
+                self.members[other] = others - members
+                self.free[other] &= bool(self.members[other])
+
+        cosines = self.centres @ self.centres[row]
+        for other in np.flatnonzero(self.free & (cosines >= SAME_THREAD)):
+            if same_thread(self.stories[row], self.stories[other]):
+                # One publisher's series, such as a company's filings, is held back but never shut out.
+                if len(self.publishers[row] | self.publishers[other]) != 1:
+                    self.turns[other] |= {row} | self.turns[row]
+                self.retold[other] = max(self.retold[other], _retelling(cosines[other]))
+        for turns in self.turns:  # What is a turn of an earlier pick in this running story now has two before it.
+            if not turns.isdisjoint(self.turns[row]):
+                turns.add(row)
+        self.free &= np.array([len(turns) < TURNS_OF_A_STORY for turns in self.turns])

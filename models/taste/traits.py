@@ -39,6 +39,7 @@ class TasteInput(NamedTuple):
     domain: str = ""
     sources: tuple[str, ...] = ()
     accounts: tuple[str, ...] = ()
+    sorts: tuple[str, ...] = ()  # such as opinion, or major news
 
 
 class Kind(NamedTuple):
@@ -58,6 +59,7 @@ KINDS = {
     "form": Kind(0.0, 0.16, "origin"),
     "source": Kind(0.06, 0.1, "origin"),
     "account": Kind(0.03, 0.15, "origin"),
+    "sort": Kind(0.12, 0.0, "words"),
 }
 RARE = 0.003  # the share of stories below which a trait is rare
 
@@ -69,7 +71,7 @@ def words_of(text: str) -> list[str]:
 
 
 def _by_kind(items: Sequence[TasteInput]) -> ByKind:
-    rows = [(*read_traits(i.text, i.english, i.url, i.domain), i.sources, i.accounts) for i in items]
+    rows = [(*read_traits(i.text, i.english, i.url, i.domain), i.sources, i.accounts, i.sorts) for i in items]
     return list(zip(*rows, strict=True))
 
 

@@ -13,7 +13,7 @@ FOUR = tuple(Share(f"Feed {number}", number) for number in range(4))
 
 
 def reason(story, votes=(), interests=()):
-    taste = fit_taste(votes, interests, [], NOW)
+    taste = fit_taste(votes, interests, [], NOW, usual_chance=0.12)
     [line] = reasons(taste, rank(taste, [story], NOW))
     return line
 

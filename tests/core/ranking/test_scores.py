@@ -6,7 +6,7 @@ import pytest
 
 from core.domain.story import Interest, Share
 from core.ranking.scores import fit_taste, own_scores, rank
-from models.nn.encoder import base_encoder
+from tests.support.tellings import reading
 from tests.support.topics import NOW, Topics, topic_of, voted
 
 
@@ -35,7 +35,7 @@ def test_real_headlines_follow_a_typed_interest_and_then_a_like(topics):
         "monetary policy",
         "How the compiler inlines generic functions",
     ]
-    vectors = base_encoder().embed(texts).numpy()
+    vectors = [reading(text)[0] for text in texts]
     football, rates, java, _, compiler = (
         topics.story(0, headline=text, vector=vector) for text, vector in zip(texts, vectors, strict=True)
     )
@@ -48,6 +48,7 @@ def test_real_headlines_follow_a_typed_interest_and_then_a_like(topics):
     "better",
     [
         {"chance": 0.3},
+        {"significance": 0.5},
         {"dated_at": NOW},
         {"shares": (Share("Wire", 1), Share("Daily", 2))},
         {"shares": (Share("Bluesky", 1, "@central", 3.0),)},
@@ -57,7 +58,7 @@ def test_without_votes_the_shared_score_orders(topics, better):
     plain = topics.story(0, dated_at=NOW - timedelta(hours=20), shares=(Share("Wire", 1),))
     lifted = replace(plain, **better)
 
-    assert order([plain, lifted]) == [lifted, plain]
+    assert order([plain, lifted], usual_chance=0.12) == [lifted, plain]
 
 
 def test_one_noisy_account_cannot_lift_a_story(topics):
@@ -74,7 +75,7 @@ def test_the_front_page_chance_gives_way_to_votes(topics):
     popular = replace(plain, chance=0.5)
 
     def lead(votes):
-        first, second = rank(fit_taste(votes, [], [], NOW), [plain, popular], NOW)
+        first, second = rank(fit_taste(votes, [], [], NOW, usual_chance=0.12), [plain, popular], NOW)
         return first.score - second.score
 
     assert 0 < lead(voted(topics.stories([1], 100))) < lead([]) / 10

@@ -130,3 +130,14 @@ async def test_a_burst_of_undated_items_in_a_known_feed_is_stored_whole(office):
     office.feed([(f"Notice {n}", f"{PAGE}/{n}") for n in range(101)])
     await office.wait(hours=1)
     assert office.row_counts()["stories"] == 102
+
+
+async def test_a_companys_filings_stay_apart_and_tomorrows_is_news(office):
+    def filing(number, date):
+        return item("6-K - Report of foreign issuer", f"{PAGE}/{number}-index.htm", number, date)
+
+    filings = [filing(n, MONDAY - timedelta(hours=n)) for n in (1, 2, 30)]
+    company, headline = "HARBOUR PLC (0000000042)", "HARBOUR PLC: 6-K - Report of foreign issuer"
+    assert headlines(await first_digest(office, *filings, title=company)) == [headline] * 3
+    serve(office, filing(4, MONDAY + timedelta(hours=20)), *filings, title=company)
+    assert headlines(await office.wait(days=1)) == [headline]
