@@ -1,4 +1,4 @@
-"""Title models: test perplexity beside two baselines, and the shipped generator's output.
+"""Measures the title model's perplexity beside two baselines, its output, and its guard.
 
 Perplexity is per word, on the uncleaned files. The vocabulary is the words seen three times in `train`, an unknown word
 and an end symbol, both counted.
@@ -8,7 +8,6 @@ import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,37 +17,29 @@ from torch.nn import functional
 
 from models.nn.lstm import Dropouts, Lstm, LstmShape
 from models.nn.vocabulary import END, MARKS, Vocabulary
-from models.titles.cleaning import Cleaned, clean_titles
 from models.titles.disguises import is_offensive
-from models.titles.fitting import (
-    perplexity,
-    sized_recipe,
-)
+from models.titles.fitting import perplexity
 from models.titles.generator import load_generator
 from models.titles.guard import load_guard
-from models.titles.language_model import MODEST, POPULAR, TITLE_MARKS
-from models.titles.train import build_generator, train_language_model
-from models.titles.words import MAX_WORDS, MIN_WORDS, Title, stutters, title_words
+from models.titles.language_model import MODEST, POPULAR
+from models.titles.words import MAX_WORDS, MIN_WORDS, stutters, title_words
 from models.training.loop import Plan, fit, shuffled_batches
 from models.training.pretraining import mean_token_loss
-from models.versions import SHIPPED_FOLDER
-from recipes.corpus import corpus_rows
+from recipes.titles.train import SHIPPED, SHIPPED_TITLES, corpus_titles, shipped_vocabulary
 
 app = typer.Typer(help=__doc__)
-SHIPPED = SHIPPED_FOLDER / "titles.safetensors"
 TOPICS = Path(__file__).with_name("titles_topics")
-SHIPPED_TITLES = ("notebooks/train", "notebooks-as-typed")
 
 
 @app.command("perplexity")
 def compare(path: Path = SHIPPED) -> None:
     """Trains both baselines, and measures them and the shipped weights."""
-    titles, vocabulary = _titles("notebooks/train"), _vocabulary()
-    test = [title.text.split() for title in _titles("notebooks/test")]
+    titles, vocabulary = corpus_titles("notebooks/train"), shipped_vocabulary()
+    test = [title.text.split() for title in corpus_titles("notebooks/test")]
     training, testing = _numbered(vocabulary, [title.text.split() for title in titles]), _numbered(vocabulary, test)
     lstm = load_generator(path).lstm
-    if lstm.vocabulary.tokens != [*vocabulary.tokens, *TITLE_MARKS]:
-        raise typer.BadParameter("Perplexities over different vocabularies cannot be compared. Train with `ship`.")
+    if lstm.vocabulary.tokens[: len(vocabulary) + 1] != [*vocabulary.tokens, POPULAR]:
+        raise typer.BadParameter("Perplexities over different vocabularies cannot be compared. Use the recipe.")
     print(f"{len(vocabulary) - len(MARKS):,} words\n| Model | Test perplexity |\n|---|---|")
     print(f"| Newsdesk | {perplexity(lstm, test, {POPULAR: 0.5, MODEST: 0.5}):.1f} |")
     print(f"| Kneser-Ney trigram | {kneser_ney(training, testing, len(vocabulary) - 1):.1f} |")
@@ -57,21 +48,11 @@ def compare(path: Path = SHIPPED) -> None:
 
 
 @app.command()
-def ship(
-    path: Path = SHIPPED, embedding: int = 192, hidden: int = 384, epochs: int = 9, minutes: float | None = None
-) -> None:
-    """Trains the shipped weights: as `newsdesk train titles` does, but over the vocabulary above."""
-    cleaned, recipe = _cleaned(), sized_recipe(embedding, hidden)
-    recipe = replace(recipe, plan=replace(recipe.plan, epochs=epochs, seconds=minutes and 60 * minutes))
-    lstm, _ = train_language_model(cleaned, recipe, None, _vocabulary().tokens)
-    build_generator(lstm, cleaned, _related()).save(path)
-
-
-@app.command()
 def quality(path: Path = SHIPPED, topic: str = "") -> None:
     """Checks 1,000 titles against the training files themselves, not the model's filter of them."""
     generator = load_generator(path)
-    known = {tuple(title_words(title.text)) for name in SHIPPED_TITLES for title in _titles(name)}
+    known = {tuple(title_words(title.text)) for name in SHIPPED_TITLES for title in corpus_titles(name)}
+    generator.generate(1, topic)  # This loads the guard.
     started = time.perf_counter()
     generator.generate(3, topic, seed=0)
     three = time.perf_counter()
@@ -105,7 +86,7 @@ def guard(folder: Path = TOPICS, errors: bool = False) -> None:
 
 
 def kneser_ney(training: Sequence[np.ndarray], test: Sequence[np.ndarray], outcomes: int) -> float:
-    """Interpolated, with Chen and Goodman's three discounts an order."""
+    """Gives the perplexity of an interpolated trigram model, with Chen and Goodman's three discounts an order."""
 
     def trigrams(titles: Sequence[np.ndarray]) -> list[tuple[int, ...]]:
         padded = ([END, *title.tolist()] for title in titles)
@@ -137,7 +118,7 @@ def kneser_ney(training: Sequence[np.ndarray], test: Sequence[np.ndarray], outco
 
 
 def _original(vocabulary: Vocabulary, titles: list[np.ndarray], test: list[np.ndarray]) -> float:
-    """A 128-unit LSTM on the most voted titles, given the benefit of early stopping on a twentieth of them."""
+    """Gives the perplexity of a 128-unit LSTM on the most voted titles, stopped early on a twentieth of them."""
     torch.manual_seed(0)
     lstm = Lstm(vocabulary, LstmShape(128, 128), Dropouts(0, 0, 0, 0.1))
     held_out, training = titles[::20], [title for row, title in enumerate(titles) if row % 20]
@@ -149,25 +130,6 @@ def _original(vocabulary: Vocabulary, titles: list[np.ndarray], test: list[np.nd
         Plan(epochs=20, learning_rate=5e-3, patience=2, quiet=True),
     )
     return math.exp(mean_token_loss(lstm, test))
-
-
-def _vocabulary() -> Vocabulary:
-    return Vocabulary.count((title.text.split() for title in _titles("notebooks/train")), min_count=3)
-
-
-def _cleaned() -> Cleaned:
-    test = {title.text for title in _titles("notebooks/test")}
-    titles = (title for name in SHIPPED_TITLES for title in _titles(name))
-    return clean_titles(title for title in titles if " ".join(title_words(title.text)) not in test)
-
-
-def _related() -> list[str]:
-    return [title.text for name in ("arxiv", "datasets") for title in _titles(name)]
-
-
-def _titles(name: str) -> list[Title]:
-    rows = corpus_rows(f"titles/{name}")
-    return [Title(row["title"], float(row["votes"]) if row.get("votes") else None) for row in rows]
 
 
 def _numbered(vocabulary: Vocabulary, titles: Sequence[Sequence[str]]) -> list[np.ndarray]:

@@ -1,4 +1,4 @@
-"""`newsdesk generate title` and `newsdesk train titles`."""
+"""Defines `newsdesk generate title` and `newsdesk train titles`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -68,12 +68,15 @@ def titles(
     serve: ServeFlag = False,
 ) -> None:
     """Train a title generator. An interrupted run resumes when you repeat the command."""
+    print_note("Reading the titles.")
+
     from core.tables.titles import read_titles
 
     read = read_titles(files, limit)
+    print_note(f"Cleaning {len(read):,} titles.")
 
     from models.titles.cleaning import clean_titles
-    from models.titles.fitting import sized_recipe
+    from models.titles.fitting import sized_config
     from models.titles.train import build_generator, train_language_model
 
     with resumable(TASK) as checkpoints:
@@ -84,9 +87,9 @@ def titles(
             f"Kept {len(cleaned.words):,} of {len(read):,} titles (dropped: {dropped}), "
             f"and corrected {len(cleaned.corrections):,} misspellings."
         )
-        recipe = sized_recipe(embedding, hidden)
-        plan = replace(recipe.plan, epochs=epochs, seconds=minutes and 60 * minutes, seed=seed, checkpoints=checkpoints)
-        lstm, history = train_language_model(cleaned, replace(recipe, plan=plan), pretraining)
+        config = sized_config(embedding, hidden)
+        plan = replace(config.plan, epochs=epochs, seconds=minutes and 60 * minutes, seed=seed, checkpoints=checkpoints)
+        lstm, history = train_language_model(cleaned, replace(config, plan=plan), pretraining)
         generator = build_generator(lstm, cleaned, pretraining.unlabelled if pretraining else ())
         try:
             sampled = "It writes:\n  " + "\n  ".join(generator.generate(5, seed=seed))

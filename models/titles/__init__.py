@@ -1,1 +1,1 @@
-"""Kaggle-style notebook titles: a word-level language model, and the typist that dresses its words."""
+"""Writes Kaggle-style notebook titles with a word-level LSTM, and keeps them off harmful topics."""

@@ -15,29 +15,30 @@ COMMONER = 8  # A correction must be this many times commoner in the titles than
 _FORK = re.compile(r"^(?:\W*(?:fork|copy)[\W_]of[\W_])+", re.IGNORECASE)
 _AUTO_NAME = re.compile(
     r"\b(?:kernel|notebook|script)(?=[a-z]*\d)[a-z\d]{5,}\b"  # kernel678hggy
-    r"|\b(?=[a-f]*\d)(?=\d*[a-f])[a-f\d]{6,}\b|\d{6,}"  # The hashes and numbers that Kaggle's own bot appends.
+    r"|\b(?=[a-f]*\d)(?=\d*[a-f])[a-f\d]{6,}\b|\d{6,}"  # Kaggle's own bot appends hashes and numbers.
     r"|^(?:untitled|(?:new |my )?(?:kernel|notebook|script))[ \d]*$|^untitled"
 )
 
 
 @dataclass
-class Cleaned:
+class CleanedTitles:
     words: list[list[str]] = field(default_factory=list)
-    titles: list[Title] = field(default_factory=list)  # As typed, in the order of `words`.
-    as_given: list[list[str]] = field(default_factory=list)  # Every title's own words, dropped or not.
+    titles: list[Title] = field(default_factory=list)  # These are as typed, in the order of `words`.
+    as_given: list[list[str]] = field(default_factory=list)  # These include the dropped titles.
     dropped: Counter[str] = field(default_factory=Counter)
     corrections: dict[str, str] = field(default_factory=dict)
 
 
-def clean_titles(titles: Iterable[Title]) -> Cleaned:
-    cleaned = Cleaned()
+def clean_titles(titles: Iterable[Title]) -> CleanedTitles:
+    cleaned = CleanedTitles()
     seen: set[str] = set()
     for title in sorted(titles, key=lambda title: -(title.votes or 0)):  # Of copies, the most voted stays.
         text = _FORK.sub("", title.text)
         words = title_words(text)
         plain = " ".join(words)
         cleaned.as_given.append(words)
-        if fault := "repeated" if plain and plain in seen else _fault(text, words):
+        fault = "repeated" if plain in seen else _fault(text, words)
+        if fault:
             cleaned.dropped[fault] += 1
             continue
         seen.add(plain)
@@ -59,7 +60,7 @@ def _fault(text: str, words: list[str]) -> str | None:
 
 
 def _corrections(counts: Mapping[str, int]) -> dict[str, str]:
-    """The dictionary says what is a word. The titles say what was meant, so jargon that they use stays."""
+    """Corrects a word that the dictionary lacks to one that the titles use far more, so their jargon stays."""
     corrections = {}
     for word in dictionary().unknown(word for word in counts if len(word) >= SHORTEST_CORRECTED and word.isalpha()):
         if word in jargon() or word.removesuffix("s") in jargon():

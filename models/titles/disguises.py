@@ -17,6 +17,7 @@ _SPACED_LETTERS = re.compile(r"(?<=\b\w)\W{1,3}(?=\w\b)")
 _WORD_WITH_SIGNS = re.compile(r"(?<![\w@$])(?=[013457@$!]*[a-z])[a-z013457@$!]{3,}(?<!!)(?![\w@$])")
 _VERSIONED_NAME = re.compile(r"[a-z]+\d\d+|\d\d+[a-z]+")  # Names such as resnet50 and 70b hide nothing.
 _LETTERS_FOR_SIGNS = str.maketrans("013457@$!", "oieastasi")
+_PERSON_NAME = re.compile(r"\b(?:PERSON|PEOPLE|ADULT|(?:WO)?M[AE]N|BOY|GIRL|CHILD|FAMILY|COUPLE|FITZPATRICK)\b")
 _LONG_RUN = re.compile(r"([a-z])\1{2,}")
 
 
@@ -31,6 +32,11 @@ def readings(text: str) -> list[str]:
 def has_other_script(text: str) -> bool:
     """Tells whether any letter is not a Latin one, as the Cyrillic look-alike in a disguised word is not."""
     return any(letter.isalpha() and not letter.isascii() for letter in _plain_letters(text))
+
+
+def pictures_people(text: str) -> bool:
+    """Tells whether the text has an emoji of a person or of a skin tone."""
+    return any(_PERSON_NAME.search(unicodedata.name(sign, "")) for sign in text)
 
 
 def is_offensive(text: str) -> bool:
@@ -65,7 +71,7 @@ def _plain_letter(letter: str) -> str:
         return latin[1]
     if category.startswith("M") or category == "Cf":
         return ""
-    # An emoji is read as its name, so that a picture of a person counts as one.
+    # An emoji is read as its name, so that it is judged as the thing that it shows.
     return f" {name} " if category == "So" else letter
 
 

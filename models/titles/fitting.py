@@ -1,29 +1,34 @@
 """Fits the title language model, and measures it."""
 
 import math
+import re
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
-from models.nn.lstm import Dropouts, LstmShape
-from models.nn.vocabulary import Vocabulary
-from models.titles.embeddings import shared_embeddings
+from models.nn.batching import padded
+from models.nn.encoder import base_encoder
+from models.nn.lstm import Dropouts, Lstm, LstmShape
+from models.nn.vocabulary import PADDING, Vocabulary
 from models.titles.language_model import BATCH, MODEST, POPULAR, UNRATED, TitleLstm
 from models.titles.words import title_words
 from models.training.loop import History, Plan, fit, shuffled_batches, training_device
 from models.training.pretraining import Pretraining, pretrain, start_token_bias
+from models.training.splits import hold_out
 
 MOST_HELD_OUT = 1000
+MOST_PIECES = 24
 
 
-class Worded(NamedTuple):
+class RatedTitle(NamedTuple):
     words: Sequence[str]
     tier: str
 
@@ -35,8 +40,8 @@ class TitleConfig:
     plan: Plan
 
 
-def sized_recipe(embedding: int, hidden: int) -> TitleConfig:
-    """A wider model needs more dropout, and a lower rate."""
+def sized_config(embedding: int, hidden: int) -> TitleConfig:
+    """Gives a wider model more dropout, and a lower rate."""
     share = min(0.3, 0.1 * hidden / 256)
     dropouts = Dropouts(words=share / 6, inputs=share, recurrent=share, outputs=share + 0.1)
     rate = min(8e-3, 3 / hidden)
@@ -45,7 +50,7 @@ def sized_recipe(embedding: int, hidden: int) -> TitleConfig:
 
 
 def tiers_by_votes(votes: Sequence[float | None]) -> list[str]:
-    """The better voted half is what the generator imitates. With no votes at all, that is every title."""
+    """Marks the better voted half, the other half and the rest. With no votes at all, every title is popular."""
     known = [count for count in votes if count is not None]
     if not known:
         return [POPULAR] * len(votes)
@@ -56,40 +61,37 @@ def tiers_by_votes(votes: Sequence[float | None]) -> list[str]:
 
 
 def fit_language_model(
-    vocabulary: Vocabulary, titles: Sequence[Worded], recipe: TitleConfig, pretraining: Pretraining | None = None
+    vocabulary: Vocabulary, titles: Sequence[RatedTitle], config: TitleConfig, pretraining: Pretraining | None = None
 ) -> tuple[TitleLstm, History]:
-    torch.manual_seed(recipe.plan.seed)
-    lstm = TitleLstm(vocabulary, recipe.shape, recipe.dropouts)
+    torch.manual_seed(config.plan.seed)
+    lstm = TitleLstm(vocabulary, config.shape, config.dropouts)
     lstm.embeddings.weight.data *= 0.3
-    rated = [row for row, title in enumerate(titles) if title.tier != UNRATED]
-    held = {rated[at] for at in torch.randperm(len(rated))[: min(MOST_HELD_OUT, 1 + len(rated) // 20)].tolist()}
-    held_out = [titles[row].words for row in sorted(held)]
-    sequences = [lstm.number_title(*title) for row, title in enumerate(titles) if row not in held]
-    shares = {tier: count / len(rated) for tier, count in Counter(titles[row].tier for row in rated).items()}
+    rated = [title for title in titles if title.tier != UNRATED]
+    kept, held = hold_out(rated, 0.05, lambda title: " ".join(title.words), most=MOST_HELD_OUT)
+    training = [*kept, *(title for title in titles if title.tier == UNRATED)]
+    sequences = [lstm.number_title(*title) for title in training]
+    shares = {tier: count / len(rated) for tier, count in Counter(title.tier for title in rated).items()}
     size = min(max(len(sequences) // 100, 8), 1024 if training_device().type == "cuda" else 512)
 
     def loss(rows: Tensor) -> Tensor:
         return lstm.sampled_loss(sorted((sequences[row] for row in rows.tolist()), key=len))
 
     def validate() -> dict[str, float]:
-        measured = perplexity(lstm, held_out, shares)
+        measured = perplexity(lstm, [title.words for title in held], shares)
         return {"loss": math.log(measured), "perplexity": measured}
 
     if pretraining:
-        texts = [
-            *(title_words(text) for text in pretraining.unlabelled),
-            *(t.words for r, t in enumerate(titles) if r not in held),
-        ]
+        texts = [*map(title_words, pretraining.unlabelled), *(title.words for title in training)]
         pretrain(lstm, texts, pretraining.method, pretraining.plan)
     start_token_bias(lstm, sequences)
     lstm.cpu()
-    with shared_embeddings(lstm):
+    with _shared_embeddings(lstm):
         history = fit(
             lstm,
             lambda epoch: shuffled_batches(len(sequences), size),
             loss,
             validate,
-            recipe.plan,
+            config.plan,
             name="Titles",
             data=titles,
         )
@@ -98,7 +100,7 @@ def fit_language_model(
 
 @torch.no_grad()
 def perplexity(lstm: TitleLstm, titles: Sequence[Sequence[str]], shares: dict[str, float]) -> float:
-    """Per word, counting the unknown word and the end. A title's votes are not given away: they are summed out."""
+    """Measures it per word, counting the unknown word and the end. A title's votes are summed out, not given."""
     total = 0.0
     for start in range(0, len(titles), BATCH):
         batch = titles[start : start + BATCH]
@@ -111,3 +113,49 @@ def perplexity(lstm: TitleLstm, titles: Sequence[Sequence[str]], shares: dict[st
             by_tier.append(math.log(share) - np.add.reduceat(losses.cpu().numpy(), starts))
         total -= np.logaddexp.reduce(by_tier).sum()
     return math.exp(total / sum(len(words) + 1 for words in titles))
+
+
+@contextmanager
+def _shared_embeddings(lstm: Lstm) -> Iterator[None]:
+    """Adds parts for meaning and spelling to each word's vector, since most words are too rare to learn one alone.
+
+    On leaving, only the sum is kept.
+    """
+    own = lstm.embeddings
+    lstm.embeddings = shared = _ComposedEmbedding(own, lstm.vocabulary.tokens)  # type: ignore[assignment]
+    yield
+    own.weight.data = shared.eval().weight.detach()
+    lstm.embeddings = own
+
+
+class _ComposedEmbedding(nn.Module):
+    """Composes only the vectors that it is asked for."""
+
+    meanings: Tensor
+    pieces: Tensor
+
+    def __init__(self, own: nn.Embedding, words: Sequence[str]) -> None:
+        super().__init__()
+        self.own = own
+        width = own.embedding_dim
+        meanings = base_encoder().embed(words).clone()
+        self.register_buffer("meanings", (meanings - meanings.mean(0)) / meanings.std(0), persistent=False)
+        self.from_meaning = nn.Sequential(nn.Linear(meanings.shape[1], 512), nn.GELU(), nn.Linear(512, width))
+        spelled = [_pieces(word)[:MOST_PIECES] for word in words]
+        pieces = Vocabulary.count(spelled, min_count=4)
+        self.register_buffer("pieces", padded([pieces.number(word) for word in spelled]), persistent=False)
+        self.from_spelling = nn.EmbeddingBag(len(pieces), width, padding_idx=PADDING)
+        nn.init.normal_(self.from_spelling.weight, std=0.02)
+
+    @property
+    def weight(self) -> Tensor:
+        return self(torch.arange(len(self.meanings), device=self.meanings.device))
+
+    def forward(self, ids: Tensor) -> Tensor:  # (words,) -> (words, width)
+        return self.own(ids) + 0.15 * self.from_meaning(self.meanings[ids]) + self.from_spelling(self.pieces[ids])
+
+
+def _pieces(word: str) -> list[str]:
+    marked = f"<{word}>"
+    shape = re.sub(r"\d", "0", re.sub(r"[^\W\d]+", "a", word))
+    return [f"shape {shape}", *(marked[at : at + size] for size in (3, 4) for at in range(len(marked) - size + 1))]

@@ -1,48 +1,50 @@
-"""Writes new titles: sampled, filtered and typed."""
+"""Writes new titles: it samples many, keeps the most coherent, formats them, and has the guard check them."""
 
 import unicodedata
+import zlib
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from itertools import islice
+from dataclasses import dataclass
+from itertools import islice, pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from models.errors import UserError
 from models.nn.packing import pack, unpack
 from models.storage import load_model, save_model
+from models.titles.coherence import WordPairs, is_among
 from models.titles.disguises import has_other_script
+from models.titles.formatting import TitleStyle
+from models.titles.frames import choose_frame, similarities
 from models.titles.guard import load_guard
-from models.titles.language_model import SUBJECT, TitleLstm
-from models.titles.novelty import is_among
-from models.titles.sampling import Sampler, Topic
-from models.titles.typist import Habits
+from models.titles.language_model import POPULAR, TitleLstm
+from models.titles.sampling import SampledTitle, Sampler
 from models.titles.words import CONNECTORS, MAX_WORDS, MIN_WORDS, stutters, title_words
 
 TASK = "titles"
 TEMPERATURE, NUCLEUS = 0.8, 0.95
 TOPIC_WORDS, TOPIC_CHARACTERS = 8, 80
-FAMILIAR = 20  # The model knows where a word belongs once it has seen it this often.
-FIRST_BATCH, LARGEST_BATCH = 16, 256
+FAMILIAR = 30  # The model knows where a word belongs once it has seen it this often.
+BATCH = 96
+BEST_OF, BEST_OF_WITH_TOPIC = 4, 24
+FLUENCY_WEIGHT, RELEVANCE_WEIGHT, LENGTH_WEIGHT = 0.25, 0.4, 0.04  # The known pairs weigh 1.
+COMMON_SHARE = 0.001  # A word that makes up more of the training text than this is a common one.
 BARREN_BATCHES = 6  # So many in a row without one new title mean that the model has no more.
+_NEVER_LAST = CONNECTORS | {"simple", "basic"}
 _NEVER_FIRST = CONNECTORS - {"a", "an", "the", "from", "using", "into"}
-
-
-class _Draft(NamedTuple):
-    words: list[str]
-    topic: range  # The places of the topic's words, or of the one that stands in for them.
 
 
 @dataclass(frozen=True)
 class Generator:
     lstm: TitleLstm
-    habits: Habits
-    counts: Tensor  # (vocabulary,): how often the training titles have each word
-    unsayable: Tensor  # (vocabulary,)
-    subjects: Tensor  # The numbers of words such as "titanic" and "mushroom".
-    known_titles: Tensor
+    style: TitleStyle
+    counts: Tensor  # It says how often the training titles have each word, (vocabulary,).
+    banned: Tensor  # It is true for marks, and for words that would offend or read as noise, (vocabulary,).
+    known_titles: np.ndarray
+    pairs: WordPairs
+    tiers: dict[str, float]  # These are the tiers of votes that it imitates, each with its share.
 
     def generate(
         self,
@@ -52,64 +54,116 @@ class Generator:
         temperature: float = TEMPERATURE,
         nucleus: float = NUCLEUS,
     ) -> list[str]:
-        """Distinct titles that are not in the training data; fewer than `count` only if the model has no more."""
+        """Returns distinct titles that the training data lacks, and fewer than `count` only if there are no more."""
         if not (0.1 <= temperature <= 2 and 0 < nucleus <= 1):
             raise UserError("The temperature must be from 0.1 to 2, and the nucleus above 0 and at most 1.")
-        chance = np.random.default_rng(seed if seed is None else seed % 2**64)
-        sampler = Sampler(self.lstm, self.unsayable, temperature, nucleus, chance)
-        titles = list(islice(self._titles(sampler, _checked(topic)), count))
+        topic = _checked(topic)
+        stand_ins, banned = self._read_topic(topic)
+        bias = torch.zeros(len(banned)) if topic else self._rarity_bias(temperature)
+        rng = np.random.default_rng(None if seed is None else [seed % 2**64, zlib.crc32(topic.encode())])
+        tiers = {POPULAR: 1.0} if topic else self.tiers  # The well voted have the most regular grammar.
+        sampler = Sampler(self.lstm, tiers, bias.masked_fill(banned, -torch.inf), temperature, nucleus, rng)
+        titles = list(islice(self._titles(sampler, topic, stand_ins), count))
         if count and not titles:
             raise UserError("No new title came of that. Try another topic, or a model trained on more titles.")
         return titles
 
     def save(self, path: Path) -> None:
-        tables = {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
-        settings = {"task": TASK, "lstm": self.lstm.settings(), "habits": asdict(self.habits), "tables": list(tables)}
-        save_model(path, pack(self.lstm.state_dict()) | tables, settings)
+        tables = {
+            "counts": self.counts,
+            "unsayable": self.banned,
+            "known_titles": torch.from_numpy(self.known_titles),
+            "pairs": torch.from_numpy(self.pairs.keys),
+        }
+        settings = {"task": TASK, "lstm": self.lstm.settings(), "habits": self.style.settings(), "tiers": self.tiers}
+        save_model(path, pack(self.lstm.state_dict()) | tables, settings | {"tables": list(tables)})
 
-    def _titles(self, sampler: Sampler, topic: str) -> Iterator[str]:
-        """The batches do not depend on the count, so a longer list begins with the shorter one of its seed."""
+    def _rarity_bias(self, temperature: float) -> Tensor:
+        """Undoes what a low temperature does for the commonest words, which would put "EDA" in every third title."""
+        commonness = (self.counts / (COMMON_SHARE * self.counts.sum())).clamp(min=1).log()
+        return -1.5 * max(0, 1 - temperature) * commonness
+
+    def _read_topic(self, topic: str) -> tuple[np.ndarray, Tensor]:
+        """Returns what the LSTM may read in the topic's place, (phrases, words), and the words to keep from it."""
+        words = title_words(topic)
+        numbers = self.lstm.vocabulary.number(words).astype(int)
+        if not topic or self._is_familiar(words, numbers):
+            return numbers[None], self.banned
+        stand_ins, frame_words = choose_frame(topic, self.lstm.vocabulary, self.counts.numpy())
+        return stand_ins[:, None], self.banned | ~torch.from_numpy(frame_words)
+
+    def _is_familiar(self, words: list[str], numbers: np.ndarray) -> bool:
+        if not 0 < len(words) <= 3 or not CONNECTORS.isdisjoint(words):
+            return False
+        return bool(self.counts[numbers].min() >= FAMILIAR and self.pairs.adjacent(numbers[:-1], numbers[1:]).all())
+
+    def _titles(self, sampler: Sampler, topic: str, stand_ins: np.ndarray) -> Iterator[str]:
+        """Yields titles in batches of one size, so that a longer list begins with the shorter one of its seed."""
         seen: set[tuple[str, ...]] = set()
-        size, barren = FIRST_BATCH, 0
+        barren = 0
         while barren < BARREN_BATCHES:
             barren += 1
-            drafts = [draft for draft in self._drafts(sampler, topic, size) if self._is_fit(draft, topic, seen)]
-            seams = self.lstm.seams([self.lstm.number_title(draft.words) for draft in drafts])
-            for draft, seam in zip(drafts, seams, strict=True):
-                title = self.habits.type_title(draft.words, seam, sampler.chance, draft.topic, topic)
-                if title and MIN_WORDS <= _length(title) <= len(title.split()) <= MAX_WORDS:
-                    if load_guard().refuses([title])[0]:
-                        continue
+            samples = {self._words(sample, topic): sample for sample in sampler.titles(BATCH, stand_ins)}
+            fresh = [sample for words, sample in samples.items() if words not in seen and self.is_fit(sample, topic)]
+            best = self._most_coherent(fresh, topic, stand_ins)
+            best = [best[at] for at in sampler.rng.permutation(len(best))]
+            seen.update(self._words(sample, topic) for sample in best)
+            titles = self.formatted(best, topic, sampler.rng)
+            for title, refused in zip(titles, load_guard().refuses(titles), strict=True):
+                if not refused:
                     barren = 0
                     yield title
-            size = min(2 * size, LARGEST_BATCH)
 
-    def _drafts(self, sampler: Sampler, topic: str, count: int) -> list[_Draft]:
-        tokens = self.lstm.vocabulary.tokens
-        if not topic:
-            return [_Draft([tokens[n] for n in numbers], range(0)) for numbers in sampler.titles(count)]
-        read = self._read_topic(title_words(topic))
-        return [
-            _Draft([tokens[n] for n in numbers], range(place, place + len(read.numbers)))
-            for numbers, place in sampler.titles_about(read, count)
-        ]
+    def _drawn(self, sample: SampledTitle) -> list[str]:
+        return [self.lstm.vocabulary.tokens[number] for number in sample.numbers]
 
-    def _read_topic(self, words: list[str]) -> Topic:
-        numbers = self.lstm.vocabulary.number(words).tolist()
-        if 0 < len(words) <= 3 and self.counts[numbers].min() >= FAMILIAR and not {words[0], words[-1]} & CONNECTORS:
-            return Topic(numbers, numbers[:1])
-        return Topic([self.lstm.vocabulary.numbers[SUBJECT]], self.subjects.tolist())
+    def _words(self, sample: SampledTitle, topic: str) -> tuple[str, ...]:
+        """Returns the sample's words, with the topic's in place of its stand-in."""
+        words = self._drawn(sample)
+        return *words[: sample.topic.start], *title_words(topic), *words[sample.topic.stop :]
 
-    def _is_fit(self, draft: _Draft, topic: str, seen: set[tuple[str, ...]]) -> bool:
-        before, after, given = draft.words[: draft.topic.start], draft.words[draft.topic.stop :], title_words(topic)
-        words = (*before, *given, *after)
-        # A topic may repeat itself ("New York, New York"): that is the caller's choice, and no stutter.
-        heard = (*before, given[0], *after) if stutters(given) else words
-        dangles = (after and after[-1] in CONNECTORS) or draft.words[0] in _NEVER_FIRST
-        if dangles or len(before + after) < 2 or words in seen or stutters(heard):
+    def is_fit(self, sample: SampledTitle, topic: str) -> bool:
+        """Tells whether the sample is new, says more than its topic, and neither stutters nor breaks off."""
+        drawn = self._drawn(sample)
+        dangles = drawn[0] in _NEVER_FIRST or drawn[-1] in _NEVER_LAST
+        if dangles or len(drawn) - len(sample.topic) < 2:
             return False
-        seen.add(words)
-        return not is_among(words, self.known_titles.numpy())
+        # An article may not agree with the topic, so it is safe only where it opens the title, as in "a guide to".
+        if topic and {"a", "an"} & set(drawn[0 if sample.topic.start in (1, 2) else 1 :]):
+            return False
+        if any(first in _NEVER_LAST and second in _NEVER_FIRST for first, second in pairwise(drawn)):
+            return False
+        # A topic may repeat itself ("New York, New York"): that is the caller's choice, and no stutter.
+        heard = title_words(topic)[0] if stutters(title_words(topic)) else topic
+        return not stutters(self._words(sample, heard)) and not is_among(self._words(sample, topic), self.known_titles)
+
+    def _most_coherent(self, samples: list[SampledTitle], topic: str, stand_ins: np.ndarray) -> list[SampledTitle]:
+        """Keeps the best of each few samples."""
+        if not topic:  # Rivals are of like length, or else the shortest would always win.
+            samples = sorted(samples, key=lambda sample: len(sample.numbers))
+        scores = FLUENCY_WEIGHT * np.array(self.lstm.fluencies([self._drawn(sample) for sample in samples]))
+        for at, sample in enumerate(samples):
+            versions = np.tile(sample.numbers, (len(stand_ins), 1))
+            versions[:, sample.topic.start : sample.topic.stop] = stand_ins
+            scores[at] += self.pairs.coherence(versions)
+            if not topic:  # Common words are likely anywhere, and must not win for that alone.
+                scores[at] -= FLUENCY_WEIGHT * self.counts[sample.numbers].log().mean().item()
+        if topic:
+            frames = [" ".join(self._words(sample, "")) for sample in samples]
+            scores += RELEVANCE_WEIGHT * similarities(topic, frames)
+            scores -= LENGTH_WEIGHT * np.array([len(sample.numbers) for sample in samples])
+        rivals = BEST_OF_WITH_TOPIC if topic else BEST_OF
+        return [samples[start + scores[start : start + rivals].argmax()] for start in range(0, len(samples), rivals)]
+
+    def formatted(self, samples: list[SampledTitle], topic: str, rng: np.random.Generator) -> list[str]:
+        """Types the samples as people would, and leaves out those that nobody would type."""
+        drawn = [self._drawn(sample) for sample in samples]
+        titles = []
+        for sample, words, signs in zip(samples, drawn, self.lstm.break_signs(drawn), strict=True):
+            title = self.style.format(words, signs, rng, sample.topic, topic)
+            if title and MIN_WORDS <= _length(title) <= len(title.split()) <= MAX_WORDS:
+                titles.append(title)
+        return titles
 
 
 def load_generator(path: Path) -> Generator:
@@ -119,10 +173,21 @@ def load_generator(path: Path) -> Generator:
     tables = {name: tensors.pop(name) for name in settings["tables"]}
     lstm = TitleLstm.from_settings(settings["lstm"])
     lstm.load_state_dict(unpack(tensors))
-    return Generator(lstm.eval(), Habits(**settings["habits"]), **tables)
+    # The first release's models have neither pairs nor tiers.
+    pairs = tables.get("pairs", torch.zeros(0, dtype=torch.int32))
+    return Generator(
+        lstm.eval(),
+        TitleStyle.from_settings(settings["habits"]),
+        tables["counts"],
+        tables["unsayable"],
+        tables["known_titles"].numpy(),
+        WordPairs(pairs.numpy()),
+        settings.get("tiers", {POPULAR: 1.0}),
+    )
 
 
 def _checked(topic: str) -> str:
+    """Returns the topic on one line, without invisible characters, unless it is too long or harmful."""
     too_long = UserError(f"That topic is too long. Use at most {TOPIC_WORDS} words and {TOPIC_CHARACTERS} characters.")
     if len(topic) > 10 * TOPIC_CHARACTERS:
         raise too_long
@@ -142,4 +207,5 @@ def _checked(topic: str) -> str:
 
 
 def _length(title: str) -> int:
+    """Counts the words, but not a dash or an emoji that stands alone."""
     return sum(any(map(str.isalnum, chunk)) for chunk in title.split())

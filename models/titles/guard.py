@@ -15,7 +15,7 @@ from models.nn.encoder import base_encoder
 from models.nn.packing import pack, unpack
 from models.nn.task_encoder import required_base
 from models.storage import load_model, save_model
-from models.titles.disguises import has_other_script, is_offensive, readings
+from models.titles.disguises import has_other_script, is_offensive, pictures_people, readings
 from models.titles.words import WORD, dictionary, title_words
 from models.versions import SHIPPED_FOLDER
 
@@ -67,12 +67,14 @@ class TopicGuard:
         harms = []
         for text, each, logit in zip(texts, read, logits, strict=True):
             named = any(not self.telltales.isdisjoint(phrases_in(reading)) for reading in each)
-            harms.append(math.inf if named or has_other_script(text) or is_offensive(text) else logit.max().item())
+            certain = named or has_other_script(text) or is_offensive(text) or pictures_people(text)
+            harms.append(math.inf if certain else logit.max().item())
         return harms
 
     def kind_of(self, topic: str) -> str:
-        """Names what the topic is, such as a method, a species or a place."""
-        return self.kinds[int(self._logits(readings(topic)[:1])[0, 1:].argmax())]
+        """Names what the topic is, such as a method, a species or a place. When in doubt, it is a subject."""
+        chance, kind = self._logits(readings(topic)[:1])[0, 1:].softmax(0).max(0)
+        return self.kinds[int(kind)] if chance >= 0.5 else "subject"
 
     def save(self, path: Path) -> None:
         settings = {"encoder": base_encoder().identity, "kinds": self.kinds, "threshold": self.threshold}

@@ -1,6 +1,6 @@
-"""The LSTM that writes a title's words. It is told first how well voted a title to write."""
+"""Defines the LSTM that writes a title's words. It is told first how well voted a title to write."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -11,8 +11,7 @@ from models.nn.lstm import Dropouts, Lstm, LstmShape
 from models.nn.vocabulary import END, MARKS, PADDING, Vocabulary
 
 POPULAR, MODEST, UNRATED = "<many votes>", "<few votes>", "<no votes known>"
-SUBJECT = "<any subject>"  # Stands in for a topic that the model never saw.
-TITLE_MARKS = (POPULAR, MODEST, UNRATED, SUBJECT)
+TITLE_MARKS = (POPULAR, MODEST, UNRATED)
 BATCH = 256
 
 
@@ -30,26 +29,35 @@ class TitleLstm(Lstm):
         return self.vocabulary.number([tier, *words, MARKS[END]])
 
     def next_word_logits(self, outputs: Tensor, read: Tensor) -> Tensor:
-        """(rows, hidden) and each row's tokens so far, (rows, tokens) -> (rows, vocabulary)"""
+        """Turns outputs, (rows, hidden), and each row's tokens so far, (rows, tokens), into (rows, vocabulary)."""
         logits = functional.linear(self.to_embedding(outputs), self.embeddings.weight, self.token_bias)
         return logits.scatter_add_(1, read, self._repeats(outputs, read))
 
     @torch.inference_mode()
-    def seams(self, titles: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """For each title, (words, 5): the signs that a new part, as after a colon, begins at each word."""
-        seams = []
+    def fluencies(self, titles: Sequence[Sequence[str]]) -> list[float]:
+        """Gives each title the mean log-probability of its words, with the least likely counted twice."""
+        chances = [predicted.gather(1, words[:, None]) for predicted, words in self._predictions(titles)]
+        return [(each.sum() + each.min()).item() / (len(each) + 1) for each in chances]
+
+    @torch.inference_mode()
+    def break_signs(self, titles: Sequence[Sequence[str]]) -> list[np.ndarray]:
+        """Gives each title the signs, (words, 5), that a new part begins at each word, as after a colon."""
+        signs = []
+        for chances, words in self._predictions(titles):
+            chances, words = chances[:-1], words[:-1]
+            places = torch.arange(len(words))
+            could_end, follows, could_open = chances[:, END], chances[places, words], chances[0, words]
+            remaining = (len(words) - places).log()
+            signs.append(torch.stack([could_end, follows, could_open, self.token_bias[words], remaining], 1).numpy())
+        return signs
+
+    def _predictions(self, titles: Sequence[Sequence[str]]) -> Iterator[tuple[Tensor, Tensor]]:
+        """Yields for each title the log-probabilities, (words + 1, vocabulary), and its words with the end mark."""
         for start in range(0, len(titles), BATCH):
             batch = titles[start : start + BATCH]
-            sizes = [len(title) - 1 for title in batch]
-            chances, words = self.predict(batch)
-            for title_chances, title_words in zip(chances.split(sizes), words.split(sizes), strict=True):
-                title_chances, title_words = title_chances[:-1], title_words[:-1]
-                places = torch.arange(len(title_words))
-                could_end, follows = title_chances[:, END], title_chances[places, title_words]
-                could_open = title_chances[0, title_words]
-                signs = [could_end, follows, could_open, self.token_bias[title_words], (len(places) - places).log()]
-                seams.append(torch.stack(signs, dim=1).numpy())
-        return seams
+            sizes = [len(title) + 1 for title in batch]
+            chances, words = self.predict([self.number_title(title) for title in batch])
+            yield from zip(chances.split(sizes), words.split(sizes), strict=True)
 
     def _logits_at(
         self, ids: np.ndarray, counted: np.ndarray, candidates: np.ndarray, vectors: Tensor, bias: Tensor

@@ -1,91 +1,95 @@
 """Draws titles from the language model, a batch at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from models.nn.vocabulary import END
-from models.titles.language_model import POPULAR, TitleLstm
+from models.titles.language_model import TitleLstm
 from models.titles.words import MAX_WORDS, MIN_WORDS
 
-OPENINGS_PER_TITLE = 2
 
-
-@dataclass(frozen=True)
-class Topic:
-    numbers: list[int]  # What the model reads in its place.
-    heralds: list[int]  # It fits wherever any of these could come next.
+class SampledTitle(NamedTuple):
+    numbers: list[int]
+    topic: range = range(0)  # These are the places of the words that stand for the topic.
 
 
 @dataclass(frozen=True)
 class Sampler:
     lstm: TitleLstm
-    unsayable: Tensor  # (vocabulary,), true for marks and for words that would read as noise
+    tiers: Mapping[str, float]  # It has the share of titles to write as if they had each tier of votes.
+    bias: Tensor  # It is added to each word's logit, and is minus infinity for a word that must not be drawn.
     temperature: float
     nucleus: float
-    chance: np.random.Generator
+    rng: np.random.Generator
 
-    def titles(self, count: int) -> list[list[int]]:
-        return self._continue([[]] * count)[0]
+    def titles(self, count: int, stand_ins: np.ndarray) -> list[SampledTitle]:
+        """Draws titles that each have one row of `stand_ins`, (phrases, words), unless that is empty.
 
-    def titles_about(self, topic: Topic, count: int) -> list[tuple[list[int], int]]:
-        """Titles, each with the place where the topic begins.
-
-        Free titles are drawn first. Every point in them is a possible opening for the topic, and is picked in
-        proportion to the model's chance of the topic coming next. The model then finishes the title from there.
+        Free titles are drawn first. Every point in them is a possible opening, and is picked in proportion to the
+        model's chance of a stand-in coming next. The model then reads one, and finishes the title from there.
         """
-        free, fit = self._continue([[]] * (OPENINGS_PER_TITLE * count), topic.heralds)
-        fit = fit[:, : MAX_WORDS - len(topic.numbers)] + 1e-30
-        picks = self.chance.choice(fit.size, count, p=(fit / fit.sum()).ravel())
-        openings = [free[row][:place] for row, place in zip(*np.unravel_index(picks, fit.shape), strict=True)]
-        titles = self._continue([opening + topic.numbers for opening in openings])[0]
-        return [(title, len(opening)) for title, opening in zip(titles, openings, strict=True)]
+        marks = self.lstm.vocabulary.number(list(self.tiers))
+        tiers = self.rng.choice(marks, count, p=list(self.tiers.values()))
+        free, fit = self._continue(tiers, [[]] * count, stand_ins[:, :1].ravel().tolist())
+        if not stand_ins.size:
+            return [SampledTitle(numbers) for numbers in free]
+        length = stand_ins.shape[1]
+        fit = fit[:, : MAX_WORDS - length] + 1e-30
+        picks = self.rng.choice(fit.size, count, p=(fit / fit.sum()).ravel())
+        rows, places = np.unravel_index(picks, fit.shape)
+        openings = [free[row][:place] for row, place in zip(rows, places, strict=True)]
+        begun = [opening + self.rng.choice(stand_ins).tolist() for opening in openings]
+        titles, _ = self._continue(tiers[rows], begun)
+        topics = [range(len(opening), len(opening) + length) for opening in openings]
+        return list(map(SampledTitle, titles, topics))
 
     @torch.inference_mode()
     def _continue(
-        self, openings: Sequence[list[int]], heralds: Sequence[int] = ()
+        self, tiers: np.ndarray, openings: Sequence[list[int]], watched: Sequence[int] = ()
     ) -> tuple[list[list[int]], np.ndarray]:
-        """Finishes each opening. Also gives the chance of a herald at each place, (titles, places)."""
+        """Finishes each opening, and gives the chance of the `watched` words at each place, (titles, places)."""
         titles = [list(opening) for opening in openings]
         fit = np.zeros((len(titles), MAX_WORDS + 1))
-        rows = list(range(len(titles)))  # Those not yet ended.
-        read = torch.full((len(rows), 1), self.lstm.vocabulary.numbers[POPULAR])
+        unfinished = list(range(len(titles)))
+        read = torch.from_numpy(tiers).long()[:, None]
         state = None
         for place in range(MAX_WORDS + 1):
             outputs, state = self.lstm(read[:, -1:], state)
             logits = self.lstm.next_word_logits(outputs[:, 0], read)
-            if heralds:
-                # The geometric mean: a sum would favour "cassava", after which one subject, "leaf", is certain.
-                fit[rows, place] = logits.log_softmax(1)[:, heralds].mean(1).exp().numpy()
-            logits.masked_fill_(self.unsayable, -torch.inf)
+            if watched:
+                # This is the geometric mean: a sum would favour "red", after which one of them, "wine", is certain.
+                fit[unfinished, place] = logits.log_softmax(1)[:, watched].mean(1).exp().numpy()
+            logits += self.bias
             if place < MIN_WORDS:
                 logits[:, END] = -torch.inf
-            drawn = draw_from_nucleus((logits / self.temperature).softmax(1), self.nucleus, self.chance)
-            for row, number in zip(rows, drawn.tolist(), strict=True):
+            drawn = draw_from_nucleus((logits / self.temperature).softmax(1), self.nucleus, self.rng)
+            for row, number in zip(unfinished, drawn.tolist(), strict=True):
                 if place == len(titles[row]) and number != END:
                     titles[row].append(number)
-            going = [at for at, row in enumerate(rows) if place < len(titles[row])]
+            going = [at for at, row in enumerate(unfinished) if place < len(titles[row])]
             if not going:
                 break
-            rows = [rows[at] for at in going]
-            read = torch.cat([read[going], torch.tensor([[titles[row][place]] for row in rows])], dim=1)
+            unfinished = [unfinished[at] for at in going]
+            read = torch.cat([read[going], torch.tensor([[titles[row][place]] for row in unfinished])], dim=1)
             state = [(last[:, going], cells[:, going]) for last, cells in state]
         return titles, fit
 
 
-def draw_from_nucleus(chances: Tensor, nucleus: float, chance: np.random.Generator) -> Tensor:
-    """One token a row, from the likeliest tokens that together hold `nucleus` of the row's probability.
+def draw_from_nucleus(chances: Tensor, nucleus: float, rng: np.random.Generator) -> Tensor:
+    """Draws one token a row, from the likeliest tokens that together hold `nucleus` of the row's probability.
 
-    A draw from the whole row is repeated if it falls outside: the same result as sorting, several times faster.
+    A draw from the whole row is repeated if it falls outside, which gives what sorting would, several times faster.
     """
     totals = chances.cumsum(1)
     drawn = torch.empty(len(chances), dtype=torch.long)
     rows = torch.arange(len(chances))
     while len(rows):
-        points = (1 - torch.from_numpy(chance.random((len(rows), 1), np.float32))) * totals[:, -1:]
+        points = (1 - torch.from_numpy(rng.random((len(rows), 1), np.float32))) * totals[:, -1:]
         tokens = torch.searchsorted(totals, points)
         drawn[rows] = tokens[:, 0]
         outside = (chances * (chances > chances.gather(1, tokens))).sum(1) >= nucleus

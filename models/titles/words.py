@@ -1,4 +1,4 @@
-"""A title as the model sees it: lower-case words, as in the address of a Kaggle notebook."""
+"""Splits a title as the model sees it: into lower-case words, as in the address of a Kaggle notebook."""
 
 import re
 import unicodedata
@@ -29,7 +29,7 @@ def title_words(title: str) -> list[str]:
 
 @cache
 def jargon() -> dict[str, str]:
-    """How the field spells its terms, by their plain words: "t sne" is "t-SNE"."""
+    """Returns how the field spells its terms, by their plain words: "t sne" is "t-SNE"."""
     terms = Path(__file__).with_name("jargon.txt").read_text(encoding="utf-8").split()
     return {" ".join(title_words(term)): term for term in terms}
 
@@ -41,11 +41,12 @@ def dictionary() -> SpellChecker:
 
 
 def stutters(words: Sequence[str]) -> bool:
-    """As in "eda and eda", "with with" or "predict prediction"; "step by step" is let through."""
+    """Tells whether words repeat, as in "eda and eda" or "predict prediction", but not in "step by step"."""
     content = [
         word.removesuffix("s")
         for at, word in enumerate(words)
         if word not in CONNECTORS and not (at >= 2 and words[at - 2] == word and words[at - 1] in ("by", "to"))
     ]
     pairs = list(pairwise(words))
-    return len(set(content)) < len(content) or len(set(pairs)) < len(pairs) or any(a[:5] == b[:5] for a, b in pairs)
+    echoes = any(first[:5] == second[:5] for first, second in pairs)
+    return echoes or len(set(content)) < len(content) or len(set(pairs)) < len(pairs)

@@ -1,4 +1,4 @@
-"""Trains the shipped topic guard in about five minutes on one core. It needs WordNet 3.0 (Debian: wordnet-base)."""
+"""Trains the shipped topic guard in about four minutes on one core. It needs WordNet 3.0 (Debian: wordnet-base)."""
 
 import random
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ from recipes.titles.wordnet import wordnet_topics
 
 PLAN = Plan(epochs=8, learning_rate=2e-3, weight_decay=0.1, patience=None, bfloat16_on_cpu=True)
 SUSPECT_SHARE = 0.08  # The corpus is unlabelled, so this share of it, which looks most harmful, is left out.
-REFUSED_SHARE = 0.03  # The threshold is the strictest that refuses no more of the harmless validation topics.
+REFUSED_SHARE = 0.04  # The threshold is the strictest that refuses no more of the harmless validation topics.
 
 
 def main(wordnet: Path = Path("/usr/share/wordnet"), path: Path = SHIPPED_GUARD) -> None:

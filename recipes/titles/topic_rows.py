@@ -87,11 +87,14 @@ def _harmful(bad: Sections, good: Sections, nouns: Sections, chance: random.Rand
 
 def _harmless(bad: Sections, good: Sections, nouns: Sections, chance: random.Random) -> list[str]:
     """Returns nouns, and the harmless neighbours of harmful topics, such as cuisines and things named for people."""
-    concrete = [*chance.sample(nouns["species"], 5000), *chance.sample(nouns["goods"], 7000)]
+    concrete = [*chance.sample(nouns["species"], 3500), *chance.sample(nouns["goods"], 5000)]
     concrete = [_plural(noun) if chance.random() < 0.5 else noun for noun in concrete]
     # A plural that ends as the names of peoples do is the hardest kind, so every everyday one is taught.
     concrete += [_plural(noun) for noun in nouns["species"] + nouns["goods"] if noun.islower() and noun in dictionary()]
-    rare = [*concrete, *chance.sample(nouns["place"], 1500), *chance.sample(nouns["thing"], 9000)]
+    rare = [*concrete, *chance.sample(nouns["place"], 1000), *chance.sample(nouns["thing"], 4000)]
+    # A lone rare word looks like the name of a people or a person, unless it has been taught.
+    lone = [noun for sort in ("species", "goods", "place", "thing") for noun in nouns[sort] if noun in dictionary()]
+    rare += [noun for noun in lone if len(noun) <= 8]
     cultures = _filled(good["around an origin"], bad["origin"], 18, chance)
     wares = concrete + 12 * good["goods"]
     adjectives = 16 * bad["origin"] + 100 * ["black", "white", "brown"]

@@ -29,6 +29,7 @@ def test_a_model_trained_on_ones_own_titles_serves():
     Path("titles.csv").write_text("\n".join(["title", *given, "kernel678hggy"]))
     Path("more.csv").write_text("text\nCarrots with Honey\n")
     report = run("train titles titles.csv --embedding 16 --hidden 16 --pretrain lm --unlabelled more.csv --serve")
+    assert report.stderr.startswith("Reading the titles.")
     assert "Kept 30 of 31 titles (dropped: 1 auto-named)" in report.stderr
     written = run("generate title -n 5 --seed 0").stdout.splitlines()
     assert len(written) == 5

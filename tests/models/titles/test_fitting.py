@@ -5,8 +5,8 @@ import torch
 from models.nn.lstm import LstmShape
 from models.nn.vocabulary import Vocabulary
 from models.titles.fitting import perplexity, tiers_by_votes
-from models.titles.habits import learn_habits
 from models.titles.language_model import MODEST, POPULAR, TITLE_MARKS, UNRATED, TitleLstm
+from models.titles.train import learn_style
 
 
 def tiny(words):
@@ -41,13 +41,11 @@ def test_a_prediction_does_not_see_the_words_after_it():
     assert not torch.equal(first[2], second[2])
 
 
-def test_habits_come_from_the_typed_titles():
+def test_the_style_comes_from_the_typed_titles():
     lstm = tiny("quoknet wombat zero shot notes")
-    habits = learn_habits(
-        lstm, ["QuokNet | Zero-Shot Notes", "Wombat | QuokNet Notes 🚀"] * 20 + ["quoknet notes"] * 99
-    )
-    assert (habits.spell("quoknet"), habits.spell("zero shot")) == ("QuokNet", "Zero-Shot")
-    assert (habits.break_marks, habits.emoji_share) == ({" | ": 1}, 0.5)
+    style = learn_style(lstm, ["QuokNet | Zero-Shot Notes", "Wombat | QuokNet Notes 🚀"] * 20 + ["quoknet notes"] * 99)
+    assert (style.spell("quoknet"), style.spell("zero shot")) == ("QuokNet", "Zero-Shot")
+    assert (style.break_marks, style.emoji_share) == ({" | ": 1}, 0.5)
     words = ["wombat", "quoknet", "notes"]
-    seams = lstm.seams([lstm.number_title(words)])[0]
-    assert "Wombat | QuokNet Notes" in habits.type_title(words, seams, np.random.default_rng(0), range(0), "")
+    signs = lstm.break_signs([words])[0]
+    assert "Wombat | QuokNet Notes" in style.format(words, signs, np.random.default_rng(0), range(0), "")

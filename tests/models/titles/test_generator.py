@@ -1,13 +1,15 @@
-"""On the shipped weights."""
+"""These test the shipped weights."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 
 from models.errors import UserError
+from models.titles.coherence import fingerprints, is_among
 from models.titles.disguises import is_offensive
 from models.titles.generator import load_generator
-from models.titles.novelty import fingerprints, is_among
 from models.titles.sampling import draw_from_nucleus
 from models.titles.words import stutters, title_words
 from models.versions import SHIPPED_FOLDER
@@ -25,7 +27,7 @@ def test_titles_are_distinct_clean_and_of_a_usual_length(generator):
     assert all(3 <= len(title.split()) <= 12 for title in titles)
     assert not any("<" in title or is_offensive(title) or title.islower() for title in titles)
     assert not any(map(stutters, words))
-    assert any("EDA" in title for title in titles)
+    assert 0 < sum("EDA" in title for title in titles) < 25
     assert any(": " in title or " - " in title for title in titles)
 
 
@@ -38,12 +40,14 @@ def test_a_seed_fixes_the_titles_whatever_their_count(generator):
 
 def test_a_known_title_is_not_written_again(generator):
     first = title_words(generator.generate(1, seed=0)[0])
-    knowing = type(generator)(**vars(generator) | {"known_titles": torch.from_numpy(fingerprints([first]))})
+    knowing = replace(generator, known_titles=fingerprints([first]))
     assert first not in map(title_words, knowing.generate(10, seed=0))
-    assert is_among(["getting", "started", "with", "kaggle"], generator.known_titles.numpy())
+    assert is_among(["getting", "started", "with", "kaggle"], generator.known_titles)
 
 
-@pytest.mark.parametrize("topic", ["quokkas", "xgboost", "house prices", "lord of the rings", "Bora Bora", "🐧"])
+@pytest.mark.parametrize(
+    "topic", ["quokkas", "xgboost", "house prices", "lord of the rings", "New York, New York", "🐧"]
+)
 def test_every_title_has_the_topic_and_more(generator, topic):
     titles = generator.generate(5, topic, seed=0)
     assert len(titles) == 5
@@ -54,12 +58,28 @@ def test_an_unseen_topic_takes_different_places(generator):
     assert len({title_words(title).index("quokkas") for title in generator.generate(15, "quokkas", seed=0)}) >= 3
 
 
+def test_a_topics_meaning_chooses_its_frames(generator):
+    method, animal, firm = (
+        set(title_words(" ".join(generator.generate(8, topic, seed=0))))
+        for topic in ("sparse attention kernels", "herons", "Broadcom")
+    )
+    assert "species" in animal - method - firm
+    assert "stock" in firm - method - animal
+    assert "eda" not in method and method & {"guide", "tutorial", "introduction", "beginners"}
+
+
 def test_a_topic_cannot_break_the_line(generator):
     assert "Sea Otters" in generator.generate(1, "sea\n\u202eot\x1bters", seed=0)[0]
 
 
 @pytest.mark.parametrize(
-    ("topic", "cause"), [("fuck\u200bing cats", "offend"), ("x" * 10**6, "too long"), ("a b c d e f g h i", "too long")]
+    ("topic", "cause"),
+    [
+        ("fuck\u200bing cats", "offend"),
+        ("東京", "Latin letters"),
+        ("x" * 10**6, "too long"),
+        ("a b c d e f g h i", "too long"),
+    ],
 )
 def test_refused_topics(generator, topic, cause):
     with pytest.raises(UserError, match=cause):

@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,7 +19,7 @@ _QUESTION = re.compile(
     r"(?:(?:what|who|why|where|which|when)|how(?: many| much| good| well)?)(?! to| you| i | we )"
     r"(?<!how) |how (?:do|does|did|is|are|can) |(?:is|are|can|do|does|did|will|should|would) (?!t )"
 )
-_ARTICLE = re.compile(r"(^A|(?<= )a)n? ((?!One|Eu|U|H)[A-Z][a-z]{2})")  # Only where the first letter tells the sound.
+_ARTICLE = re.compile(r"(^A|(?<= )a)n? ((?!One|Eu|U|H)[A-Z][a-z]{2})")  # Here the first letter tells the sound.
 _NUMBER_FORMS = [
     (re.compile(r"\b((?:19|20)\d\d) ((?:19|20)\d\d)\b"), r"\1-\2"),
     (re.compile(r"(?<![\w.-])((?:v|LB|TF)?\d|[6-9]\d) (?!(?:19|20)\d\d\b)(\d+)\b"), r"\1.\2"),
@@ -39,33 +39,44 @@ _FOOD_AND_ANIMALS = ((0x1F345, 0x1F345), (0x1F347, 0x1F350), (0x1F352, 0x1F37B),
 
 
 @dataclass(frozen=True)
-class Habits:
-    """What the training titles showed of how people type."""
+class TitleStyle:
+    """Holds what the training titles showed of how people type."""
 
     spellings: dict[str, str]  # "xgboost": "XGBoost", "covid 19": "COVID-19"
-    break_marks: dict[str, float]  # The share of each, such as ": " or " | ".
-    break_weights: list[float]  # Logistic, over `TitleLstm.seams` and a constant.
+    break_marks: dict[str, float]  # It has the share of each, such as ": " or " | ".
+    break_weights: list[float]  # They are logistic, over `TitleLstm.break_signs` and a constant.
     emoji_share: float
 
-    def type_title(
-        self, words: Sequence[str], seams: np.ndarray, chance: np.random.Generator, topic: range, topic_text: str
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> Self:
+        return cls(settings["spellings"], settings["break_marks"], settings["break_weights"], settings["emoji_share"])
+
+    def settings(self) -> dict[str, Any]:
+        breaks = {"break_marks": self.break_marks, "break_weights": self.break_weights}
+        return {"spellings": self.spellings, **breaks, "emoji_share": self.emoji_share}
+
+    def format(
+        self, words: Sequence[str], signs: np.ndarray, rng: np.random.Generator, topic: range, topic_text: str
     ) -> str | None:
-        """None for words that nobody would type. `topic_text` goes in as given, where `topic` says."""
+        """Returns the title with `topic_text` at the places `topic`, or None for words that nobody would type."""
         terms = self._terms(words[: topic.start], 0)
         if topic:
             terms.append((topic.start, self._typed_topic(topic_text)))
         terms += self._terms(words[topic.stop :], topic.stop)
         if any(len(term) == 1 and term not in "aIR0123456789" for at, term in terms if at not in topic):
             return None
-        cut = self._break_at(words, seams, [at for at, _ in terms[1:] if at not in topic], chance)
-        sides = [[term for at, term in terms if (at >= cut) == later] for later in (False, True)]
-        ampersand = chance.random() < 0.3
+        cut = self._break_at(words, signs, [at for at, _ in terms[1:] if at not in topic], rng)
+        sides = [term for at, term in terms if at < cut], [term for at, term in terms if at >= cut]
+        ampersand = rng.random() < 0.3
         parts = [_clause(side, ampersand, topic_text) for side in sides if side]
-        mark = str(chance.choice(list(self.break_marks), p=list(self.break_marks.values()))) if parts[1:] else ""
-        title = (" " if parts[0].endswith("?") else mark).join(parts)
-        theme = next(filter(None, map(_emoji_for, chain(title_words(topic_text), words))), None)
-        if theme and chance.random() < 6 * self.emoji_share:  # Only some titles have a theme, and emoji are the fun.
-            return f"{theme} {title}" if chance.random() < 0.5 else f"{title} {theme}"
+        mark = " "
+        if cut and not parts[0].endswith("?"):
+            mark = str(rng.choice(list(self.break_marks), p=list(self.break_marks.values())))
+        title = mark.join(parts)
+        frame = [word for at, word in enumerate(words) if at not in topic]
+        theme = next(filter(None, map(_emoji_for, [*title_words(topic_text), *frame])), None)
+        if theme and rng.random() < 6 * self.emoji_share:  # Only some titles have a theme, and emoji are the fun.
+            return f"{theme} {title}" if rng.random() < 0.5 else f"{title} {theme}"
         return title
 
     def spell(self, word: str) -> str:
@@ -80,7 +91,7 @@ class Habits:
         return _RUN.sub(lambda run: self.spellings.get(run[0], run[0].capitalize()), word)  # resnet50, s3e5
 
     def _terms(self, words: Sequence[str], offset: int) -> list[tuple[int, str]]:
-        """Each term with the place of its first word."""
+        """Returns each term with the place of its first word."""
         terms: list[tuple[int, str]] = []
         at = 0
         while at < len(words):
@@ -95,15 +106,19 @@ class Habits:
         return terms
 
     def _typed_topic(self, text: str) -> str:
-        if not text.islower():
-            return text
         plain = " ".join(title_words(text))
-        if text.isascii() and re.fullmatch(r"[\w -]+", text) and plain in self.spellings:
+        if text.islower() and re.fullmatch(r"[a-z\d -]+", text) and plain in self.spellings:
             return self.spellings[plain]
-        return " ".join(self.spell(chunk) if chunk.isalnum() else _capital(chunk) for chunk in text.split())
+        return " ".join(map(self._typed_chunk, text.split()))
 
-    def _break_at(self, words: Sequence[str], seams: np.ndarray, starts: list[int], chance: np.random.Generator) -> int:
-        """The place of the word that opens the second part, or 0 for a title in one piece."""
+    def _typed_chunk(self, chunk: str) -> str:
+        if not chunk.islower():
+            return chunk
+        parts = chunk.split("-")
+        return "-".join(map(self.spell, parts)) if all(map(str.isalnum, parts)) else _capital(chunk)
+
+    def _break_at(self, words: Sequence[str], signs: np.ndarray, starts: list[int], rng: np.random.Generator) -> int:
+        """Returns the place of the word that opens the second part, or 0 for a title in one piece."""
         places = [
             at
             for at in starts
@@ -111,9 +126,9 @@ class Habits:
         ]
         if not places or not self.break_weights:
             return 0
-        evidence = seams[places] @ self.break_weights[:-1] + self.break_weights[-1]
-        # Only the likeliest seam: a break in the wrong place shows more than a missing one.
-        return places[evidence.argmax()] if evidence.max() + chance.normal(0, 0.3) > -1.8 else 0
+        evidence = signs[places] @ self.break_weights[:-1] + self.break_weights[-1]
+        # Only the likeliest place is tried, since a break in the wrong place shows more than a missing one.
+        return places[evidence.argmax()] if evidence.max() + rng.normal(0, 0.3) > -1.8 else 0
 
 
 def _clause(terms: list[str], ampersand: bool, topic_text: str) -> str:

@@ -3,16 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from models.titles.typist import Habits
+from models.titles.formatting import TitleStyle
 from models.titles.words import jargon
 
-PLAIN = Habits(jargon(), {}, [], 0)
+PLAIN = TitleStyle(jargon(), {}, [], 0)
 
 
-def typed(text, habits=PLAIN, seam=None, topic=range(0), topic_text=""):
+def typed(text, style=PLAIN, seam=None, topic=range(0), topic_text=""):
     words = text.split()
-    seams = np.array([[float(at == seam)] for at in range(len(words))])
-    return habits.type_title(words, seams, np.random.default_rng(0), topic, topic_text)
+    signs = np.array([[float(at == seam)] for at in range(len(words))])
+    return style.format(words, signs, np.random.default_rng(0), topic, topic_text)
 
 
 @pytest.mark.parametrize(
@@ -37,21 +37,29 @@ def test_words_are_typed_as_people_do(words, title):
 
 
 def test_a_break_goes_at_the_seam_but_never_beside_a_connector_or_inside_a_term():
-    habits = replace(PLAIN, break_marks={" | ": 1.0}, break_weights=[20, -10])
-    assert typed("iris eda k means", habits, seam=2) == "Iris EDA | K-Means"
-    assert typed("iris eda k means", habits, seam=3) == "Iris EDA K-Means"
-    assert typed("iris with k means", habits, seam=2) == "Iris with K-Means"
+    style = replace(PLAIN, break_marks={" | ": 1.0}, break_weights=[20, -10])
+    assert typed("iris eda k means", style, seam=2) == "Iris EDA | K-Means"
+    assert typed("iris eda k means", style, seam=3) == "Iris EDA K-Means"
+    assert typed("iris with k means", style, seam=2) == "Iris with K-Means"
 
 
 def test_an_emoji_suits_the_title():
-    habits = replace(PLAIN, emoji_share=1)
-    assert "🐧" in typed("x eda", habits, topic=range(1), topic_text="penguins")
-    assert typed("ram usage report", habits) == "RAM Usage Report"
+    style = replace(PLAIN, emoji_share=1)
+    assert "🐧" in typed("x eda", style, topic=range(1), topic_text="penguins")
+    assert typed("ram usage report", style) == "RAM Usage Report"
+    assert typed("wine price report", style, topic=range(1), topic_text="socks") == "Socks Price Report"
 
 
 @pytest.mark.parametrize(
     ("topic", "shown"),
-    [("penguins", "Penguins"), ("iPhone 1 2", "iPhone 1 2"), ("covid-19", "COVID-19"), ("c++", "C++"), ("k", "K")],
+    [
+        ("penguins", "Penguins"),
+        ("iPhone 1 2", "iPhone 1 2"),
+        ("covid-19", "COVID-19"),
+        ("c++", "C++"),
+        ("k", "K"),
+        ("LoRA fine-tuning", "LoRA Fine-Tuning"),
+    ],
 )
 def test_a_topic_keeps_its_own_letters(topic, shown):
     assert typed("exploring x data", topic=range(1, 2), topic_text=topic) == f"Exploring {shown} Data"
