@@ -61,7 +61,7 @@ class Trial:
 
     def next_morning(self) -> None:
         self.days += 1
-        self._slot = Schedule(SLOT).slot(self._slot.date() + timedelta(days=1))
+        self._slot = Schedule().moment(self._slot.date() + timedelta(days=1), SLOT)
         self.set_retraining(self._slot + timedelta(days=9))
         self.publish()
         self.clock.skip_to(self._slot - timedelta(hours=6))

@@ -85,7 +85,7 @@ class Rush:
         await asyncio.sleep(AHEAD.total_seconds())
         self.due_at, requests = time.monotonic(), world.discord.requests.total()
         with world.db.engine.connect() as connection:
-            today = schema.desks.c.last_date == world.clock.now().date()
+            today = schema.desks.c.last_slot.startswith(str(world.clock.now().date()))
             self.composed_ahead = connection.scalar(select(func.count()).where(today))
         await asyncio.sleep(SHORTEST_RUN)
         await within(LONGEST_RUN - SHORTEST_RUN, self._all_posted, every=1)
@@ -211,7 +211,7 @@ async def _steadily(act: Callable[[], Awaitable[None]], rate: float) -> None:
 
 
 def _rush_begins(world: World) -> datetime:
-    return Schedule(seeding.SLOT).slot(world.clock.now().date()) - AHEAD
+    return Schedule().moment(world.clock.now().date(), seeding.SLOT) - AHEAD
 
 
 def _prepare_polls(world: World) -> None:

@@ -12,8 +12,8 @@ from core.digest.cards import story_card
 from core.domain.chat import say
 from core.domain.company import Company
 from core.domain.desk import Desk
-from core.domain.digest import Edition, Post
-from core.domain.schedule import Schedule
+from core.domain.digest import Edition, EditionKind, Post
+from core.domain.schedule import EditionSlot, Schedule
 from core.domain.story import Reading
 from core.inference.serving import Models
 from core.sources.arrivals import Arrival
@@ -34,7 +34,7 @@ def open_desks(world: World, feeds: int, feeds_a_desk: int, since: datetime) -> 
 
     def write(connection: Connection) -> list[Desk]:
         made = [
-            desks.create(connection, p, "U1" if p.platform == "slack" else "1", Schedule(SLOT), since)
+            desks.create(connection, p, "U1" if p.platform == "slack" else "1", Schedule((SLOT,)), since)
             for p in world.places
         ]
         for number, desk in enumerate(made):
@@ -71,10 +71,11 @@ def write_digests(world: World, desk: Desk, days: int, until: datetime, voters: 
 
     def write(connection: Connection) -> None:
         for ago in range(days, 0, -1):
-            moment = desk.schedule.slot(until.date() - timedelta(days=ago))
+            moment = desk.schedule.moment(until.date() - timedelta(days=ago), SLOT)
             chosen = [next(picked) for _ in range(8)]
             posts = [Post(story_card(story, n, "new"), story, 0.0, "ranked") for n, story in enumerate(chosen, 1)]
-            edition = Edition(moment.date(), True, moment, [Post(say("Newsdesk")), *posts], len(posts))
+            key, posts = EditionSlot(moment.date(), 1).key, [Post(say("Newsdesk")), *posts]
+            edition = Edition(EditionKind.SCHEDULED, key, moment.date(), moment, posts, len(posts) - 1)
             digests.record(connection, desk, edition, digests.latest_id(connection, desk.id))
             rows = schema.outbox.update().filter_by(desk_id=desk.id, state="waiting")
             sent = rows.values(state="sent", sent_at=moment, message_id=schema.outbox.c.id.cast(schema.Text))

@@ -6,16 +6,17 @@ from core.digest.pool import Pool
 from core.digest.snapshot import Snapshot
 from core.digest.watchlist_section import label_texts, labels_of, watch_posts
 from core.domain.chat import Line
-from core.domain.digest import Edition, Post
+from core.domain.digest import Edition, EditionKind, Post
 from core.domain.emoji import VOTE_MEANINGS, first_emoji
 from core.domain.english import counted, listed
+from core.domain.schedule import EditionSlot
 from core.ranking.selection import Slot, select_digest
 
 EXPLORING = "🧭 Exploring"
 
 
-def compose(pool: Pool, scheduled: bool = False, posted: bool = True) -> Edition:
-    """A preview is the one edition that is not `posted`."""
+def compose(pool: Pool, scheduled: EditionSlot | None = None, posted: bool = True) -> Edition:
+    """Without a slot it is an extra edition. A preview is the one edition that is not `posted`."""
     snapshot = pool.snapshot
     desk, now, window = snapshot.desk, snapshot.now, snapshot.window
     today = desk.schedule.local(now).date()
@@ -27,15 +28,18 @@ def compose(pool: Pool, scheduled: bool = False, posted: bool = True) -> Edition
     news = [each.since(window.track.last_edition_at or window.since) for each in pool.covered]
     posts += watch_posts(desk, pool.covered, news, [slot.story for slot in slots], cards)
 
-    notes = delivery_notes(desk, window.track, today) if scheduled else []
+    notes = delivery_notes(desk, window.track, scheduled) if scheduled else []
     notes += source_notes(snapshot.followed, not slots, now) + _unranked_notes(snapshot, posted)
     top = Post(header(desk, today, scheduled, len(slots), len(pool.ranked), notes))
     return Edition(
+        kind=EditionKind.SCHEDULED if scheduled else EditionKind.EXTRA,
+        key=scheduled.key if scheduled else None,
         local_date=today,
-        scheduled=scheduled,
         covers_until=now,
         posts=[top, *posts],
         considered=len(pool.ranked),
+        # The day's next edition takes over the stories of one that is still unposted, so that two never come at once.
+        expires_at=desk.schedule.slots(today).get(EditionSlot(today, scheduled.number + 1)) if scheduled else None,
         told={each.id: each.trouble(now) for each in snapshot.followed if each.trouble(now) != each.told},
         mutes=snapshot.mutes,
         ranked_ids=[story.id for story in snapshot.stories] if window.over_quota else None,

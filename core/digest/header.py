@@ -8,14 +8,16 @@ from core.domain.desk import Desk
 from core.domain.digest import Track
 from core.domain.emoji import VOTE_MEANINGS, first_emoji
 from core.domain.english import counted, listed
-from core.domain.schedule import day_name
+from core.domain.schedule import EditionSlot, Schedule, day_name
 from core.sources.health import Followed
 
 MOST_TROUBLES_NAMED = 5
 
 
-def header(desk: Desk, today: date, scheduled: bool, stories: int, considered: int, notes: Sequence[Line]) -> Message:
-    title = Bold(f"Newsdesk, {day_name(today)}" + ("" if scheduled else " (extra edition)"))
+def header(
+    desk: Desk, today: date, scheduled: EditionSlot | None, stories: int, considered: int, notes: Sequence[Line]
+) -> Message:
+    title = Bold(f"Newsdesk, {day_name(today)}{_which_edition(desk.schedule, scheduled)}")
     if not stories:
         return Message([[title, ": no new stories" + (", but see below." if notes else " today.")], *notes])
     thumbs = " or ".join(first_emoji(VOTE_MEANINGS, desk.preferences.meanings))
@@ -24,11 +26,14 @@ def header(desk: Desk, today: date, scheduled: bool, stories: int, considered: i
     return Message([[title, f"{summary}React with {thumbs} to train this desk."], *notes])
 
 
-def delivery_notes(desk: Desk, track: Track, today: date) -> list[Line]:
+def delivery_notes(desk: Desk, track: Track, slot: EditionSlot) -> list[Line]:
     notes: list[Line] = []
-    if missed := sorted({*desk.calendar.missed(today), *track.undelivered}):
-        days = listed([day_name(day) for day in missed], 3)
-        notes.append([f"⚠️ The digest was missed on {days}. This one covers that time too."])
+    if missed := [*(each.day for each in desk.calendar.missed(slot)), *track.undelivered]:
+        days = listed([day_name(day) for day in sorted(set(missed))], 3)
+        what = "The digest was"
+        if len(desk.schedule.times) > 1:
+            what = counted(len(missed), "edition was", "editions were")
+        notes.append([f"⚠️ {what} missed on {days}. This one covers that time too."])
     if track.unconfirmed:
         notes.append([f"⚠️ {counted(track.unconfirmed, 'message')} of the last digest may not have arrived."])
     return notes
@@ -46,3 +51,9 @@ def source_notes(followed: Sequence[Followed], empty: bool, now: datetime) -> li
     if late := [each.source.title for each in followed if each.overdue(now)]:
         notes.append([f"⚠️ Not fetched in time for this digest: {listed(late)}."])
     return notes
+
+
+def _which_edition(schedule: Schedule, slot: EditionSlot | None) -> str:
+    if slot is None:
+        return " (extra edition)"
+    return f" ({schedule.local(schedule.slots(slot.day)[slot]):%H:%M} edition)" if len(schedule.times) > 1 else ""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from enum import StrEnum
 
 from core.domain.chat import Message, StoryCard
 from core.domain.mutes import Mute
@@ -21,13 +22,28 @@ class Post:
     also_shows: Sequence[Story] = ()
 
 
+class EditionKind(StrEnum):
+    SCHEDULED = "scheduled"
+    EXTRA = "extra"
+    ALERT = "alert"
+    RECAP = "recap"
+    MISDATED = "misdated"  # It was recorded under a date that had not come, by a clock that has since gone back.
+
+
+DIGEST_KINDS = (EditionKind.SCHEDULED, EditionKind.EXTRA, EditionKind.MISDATED)
+
+
 @dataclass(frozen=True)
 class Edition:
+    """Holds whatever is posted once: an edition of the digest, an alert or a recap."""
+
+    kind: EditionKind
+    key: str | None  # A desk gets one edition for each kind and key, and any number without a key.
     local_date: date
-    scheduled: bool
-    covers_until: datetime
-    posts: Sequence[Post]  # the header first
-    considered: int
+    covers_until: datetime  # when it was composed
+    posts: Sequence[Post]  # A digest's header comes first.
+    considered: int = 0
+    expires_at: datetime | None = None  # What is still unsent then is given up. By default that is the day's end.
     told: Mapping[int, str] = field(default_factory=dict)  # each source's trouble, where that has changed
     mutes: Sequence[Mute] = ()  # as they were, for `why`
     ranked_ids: Sequence[int] | None = None  # of the stories that were ranked, if some had to be cut

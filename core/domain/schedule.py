@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from difflib import get_close_matches
 from functools import cache
+from typing import NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
+from core.domain.english import listed
 from models.errors import UserError
 
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 NAMED_DAYS = {"daily": frozenset(range(7)), "weekdays": frozenset(range(5)), "weekends": frozenset({5, 6})}
+MOST_EDITIONS = 4
 EXAMPLE = "Write it like 07:30 weekdays America/New_York."
 
 _TIME = re.compile(r"(?<![\w/+-])(\d{1,2})(?:[:.h]?(\d\d))?\s*(?:([ap])\.?m\.?)?(?![\w:])", re.IGNORECASE | re.ASCII)
@@ -26,28 +29,51 @@ _ABBREVIATIONS = {
 }
 
 
+class EditionSlot(NamedTuple):
+    """Names a scheduled edition by its place in its day, so that moving its time never brings it twice."""
+
+    day: date
+    number: int  # from 1
+
+    @classmethod
+    def from_key(cls, key: str) -> "EditionSlot":
+        day, number = key.split("/")
+        return cls(date.fromisoformat(day), int(number))
+
+    @property
+    def key(self) -> str:
+        """Keys sort as their slots do."""
+        return f"{self.day}/{self.number}"
+
+
 @dataclass(frozen=True)
 class Schedule:
-    """Says at which local time, and on which days, a desk wants its digest."""
+    """Says at which local times, and on which days, a desk wants its digest."""
 
-    at: time = time(8)
+    times: tuple[time, ...] = (time(8),)
     weekdays: frozenset[int] = NAMED_DAYS["daily"]
     time_zone: str = "UTC"
 
     def local(self, moment: datetime) -> datetime:
         return moment.astimezone(ZoneInfo(self.time_zone))
 
-    def slot(self, day: date) -> datetime:
-        """Returns the day's time. One that the clocks skip falls an hour later; of a repeated one, the first counts."""
-        return datetime.combine(day, self.at, ZoneInfo(self.time_zone)).astimezone(UTC)
+    def moment(self, day: date, at: time) -> datetime:
+        """A time that the clocks skip falls an hour later; of a repeated one, the first counts."""
+        return datetime.combine(day, at, ZoneInfo(self.time_zone)).astimezone(UTC)
+
+    def slots(self, day: date) -> dict[EditionSlot, datetime]:
+        """Returns the day's editions in order. Two that a change of the clocks brings together are one."""
+        moments = {self.moment(day, at) for at in self.times if day.weekday() in self.weekdays}
+        return {EditionSlot(day, number): moment for number, moment in enumerate(sorted(moments), 1)}
 
     def end_of(self, day: date) -> datetime:
-        return replace(self, at=time()).slot(day + timedelta(days=1))
+        return self.moment(day + timedelta(days=1), time())
 
     def __str__(self) -> str:
         named = [name for name, days in NAMED_DAYS.items() if days == self.weekdays]
         days = named[0] if named else ", ".join(DAYS[day][:3].title() for day in sorted(self.weekdays))
-        return f"{self.at:%H:%M} {days} ({self.time_zone})"
+        times = listed([f"{at:%H:%M}" for at in self.times], MOST_EDITIONS)
+        return f"{times} {days} ({self.time_zone})"
 
 
 @dataclass(frozen=True)
@@ -56,41 +82,41 @@ class Calendar:
 
     schedule: Schedule
     owed_since: datetime
-    last_date: date | None = None
+    last: EditionSlot | None = None
 
-    def due(self, now: datetime) -> date | None:
-        """Returns today if its digest is owed by now. Earlier days are not caught up, however long the bot was down."""
+    def due(self, now: datetime) -> EditionSlot | None:
+        """Returns today's latest edition that is owed by now. No earlier one is caught up, however long the outage."""
         today = self.schedule.local(now).date()
-        return today if self._owed(today) and self.schedule.slot(today) <= now else None
+        return max((slot for slot, moment in self._owed(today).items() if moment <= now), default=None)
 
-    def missed(self, today: date) -> list[date]:
-        first = max(self.schedule.local(self.owed_since).date(), self.last_date or date.min)
-        days = (first + timedelta(days=n) for n in range((today - first).days))
-        return [day for day in days if self._owed(day)]
+    def missed(self, before: EditionSlot) -> list[EditionSlot]:
+        first = max(self.schedule.local(self.owed_since).date(), self.last.day if self.last else date.min)
+        days = (first + timedelta(days=n) for n in range((before.day - first).days + 1))
+        return [slot for day in days for slot in self._owed(day) if slot < before]
 
     def next(self, now: datetime) -> datetime:
         day = self.schedule.local(now).date()
-        while not self._owed(day):
+        while not (owed := self._owed(day)):
             day += timedelta(days=1)
-        return max(now, self.schedule.slot(day))
+        return max(now, min(owed.values()))
 
-    def _owed(self, day: date) -> bool:
-        return (
-            day.weekday() in self.schedule.weekdays
-            and day > (self.last_date or date.min)
-            and self.schedule.slot(day) > self.owed_since
-        )
+    def _owed(self, day: date) -> dict[EditionSlot, datetime]:
+        return {
+            slot: moment
+            for slot, moment in self.schedule.slots(day).items()
+            if moment > self.owed_since and (self.last is None or slot > self.last)
+        }
 
 
 def parse_schedule(text: str, current: Schedule) -> Schedule:
     """Reads a time, days and a zone in any order. What is left out stays as it is."""
     schedule = current
     text = re.sub(r"(?i)\bmidnight\b", "0:00", re.sub(r"(?i)\b(noon|midday)\b", "12:00", text))
-    if match := _TIME.search(text):
-        schedule = replace(schedule, at=_time(match))
-        text = f"{text[: match.start()]} {text[match.end() :]}"
-        if _TIME.search(text):
-            raise UserError(f"A desk has one digest a day, so give one time. {EXAMPLE}")
+    if times := sorted({_time(match) for match in _TIME.finditer(text)}):
+        if len(times) > MOST_EDITIONS:
+            raise UserError(f"A desk has at most {MOST_EDITIONS} editions a day, and that is {len(times)} times.")
+        schedule = replace(schedule, times=tuple(times))
+        text = _TIME.sub(" ", text)
     days: set[int] = set()
     zone_words = []
     for word in re.sub(r"\s+(?:to|through|thru|-|–)\s+|–", "-", text).replace(",", " ").split():

@@ -24,7 +24,7 @@ STOP_SECONDS = 10
 WORTH_WAITING = timedelta(seconds=5)  # Longer waits are left to the scheduler's next call.
 RETRY_REFUSED = timedelta(minutes=10)
 TELL_AFTER_ATTEMPTS = 9  # That is about eight minutes of backing off.
-PAUSE_AFTER_DIGESTS = 3
+PAUSE_AFTER_DAYS = 3
 
 
 class Courier:
@@ -82,7 +82,7 @@ class Courier:
         waited_for = None
         async with self._posting_slots[chat.platform]:
             # Later messages wait behind the first, which keeps a digest in order.
-            while not self._stopping.is_set() and (message := await db.read(outbox.first_unposted, desk_id)):
+            while not self._stopping.is_set() and (message := await db.read(outbox.first_unposted, desk_id, now())):
                 match next_step(message, chat.repeat_window, now()):
                     case DeliveryStep.SEND:
                         await self._claim_and_post(desk, chat, message)
@@ -166,9 +166,10 @@ class Courier:
         """Pauses a desk whose channel is gone, rather than write to its editor daily, once one has been told."""
         db = self._services.db
         given_up = (await db.read(digests.track, desk.id, before=message.digest_id)).undelivered
-        if sum(desk.schedule.slot(day) > desk.calendar.owed_since for day in given_up) < PAUSE_AFTER_DIGESTS:
+        first_time, since = desk.schedule.times[0], desk.calendar.owed_since
+        if len({day for day in given_up if desk.schedule.moment(day, first_time) > since}) < PAUSE_AFTER_DAYS:
             return False
-        what = f"is paused, since the last {PAUSE_AFTER_DIGESTS} could not be posted. {error} Nothing is erased: "
+        what = f"is paused, since it could not be posted on {PAUSE_AFTER_DAYS} days. {error} Nothing is erased: "
         if not await self.tell_editors(desk, what, Command("newsdesk resume"), " in the channel starts it again."):
             return False
         log.warning("Desk %d is paused: %s", desk.id, error)

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from core.digest.compose import compose
 from core.domain.desk import Desk
 from core.domain.digest import Edition
+from core.domain.schedule import EditionSlot
 from core.jobs.services import Services
 from core.store import desks, digests, outbox
 
@@ -20,9 +21,10 @@ def publish(services: Services, desk_id: int, now: datetime, scheduled: bool) ->
     while True:
         after = db.read_now(digests.latest_id, desk_id)
         desk = db.read_now(desks.get, desk_id)
-        if scheduled and (desk.paused or not desk.calendar.due(now)):
+        slot = desk.calendar.due(now) if scheduled else None
+        if scheduled and (desk.paused or not slot):
             return None
-        edition = compose(services.pools.pool(desk, now), scheduled)
+        edition = compose(services.pools.pool(desk, now), slot)
         if not (scheduled or edition.considered) or db.write_now(digests.record, desk, edition, after):
             return edition
 
@@ -39,10 +41,15 @@ def publish_ahead(services: Services, desk_id: int, now: datetime) -> None:
     db.write_now(outbox.expire, desk_id, now)
     after = db.read_now(digests.latest_id, desk_id)
     desk = db.read_now(desks.get, desk_id)
-    if slot := _coming_slot(desk, now):
-        db.write_now(digests.record, desk, compose(services.pools.pool(desk, now), scheduled=True), after, slot)
+    # An earlier edition that is still unposted is given up at this one's time, and its stories then belong here.
+    if (slot := _coming_slot(desk, now)) and not db.read_now(outbox.has_unposted, desk_id):
+        edition = compose(services.pools.pool(desk, now), slot)
+        db.write_now(digests.record, desk, edition, after, desk.calendar.next(now))
 
 
-def _coming_slot(desk: Desk, now: datetime) -> datetime | None:
-    slot = desk.schedule.slot(desk.schedule.local(now).date())
-    return slot if now < slot <= now + AHEAD and not desk.paused and desk.calendar.due(slot) else None
+def _coming_slot(desk: Desk, now: datetime) -> EditionSlot | None:
+    if desk.paused:
+        return None
+    moment = desk.calendar.next(now)
+    today = desk.schedule.local(now).date()
+    return desk.calendar.due(moment) if now < moment <= now + AHEAD and moment < desk.schedule.end_of(today) else None

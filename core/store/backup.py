@@ -35,7 +35,7 @@ def _restore(writing: Connection, reading: Connection, now: datetime) -> None:
     if writing.dialect.name == "postgresql":
         writing.execute(text(f"LOCK TABLE {', '.join(metadata.tables)} IN EXCLUSIVE MODE"))
     place = desks.c["platform", "workspace", "channel"]
-    live = {row[2:]: row for row in writing.execute(select(*desks.c["id", "last_date"], *place))}
+    live = {row[2:]: row for row in writing.execute(select(*desks.c["id", "last_slot"], *place))}
     later = read_later(writing, reading)
     requests = select(*desks.c["platform", "workspace"], *forgotten.c["voter", "at"]).join_from(forgotten, desks)
     erasures = set(writing.execute(requests)) - set(reading.execute(requests))
@@ -48,8 +48,8 @@ def _restore(writing: Connection, reading: Connection, now: datetime) -> None:
     restored = {row[1:]: row.id for row in writing.execute(select(desks.c.id, *place))}
     for where, desk_id in restored.items():
         # Without a record of what came after the backup, today's digest may have gone out already.
-        last_date = live[where].last_date if where in live else None
-        known = {"last_date": last_date} if last_date else {"owed_since": now}
+        last_slot = live[where].last_slot if where in live else None
+        known = {"last_slot": last_slot} if last_slot else {"owed_since": now}
         writing.execute(desks.update().filter_by(id=desk_id).values(known))
     write_later(writing, later, {row.id: restored[where] for where, row in live.items() if where in restored})
 

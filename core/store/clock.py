@@ -6,9 +6,11 @@ records in the future, where they would hold up polls, digests and votes, so the
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, Connection, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Text, cast, exists, func, select
 
 from core.domain.delivery import LEASE
+from core.domain.digest import EditionKind
+from core.domain.schedule import MOST_EDITIONS, EditionSlot
 from core.sources.arrivals import BACKLOG_AGE
 from core.store.database import upsert
 from core.store.outbox import UNPOSTED
@@ -112,13 +114,13 @@ def _rewind_outbox(connection: Connection, now: datetime) -> None:
 def _rewind_digests(connection: Connection, now: datetime) -> None:
     # Somewhere it is tomorrow already, and a step back over midnight must not bring that digest twice.
     latest_date = (now + DAY).date()
-    # A digest under a date that has not come must leave that date free. Its number keeps it from any day's count.
+    # An edition under a date that has not come must leave that date's keys free.
     misdated = digests.update().where(digests.c.local_date > latest_date)
-    connection.execute(misdated.values(local_date=now.date(), edition=-digests.c.id, expires_at=now + DAY))
-    scheduled = select(func.max(digests.c.local_date)).where(digests.c.desk_id == desks.c.id, digests.c.edition == 0)
-    connection.execute(
-        desks.update().where(desks.c.last_date > latest_date).values(last_date=scheduled.scalar_subquery())
-    )
+    renamed = misdated.values(kind=EditionKind.MISDATED, key=cast(digests.c.id, Text))
+    connection.execute(renamed.values(local_date=now.date(), expires_at=now + DAY))
+    scheduled = select(func.max(digests.c.key)).filter_by(desk_id=desks.c.id, kind=EditionKind.SCHEDULED)
+    too_far = desks.update().where(desks.c.last_slot > EditionSlot(latest_date, MOST_EDITIONS).key)
+    connection.execute(too_far.values(last_slot=scheduled.scalar_subquery()))
     # A message's key holds its digest's time, and is how an unconfirmed one is recognised.
     unconfirmed: ColumnElement[bool] = exists().where(outbox.c.digest_id == digests.c.id, outbox.c.state == "unknown")
     near = digests.c.created_at < now + DAY

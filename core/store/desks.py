@@ -2,14 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, select, true
 
 from core.domain.chat import Place
 from core.domain.desk import Desk, Preferences
-from core.domain.schedule import Calendar, Schedule
+from core.domain.schedule import Calendar, EditionSlot, Schedule
 from core.domain.stored import from_stored, to_stored
 from core.store.database import AnyRow, upsert
 from core.store.schema import desks, subscriptions
@@ -108,7 +108,7 @@ def _place_columns(place: Place) -> dict[str, Any]:
 
 def _schedule_columns(schedule: Schedule, now: datetime) -> dict[str, Any]:
     return {
-        "post_at": schedule.at,
+        "post_times": [f"{at:%H:%M}" for at in schedule.times],
         "weekdays": sorted(schedule.weekdays),
         "time_zone": schedule.time_zone,
         "owed_since": now,
@@ -116,12 +116,13 @@ def _schedule_columns(schedule: Schedule, now: datetime) -> dict[str, Any]:
 
 
 def _desk(row: AnyRow) -> Desk:
+    schedule = Schedule(tuple(map(time.fromisoformat, row.post_times)), frozenset(row.weekdays), row.time_zone)
     return Desk(
         id=row.id,
         place=Place(row.platform, row.workspace, row.channel),
         contact=row.contact,
         created_at=row.created_at,
-        calendar=Calendar(Schedule(row.post_at, frozenset(row.weekdays), row.time_zone), row.owed_since, row.last_date),
+        calendar=Calendar(schedule, row.owed_since, EditionSlot.from_key(row.last_slot) if row.last_slot else None),
         paused=row.paused,
         paused_until=row.paused_until,
         preferences=from_stored(Preferences, row.preferences),

@@ -1,16 +1,29 @@
-"""Records a digest, whole and once, before any of it is sent, and says how earlier ones fared."""
+"""Records whatever a desk is to be sent, whole and once, before any of it goes out, and says how it fared.
+
+To post something once, record an `Edition` under a kind and a key, and then call `courier.deliver(desk.id)`:
+
+    after = latest_id(connection, desk.id)  # Read this before choosing the stories.
+    alert = Edition(EditionKind.ALERT, key, today, now, [Post(card, story, emoji=thumbs)], expires_at=now + life)
+    recorded = record(connection, desk, alert, after)
+
+A post with a `story` takes votes, and it and its `also_shows` count as shown. Only scheduled editions count as missed
+or move the window that a digest covers, and nothing that is due waits behind one that was composed ahead.
+"""
 
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from core.domain.chat import PostedDigest, StoryCard
 from core.domain.desk import Desk
-from core.domain.digest import Edition, Post, Track
+from core.domain.digest import DIGEST_KINDS, Edition, EditionKind, Post, Track
 from core.domain.mutes import Mute
+from core.domain.schedule import MOST_EDITIONS
 from core.store import message_json, shown, sources
+from core.store.database import upsert
 from core.store.schema import desks, digests, outbox
 
 SHORTEST_LIFE = timedelta(hours=2)  # so that a digest composed just before midnight still gets its retries
@@ -30,30 +43,33 @@ def latest_id(connection: Connection, desk_id: int) -> int | None:
 def record(
     connection: Connection, desk: Desk, edition: Edition, after: int | None, post_at: datetime | None = None
 ) -> bool:
-    """Writes nothing and returns False if the desk has had a digest since `after`, which may have the same stories."""
-    locked = connection.execute(select(desks.c.last_date).filter_by(id=desk.id).with_for_update()).one()
+    """Returns False if the key is taken, or the desk has had an edition since `after`, perhaps of the same stories."""
+    last_slot = connection.scalar(select(desks.c.last_slot).filter_by(id=desk.id).with_for_update())
     if latest_id(connection, desk.id) != after:
         return False
-    if edition.scheduled:
-        if edition.local_date <= (locked.last_date or date.min):
+    key, now = edition.key or uuid4().hex, edition.covers_until
+    if edition.kind == EditionKind.SCHEDULED:
+        if key <= (last_slot or ""):
             return False
-        connection.execute(desks.update().filter_by(id=desk.id).values(last_date=edition.local_date))
-    now = edition.covers_until
-    digest = digests.insert().values(
+        connection.execute(desks.update().filter_by(id=desk.id).values(last_slot=key))
+    digest = upsert(connection, digests).values(
         desk_id=desk.id,
+        kind=edition.kind,
+        key=key,
         local_date=edition.local_date,
-        edition=0 if edition.scheduled else extra_editions(connection, desk.id, edition.local_date) + 1,
         created_at=now,
-        expires_at=max(desk.schedule.end_of(edition.local_date), now + SHORTEST_LIFE),
+        expires_at=edition.expires_at or max(desk.schedule.end_of(edition.local_date), now + SHORTEST_LIFE),
         considered=edition.considered,
         mutes=list(edition.mutes),
         ranked_ids=edition.ranked_ids,
     )
-    digest_id = connection.scalar(digest.returning(digests.c.id))
+    digest_id = connection.scalar(digest.on_conflict_do_nothing().returning(digests.c.id))
+    if digest_id is None:
+        return False
+    threaded = desk.preferences.threaded and edition.kind in DIGEST_KINDS
     common = {"desk_id": desk.id, "digest_id": digest_id, "not_before": post_at or now}
     messages = [
-        common | _message(post) | {"in_thread": desk.preferences.threaded and place > 0}
-        for place, post in enumerate(edition.posts)
+        common | _message(post) | {"in_thread": threaded and place > 0} for place, post in enumerate(edition.posts)
     ]
     outbox_ids = connection.scalars(outbox.insert().returning(outbox.c.id, sort_by_parameter_order=True), messages)
     events = [
@@ -66,20 +82,26 @@ def record(
     return True
 
 
-def extra_editions(connection: Connection, desk_id: int, day: date) -> int:
-    return connection.scalar(select(func.max(digests.c.edition)).filter_by(desk_id=desk_id, local_date=day)) or 0
+def is_recorded(connection: Connection, desk_id: int, kind: EditionKind, key: str) -> bool:
+    return connection.scalar(select(digests.c.id).filter_by(desk_id=desk_id, kind=kind, key=key)) is not None
+
+
+def count_on(connection: Connection, desk_id: int, kind: EditionKind, day: date) -> int:
+    query = select(func.count()).select_from(digests).filter_by(desk_id=desk_id, kind=kind, local_date=day)
+    return connection.execute(query).scalar_one()
 
 
 def track(connection: Connection, desk_id: int, before: int | None = None) -> Track:
     """Says how the desk's digests have fared, or those before the one whose id is `before`."""
     newest_first = select(digests.c.created_at).filter_by(desk_id=desk_id).order_by(digests.c.id.desc())
-    newest_first = newest_first.where(_not_taken_back())
+    newest_first = newest_first.where(digests.c.kind.in_(DIGEST_KINDS), _not_taken_back())
     if before:
         newest_first = newest_first.where(digests.c.id < before)
     last_edition_at = connection.scalar(newest_first.where(_messages_in("expired") == 0).limit(1))
     fates = newest_first.add_columns(digests.c.local_date, _messages_in("expired"), _messages_in("unknown", "refused"))
     undelivered: list[date] = []
-    for created_at, day, expired, unconfirmed in connection.execute(fates.where(digests.c.edition == 0).limit(31)):
+    scheduled = fates.where(digests.c.kind == EditionKind.SCHEDULED).limit(31 * MOST_EDITIONS)
+    for created_at, day, expired, unconfirmed in connection.execute(scheduled):
         if not expired:
             return Track(created_at, undelivered, 0 if undelivered else unconfirmed, last_edition_at)
         undelivered.insert(0, day)
@@ -88,7 +110,7 @@ def track(connection: Connection, desk_id: int, before: int | None = None) -> Tr
 
 def first_after(connection: Connection, desk_id: int, moment: datetime) -> PastDigest | None:
     """Returns the scheduled digest that covered this moment, if one has."""
-    query = select(*digests.c[PastDigest._fields]).filter_by(desk_id=desk_id, edition=0)
+    query = select(*digests.c[PastDigest._fields]).filter_by(desk_id=desk_id, kind=EditionKind.SCHEDULED)
     covering = query.where(digests.c.created_at >= moment, _not_taken_back(), _messages_in("expired") == 0)
     row = connection.execute(covering.order_by(digests.c.id).limit(1)).first()
     return PastDigest(*row) if row else None
@@ -109,6 +131,7 @@ def _in_latest_posted(desk_id: int) -> ColumnElement[bool]:
     """Picks the delivered messages of the latest digest of which a story was delivered."""
     delivered = outbox.c.state.in_(("sent", "reacting"))
     cards = select(func.max(outbox.c.digest_id)).filter_by(desk_id=desk_id).where(outbox.c.story_id.is_not(None))
+    cards = cards.join_from(outbox, digests).where(digests.c.kind.in_(DIGEST_KINDS))
     return (outbox.c.digest_id == cards.where(delivered).correlate(None).scalar_subquery()) & delivered
 
 

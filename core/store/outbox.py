@@ -14,10 +14,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, literal, or_, select, true
+from sqlalchemy import ColumnElement, Connection, exists, func, literal, or_, select, true
 
 from core.domain.chat import Place, StoryCard, UnconfirmedPost
 from core.domain.delivery import Outgoing
+from core.domain.digest import DIGEST_KINDS
 from core.store import desks as desk_store
 from core.store import message_json
 from core.store.database import AnyRow
@@ -25,6 +26,7 @@ from core.store.schema import desks, digests, outbox, shown, stories, subscripti
 
 UNPOSTED = ("waiting", "sending")
 
+_IN_DIGEST = exists().where(digests.c.id == outbox.c.digest_id, digests.c.kind.in_(DIGEST_KINDS))
 _header = outbox.alias("header")
 # A threaded story hangs from its digest's header, which is then the digest's one message outside the thread.
 _THREAD = (
@@ -63,9 +65,11 @@ def desks_with(connection: Connection, states: Collection[str], platforms: Colle
     return list(connection.scalars(query))
 
 
-def first_unposted(connection: Connection, desk_id: int) -> Outgoing | None:
+def first_unposted(connection: Connection, desk_id: int, now: datetime) -> Outgoing | None:
+    """Returns the oldest, except that what was composed ahead of its time lets everything else pass."""
     query = _OUTGOING.where(outbox.c.desk_id == desk_id, outbox.c.state.in_(UNPOSTED))
-    row = connection.execute(query.order_by(outbox.c.id).limit(1)).first()
+    ahead = (outbox.c.attempts == 0) & (outbox.c.not_before > now)
+    row = connection.execute(query.order_by(ahead, outbox.c.id).limit(1)).first()
     if row is None:
         return None
     return Outgoing(
@@ -147,14 +151,15 @@ def adopt(connection: Connection, post: UnconfirmedPost, message_id: str, now: d
 
 
 def hurry(connection: Connection, desk_id: int, now: datetime) -> bool:
-    """Makes a waiting digest due at once. Returns True if anything is unposted."""
-    mine = outbox.c.desk_id == desk_id
-    connection.execute(outbox.update().where(mine, outbox.c.state == "waiting").values(not_before=now))
+    """Makes a waiting digest due at once. Returns True if any of one is unposted."""
+    waiting = outbox.update().filter_by(desk_id=desk_id, state="waiting").where(_IN_DIGEST)
+    connection.execute(waiting.values(not_before=now))
     return has_unposted(connection, desk_id)
 
 
 def has_unposted(connection: Connection, desk_id: int) -> bool:
-    unposted = select(outbox.c.id).filter_by(desk_id=desk_id).where(outbox.c.state.in_(UNPOSTED))
+    """Tells whether any of a digest is unposted. Alerts and recaps do not count."""
+    unposted = select(outbox.c.id).filter_by(desk_id=desk_id).where(outbox.c.state.in_(UNPOSTED), _IN_DIGEST)
     return connection.scalar(unposted.limit(1)) is not None
 
 

@@ -22,7 +22,6 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
-    Time,
     TypeDecorator,
     UniqueConstraint,
     false,
@@ -78,11 +77,11 @@ desks = _numbered(
     _required("channel", Text),
     _required("contact", Text),  # the editor who hears of failures first
     _required("created_at", Moment),
-    _required("post_at", Time),
+    _required("post_times", JSON),
     _required("weekdays", JSON),
     _required("time_zone", Text),
     _required("owed_since", Moment),  # no digest is owed for a slot before this
-    Column("last_date", Date),  # of the latest scheduled digest
+    Column("last_slot", Text),  # the key of the latest scheduled edition
     _required("paused", Boolean, default=False),
     Column("paused_until", Moment),  # null for a pause with no end
     _required("preferences", JSON),
@@ -164,18 +163,20 @@ shares = _numbered(
     Index(None, "source_id", "seen_at"),
 )
 
+# A row is anything that is posted once: an edition of the digest, an alert or a recap.
 digests = _numbered(
     "digests",
     _owner("desk_id", "desks"),
     _required("local_date", Date),
-    _required("edition", Integer),  # 0 is the scheduled one
+    _required("kind", Text),
+    _required("key", Text),
     _required("created_at", Moment),
     _required("expires_at", Moment),
     _required("considered", Integer),
     _required("mutes", JSON),
     Column("ranked_ids", JSON),  # of the stories that were ranked, if some had to be cut
     _required("editor_told", Boolean, default=False),
-    UniqueConstraint("desk_id", "local_date", "edition"),
+    UniqueConstraint("desk_id", "kind", "key"),
 )
 
 outbox = _numbered(
@@ -184,6 +185,7 @@ outbox = _numbered(
     _owner("digest_id", "digests", index=True),
     _required("content", JSON),
     _required("in_thread", Boolean),
+    _required("listed", Boolean, server_default=false()),  # a story within its digest's first message
     _required("emoji_to_add", JSON),
     _required("state", Text, index=True),
     _required("not_before", Moment),  # while a row is being sent, the end of its lease

@@ -12,7 +12,7 @@ from core.store.schema import desks, digests, outbox, reactions, shown, stories
 
 Record = dict[str, Any]
 
-_EDITIONS = select(digests.c.id, *desks.c["platform", "workspace", "channel"], *digests.c["local_date", "edition"])
+_EDITIONS = select(digests.c.id, *desks.c["platform", "workspace", "channel"], *digests.c["kind", "key"])
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def write_later(connection: Connection, later: Later, desk_ids: Mapping[int, int
     digest_ids = {}
     for digest in later.digests:
         if desk_id := desk_ids.get(digest["desk_id"]):
-            same = {"desk_id": desk_id, "local_date": digest["local_date"], "edition": digest["edition"]}
+            same = {"desk_id": desk_id, "kind": digest["kind"], "key": digest["key"]}
             connection.execute(digests.delete().filter_by(**same))  # as it was in mid-posting
             digest_ids[digest["id"]] = _insert(connection, digests, digest | same)
     message_ids = {}

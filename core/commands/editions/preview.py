@@ -7,7 +7,7 @@ from core.commands.command import Access, ChatCommand
 from core.digest.compose import compose
 from core.domain.chat import Bold, Line, Link, Message, StoryCard, say
 from core.domain.desk import Desk
-from core.domain.digest import Edition
+from core.domain.digest import Edition, EditionKind
 from core.domain.english import counted
 from core.jobs.publishing import publish
 from core.store import digests, outbox
@@ -27,7 +27,8 @@ async def post_now(call: Call) -> Message:
     if await db.write(outbox.hurry, desk.id, call.now):
         call.courier.deliver(desk.id)
         return say("A digest is waiting to be posted here, so I am sending that one.")
-    if await db.read(digests.extra_editions, desk.id, desk.schedule.local(call.now).date()) >= EXTRA_EDITIONS_A_DAY:
+    today = desk.schedule.local(call.now).date()
+    if await db.read(digests.count_on, desk.id, EditionKind.EXTRA, today) >= EXTRA_EDITIONS_A_DAY:
         raise UserError(f"This desk has had {EXTRA_EDITIONS_A_DAY} extra editions today, which is the limit.")
     await call.services.reader.catch_up(desk, call.now, call.services.foreground)
     edition = await call.services.compute(publish, call.services, desk.id, call.now, scheduled=False)

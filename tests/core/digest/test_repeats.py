@@ -6,7 +6,7 @@ import pytest
 from core.digest.cards import story_card
 from core.digest.repeats import not_yet_shown
 from core.domain.chat import say
-from core.domain.digest import Edition, Post
+from core.domain.digest import Edition, EditionKind, Post
 from core.domain.story import NO_VECTOR
 from core.store import desks, digests, shown, stories
 from core.store.schema import stories as story_table
@@ -41,7 +41,12 @@ async def test_a_card_is_recalled_as_one_event_with_who_shared_it_even_after_pru
     decoy = replace(from_member(third.headline, third.url, typed=True), id=third.id)
     first = replace(first, merged=(second, decoy))
     edition = Edition(
-        stored.now.date(), False, stored.now, [Post(say("Top")), Post(story_card(first, 1, ""), first)], 3
+        EditionKind.EXTRA,
+        None,
+        stored.now.date(),
+        stored.now,
+        [Post(say("Top")), Post(story_card(first, 1, ""), first)],
+        3,
     )
     stored.db.write_now(digests.record, stored.db.read_now(desks.get, 1), edition, None)
     stored.db.write_now(lambda connection: connection.execute(story_table.delete().filter_by(id=third.id)))

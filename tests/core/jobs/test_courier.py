@@ -52,9 +52,9 @@ async def test_a_send_cut_short_by_a_crash_is_repeated_only_while_that_is_safe(d
     desk.chat.repeat_window = timedelta(minutes=2)
     desk.now += timedelta(hours=2)
     publish(desk.newsroom.services, 1, desk.now, scheduled=True)
-    header = desk.db.read_now(outbox.first_unposted, 1)
+    header = desk.db.read_now(outbox.first_unposted, 1, desk.now)
     desk.db.write_now(outbox.record_posted, header, "header", desk.now)
-    story = desk.db.read_now(outbox.first_unposted, 1)
+    story = desk.db.read_now(outbox.first_unposted, 1, desk.now)
     assert desk.db.write_now(outbox.claim, story, desk.now, desk.now + LEASE)
     assert not desk.db.write_now(outbox.claim, story, desk.now, desk.now + LEASE)
     desk.now += down

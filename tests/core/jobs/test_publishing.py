@@ -2,7 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from core.store import digests
+from core.domain.chat import say
+from core.domain.digest import Edition, EditionKind, Post, Track
+from core.store import desks, digests
 from tests.support.office import ELSEWHERE, HERE, SPACE, headlines
 
 
@@ -31,3 +33,25 @@ async def test_a_few_desks_wait_for_their_time(two_desks):
     two_desks.now += timedelta(hours=1, minutes=58)
     await two_desks.wait()
     assert two_desks.row_counts()["digests"] == 0
+
+
+def record_alert(office, key):
+    alert = Edition(EditionKind.ALERT, key, office.now.date(), office.now, [Post(say(key))])
+    desk, after = office.db.read_now(desks.get, 1), office.db.read_now(digests.latest_id, 1)
+    return office.db.write_now(digests.record, desk, alert, after)
+
+
+async def test_an_alert_is_recorded_once_and_is_no_digest(stored):
+    await stored.say(f"add {stored.feed(SPACE[:1])}")
+    assert [record_alert(stored, key) for key in ("a", "a", "b")] == [True, False, True]
+    assert stored.db.read_now(digests.track, 1) == Track(undelivered=[])
+    assert "is waiting" not in await stored.say("now")
+    assert [sent.text for sent in await stored.wait()][:2] == ["a", "b"]
+
+
+async def test_an_alert_passes_a_digest_that_was_composed_ahead(two_desks, monkeypatch):
+    monkeypatch.setattr("core.jobs.publishing.CROWD", 2)
+    await two_desks.wait(hours=1, minutes=56)
+    assert two_desks.row_counts()["digests"] == 2 and record_alert(two_desks, "a")
+    assert [sent.text for sent in await two_desks.wait()] == ["a"]
+    assert headlines(await two_desks.wait(minutes=4)) == SPACE[:1] * 2
