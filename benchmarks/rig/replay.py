@@ -1,0 +1,154 @@
+"""Replays the corpus's month through a real desk and store, with a fake chat, a stepped clock and no network."""
+
+import hashlib
+import os
+from collections import defaultdict, deque
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchmarks.front_page import feed_of
+from bot.settings import Settings
+from core.domain.schedule import Schedule, parse_schedule
+from core.domain.story import Reading
+from core.inference.serving import Models
+from core.sources.feeds import parse_feed
+from core.sources.types import FetchError, Poll, Source
+from core.sources.updates import next_poll_at
+from core.sources.web import Response, Web
+from core.store import desks, schema, sources
+from models.frontpage.items import Item
+from recipes.reader.data import LabelledStory, month_stories
+from tests.support.office import HERE, Office, Sent
+
+SCHEDULE = "07:00 daily America/New_York"
+
+
+class NoWeb(Web):
+    async def get(self, url: str, *args: Any, **options: Any) -> Response:
+        raise FetchError("A replay fetches nothing.")
+
+
+class ReadingCache:
+    """Keeps what the reader made of each story, in one file for each reader."""
+
+    def __init__(self, models: Models, folder: Path) -> None:
+        self._read, self._reader = models.read, models.reader_identity()
+        self._file = folder / f"{self._reader}.npz"
+        self._rows = self._load()
+
+    def read(self, items: Sequence[Item], summaries: Sequence[str]) -> list[Reading]:
+        texts = list(zip(items, summaries, strict=True))
+        keys = [hashlib.sha256(repr(text).encode()).hexdigest()[:20] for text in texts]
+        if unread := {key: text for key, text in zip(keys, texts, strict=True) if key not in self._rows}:
+            for key, new in zip(unread, self._read(*zip(*unread.values(), strict=True)), strict=True):
+                figures = [new.english, new.chance, new.significance, *new.profile]
+                self._rows[key] = (new.vector.astype(np.float16), np.array(figures))
+        return [
+            Reading(self._reader, vector.astype(np.float32), bool(english), chance, significance, tuple(profile))
+            for vector, figures in map(self._rows.__getitem__, keys)
+            for english, chance, significance, *profile in [figures.tolist()]
+        ]
+
+    def save(self) -> None:
+        rows = self._load() | self._rows  # Another replay may have added to the file.
+        vectors, figures = zip(*rows.values(), strict=True)
+        draft = self._file.with_name(f"{os.getpid()}.npz")
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        np.savez(draft, keys=list(rows), vectors=vectors, figures=figures)
+        draft.replace(self._file)
+
+    def _load(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        if not self._file.exists():
+            return {}
+        with np.load(self._file) as saved:
+            return dict(zip(saved["keys"].tolist(), zip(saved["vectors"], saved["figures"], strict=True), strict=True))
+
+
+class Delivery(NamedTuple):
+    """Holds a poll that brings news."""
+
+    at: datetime
+    source_id: int
+    poll: Poll
+
+
+def midnight(day: int) -> datetime:
+    return datetime(2023, 11, day, tzinfo=UTC)
+
+
+@asynccontextmanager
+async def open_desk(first_day: int, cache: Path | None) -> AsyncIterator[Office]:
+    """Opens a desk that follows every source of the month."""
+    with TemporaryDirectory() as home:
+        os.environ.update(NEWSDESK_HOME=home, NEWSDESK_FETCH_PAGES="off")
+        office = Office(Settings(database_url=None), site=None)
+        office.now = midnight(first_day)
+        await office.start(NoWeb())
+        models = office.newsroom.services.models
+        readings = ReadingCache(models, cache or Path(home))
+        models.read = readings.read
+        schedule = parse_schedule(SCHEDULE, Schedule())
+        desk = await office.db.write(desks.create, HERE, "admin", schedule, office.now)
+        titles = sorted({story.source for day in month_stories().values() for story in day})
+        for number, title in enumerate(titles):
+            source = Source("feed", f"https://feed{number}.invalid/", title)
+            await office.db.write(sources.follow, desk.id, source, Poll(), office.now)
+        try:
+            yield office
+        finally:
+            readings.save()
+            await office.newsroom.stop()
+            office.db.close()
+
+
+async def replay(office: Office, last_day: int, step: timedelta) -> AsyncIterator[list[Sent]]:
+    """Steps to the end of that day, and yields what was posted at each step at which anything was."""
+    services = office.newsroom.services
+    desk = await office.db.read(desks.find, HERE)
+    stories = defaultdict(list)
+    for day in range(office.now.day, last_day + 1):
+        for story in month_stories()[day]:
+            stories[story.source].append(story)
+    coming = deque(
+        sorted(
+            Delivery(at, each.id, poll)
+            for each in await office.db.read(sources.followed, desk.id)
+            for at, poll in _polls(each.source, stories[each.source.title], office.now)
+        )
+    )
+    while office.now < midnight(last_day + 1):
+        office.now += step
+        if office.now.minute and not (coming and coming[0].at <= office.now):
+            continue
+        with office.db.engine.begin() as connection:
+            while coming and coming[0].at <= office.now:
+                at, source_id, poll = coming.popleft()
+                sources.record_poll(connection, source_id, poll, at)
+            # This stands for the polls that brought nothing, which would take most of the replay's time.
+            connection.execute(schema.sources.update().values(fetched_at=office.now, next_poll_at=midnight(30) + step))
+        await services.reader.read_everything(services.background)
+        heard = len(office.chat.sent)
+        await office.newsroom.tick()
+        await office.newsroom.finish()
+        if posted := office.chat.sent[heard:]:
+            yield posted
+
+
+def _polls(source: Source, stories: Sequence[LabelledStory], start: datetime) -> Iterator[tuple[datetime, Poll]]:
+    """Follows the product's timetable, on which a story is found by the first poll after its `posted_at`."""
+    waiting = deque(sorted(stories, key=lambda story: story.posted_at or start))
+    at = start
+    while waiting:
+        at = next_poll_at(source, at)
+        found = []
+        while waiting and (waiting[0].posted_at or start) <= at:
+            found.append(waiting.popleft())
+        if found:
+            yield at, replace(parse_feed(feed_of(source.title, found), source.address, source.title), title="")
