@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from models.nn.encoder import base_encoder
 from models.sentiment.labels import LABELS
-from models.sentiment.reading import plain
+from models.sentiment.reading import first_name, plain
 
 SHARPNESS = 3.0
 TOPIC_SHARE = 0.7
@@ -60,7 +60,7 @@ class Head:
 
 
 def company_keys(pairs: Sequence[tuple[str, str]]) -> Tensor:
-    names = (plain(entity).lstrip("$@").casefold() for _, entity in pairs)
+    names = (first_name(plain(entity)).lstrip("$@").casefold() for _, entity in pairs)
     return torch.tensor([zlib.crc32(name.encode()) for name in names], dtype=torch.int64)
 
 

@@ -14,7 +14,7 @@ from models.nn.encoder import serving_dtype
 from models.sentiment.head import Head
 from models.sentiment.labels import LABELS, UNSURE
 from models.sentiment.networks import SentimentNetwork, load_network
-from models.sentiment.reading import plain, reading
+from models.sentiment.reading import plain
 
 Pair = tuple[str, str]  # A text, and the company to judge it for, or "".
 # Whoever takes the highest score of a text that was not judged should find neutral, not the first of four zeros.
@@ -50,7 +50,7 @@ class SentimentModel:
         """Returns logits, (pairs, 4), and the features that they come from, (pairs, width)."""
         outputs = self.network.outputs
         features = torch.empty(len(pairs), outputs.in_features)
-        encoded = self.network.encode([reading(text, entity) for text, entity in pairs])
+        encoded = self.network.tokenize(pairs)
         with torch.inference_mode():
             for rows, ids in equal_length_batches(encoded):
                 features[rows] = self.network.read(ids, padded=False).float()

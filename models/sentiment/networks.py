@@ -1,7 +1,7 @@
 """Defines the two architectures. Each turns readings into tokens, and tokens into four logits."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from models.nn.lstm import Lstm
 from models.nn.packing import LARGE_MATRIX, pack, unpack
 from models.nn.task_encoder import TaskEncoder, mean_state
 from models.sentiment.labels import LABELS
+from models.sentiment.reading import first_name, reading
 from models.storage import load_model, save_model
 
 
@@ -26,6 +27,11 @@ class SentimentNetwork(nn.Module):
         super().__init__()
         self.outputs = nn.Linear(width, len(LABELS))
         self.threshold = 0.0  # With every score below it, the answer is "unsure".
+        self.reads_other_names = False  # They would only confuse a network that never saw any in training.
+
+    def tokenize(self, pairs: Iterable[tuple[str, str]]) -> Sequence[TokenIds]:
+        """Returns the token numbers of each text with its company."""
+        return self.encode([reading(text, name if self.reads_other_names else first_name(name)) for text, name in pairs])
 
     def encode(self, readings: Sequence[str]) -> Sequence[TokenIds]:
         """Returns each reading's token numbers. Zero is kept for padding."""
@@ -80,7 +86,12 @@ class SentimentLstm(SentimentNetwork):
 def save_network(network: SentimentNetwork, path: Path, compact: bool = False) -> None:
     """`compact` keeps a byte a weight. That suits a long training; a short one's changes would be rounded away."""
     weights = {_stored_name(name): tensor for name, tensor in network.state_dict().items()}
-    about = {"task": "sentiment", "architecture": network.architecture, "threshold": network.threshold}
+    about = {
+        "task": "sentiment",
+        "architecture": network.architecture,
+        "threshold": network.threshold,
+        "reads_other_names": network.reads_other_names,
+    }
     save_model(path, pack(weights, LARGE_MATRIX if compact else math.inf), about | network.settings())
 
 
@@ -97,6 +108,7 @@ def load_network(path: Path, dtype: torch.dtype = torch.float32) -> SentimentNet
     weights = unpack(tensors, dtype)
     network.load_state_dict({name: weights[_stored_name(name)] for name in network.state_dict()}, assign=True)
     network.threshold = settings["threshold"]
+    network.reads_other_names = settings.get("reads_other_names", False)
     return network.eval()
 
 

@@ -1,4 +1,7 @@
-"""Turns a text and a company into the one string that a network reads: `Intel | Senate « intel » panel meets`."""
+"""Turns a text and a company into the one string that a network reads: `Intel | Senate « intel » panel meets`.
+
+A company may be given by several names, as in `Gemini / Google`. The first is the one asked about, and all are marked.
+"""
 
 import html
 import re
@@ -11,6 +14,7 @@ MAX_CHARACTERS = 1500  # Well past the tokens that a network reads.
 MAX_SEARCHED = 50_000
 MAX_NAME = 100
 LEAD_CHARACTERS = 160
+BETWEEN_NAMES = " / "
 
 _LINK_OR_COLOUR = re.compile(r"https?:/\S*|\b(?:www\.|pic\.twitter\.com/)\S+|\x1b\[[\d;]*m", re.IGNORECASE)
 _RETWEET = re.compile(r"^\s*RT @\w+:?", re.IGNORECASE)
@@ -52,8 +56,12 @@ def without_legal_form(name: str) -> str:
     return _LEGAL_FORM.sub("", name.rstrip(".,:")) or name
 
 
+def first_name(entity: str) -> str:
+    return entity.partition(BETWEEN_NAMES)[0]
+
+
 @lru_cache(maxsize=4096)
 def mention_pattern(entity: str) -> re.Pattern[str]:
-    full = entity.lstrip("$@") or entity
-    short = without_legal_form(full)
-    return re.compile(rf"(?<!\w)[$@]?(?:{re.escape(full)}|{re.escape(short)})(?!\w)", re.IGNORECASE)
+    names = [name.lstrip("$@") or name for name in entity.split(BETWEEN_NAMES) if name] or [entity]
+    longest_first = sorted([*names, *map(without_legal_form, names)], key=len, reverse=True)
+    return re.compile(rf"(?<!\w)[$@]?(?:{'|'.join(map(re.escape, longest_first))})(?!\w)", re.IGNORECASE)

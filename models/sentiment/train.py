@@ -127,7 +127,7 @@ def choose_threshold(network: SentimentNetwork, examples: Sequence[LabelledText]
 
 
 def tokens_of(network: SentimentNetwork, examples: Sequence[LabelledText]) -> Sequence[TokenIds]:
-    return network.encode([reading(text, entity) for text, entity, _ in examples])
+    return network.tokenize((text, entity) for text, entity, _ in examples)
 
 
 @torch.no_grad()

@@ -6,6 +6,7 @@ import re
 import zlib
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from models.sentiment.labels import LABELS, LabelledText
 from models.sentiment.reading import plain
@@ -21,9 +22,12 @@ MINED_FROM = (
     "sentiment/finance-topics",
     "unlabelled/general-posts",
 )
+HEADLINES = MINED.with_name("headlines.csv")
+HEADLINES_FROM = ("days/stories", "readers/bookmarks-stories", "sentiment/finance-topics")
 THREE_LABEL_SETS = ("finance-tweets", "sentfin", "trader-tweets")
 SPLIT_SETS = (*THREE_LABEL_SETS, "entity-tweets")
 VALIDATION_PERCENT = 6
+SHORT_LABELS = {label[:3]: label for label in LABELS}
 HEADLINE_FIGURES = (
     ("finance-tweets", "weighted F1"),
     ("sentfin", "macro F1"),
@@ -43,6 +47,13 @@ LEFT_OUT = frozenset(name.lower() for name in VALIDATION_COMPANIES + TEST_COMPAN
 rows_of = cache(corpus_rows)
 
 
+class LabelledHeadline(NamedTuple):
+    text: str
+    entity: str
+    label: str
+    also: str  # This is a second label that a reader would accept, or "".
+
+
 @cache
 def texts_of(name: str) -> list[str]:
     return [row.get("text") or row["headline"] for row in corpus_rows(name)]
@@ -52,11 +63,22 @@ def text_hash(text: str) -> str:
     return hashlib.blake2b(text.encode(), digest_size=5).hexdigest()
 
 
-@cache
 def mined_rows() -> list[dict[str, str]]:
-    """Returns model-labelled rows, with the columns of company-mentions. The file names each text by its hash."""
-    found = {text_hash(text): (text, source) for source in MINED_FROM for text in texts_of(source)}
-    with MINED.open(encoding="utf-8") as file:
+    """Returns model-labelled rows, with the columns of company-mentions."""
+    return _rows_by_hash(MINED, MINED_FROM)
+
+
+def headlines(split: str) -> list[LabelledHeadline]:
+    """Returns the model-labelled headlines of 2022 and 2023 that serve for `training`, `validation` or `test`."""
+    rows = (row for row in _rows_by_hash(HEADLINES, HEADLINES_FROM) if row["split"] == split)
+    return [LabelledHeadline(row["text"], row["entity"], row["label"], row["also"]) for row in rows]
+
+
+@cache
+def _rows_by_hash(labels: Path, sources: tuple[str, ...]) -> list[dict[str, str]]:
+    """Reads a file of labels, which names each text by its hash."""
+    found = {text_hash(text): (text, source) for source in sources for text in texts_of(source)}
+    with labels.open(encoding="utf-8") as file:
         groups = list(csv.DictReader(file))
     return [
         group | {"text": found[key][0], "source": found[key][1]} for group in groups for key in group["texts"].split()
@@ -111,21 +133,27 @@ def training_examples(name: str) -> list[LabelledText]:
     return [e for e in examples if e.entity.lower() not in LEFT_OUT and may_train_on(e.text)]
 
 
+def written(name: str) -> str:
+    """Returns a written file's text, without its comments."""
+    return re.sub(r"(?m)^#.*\n", "", (WRITTEN / name).read_text("utf-8")).strip()
+
+
 @cache
-def written_examples() -> list[LabelledText]:
+def written_examples(files: str = "*.psv") -> list[LabelledText]:
     """Returns model-labelled rows. A line is `label|company|text`, and the label's first three letters will do."""
-    labels = {label[:3]: label for label in LABELS}
-    lines = [line for path in sorted(WRITTEN.glob("*.psv")) for line in path.read_text("utf-8").splitlines()]
-    fields = (line.split("|", 2) for line in lines if line and not line.startswith("#"))
-    examples = [LabelledText(text, entity, labels[label]) for label, entity, text in fields]
+    fields = (line.split("|", 2) for path in sorted(WRITTEN.glob(files)) for line in written(path.name).splitlines())
+    examples = [LabelledText(text, entity, SHORT_LABELS[label]) for label, entity, text in filter(any, fields)]
     return [e for e in examples if e.entity.lower() not in LEFT_OUT and may_train_on(e.text)]
+
+
+def written_lists(name: str) -> list[list[str]]:
+    return [re.split(r", |\n", block) for block in written(name).split("\n\n")]
 
 
 @cache
 def company_names() -> tuple[list[str], list[str]]:
     """Returns the names with another meaning, and those without."""
-    blocks = re.sub(r"#.*\n", "", (WRITTEN / "names.txt").read_text("utf-8")).strip().split("\n\n")
-    ambiguous, distinct = (re.split(r", |\n", block) for block in blocks)
+    ambiguous, distinct = written_lists("names.txt")
     mentions = training_examples("company-mentions")
     for name in sorted({example.entity for example in mentions}):
         off_topic = [example.label == "off-topic" for example in mentions if example.entity == name]

@@ -1,19 +1,20 @@
-"""Trains the shipped sentiment model."""
+"""Trains the first stage of the shipped sentiment model, which `refine` continues."""
 
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import torch
 import typer
 
 from models.nn.encoder import Encoder, base_encoder
 from models.nn.task_encoder import TaskEncoder
+from models.sentiment.labels import LabelledText
 from models.sentiment.networks import SentimentEncoder, SentimentNetwork, save_network
-from models.sentiment.reading import reading
 from models.sentiment.train import WeightedRows, choose_threshold, fit_network
 from models.training.loop import Plan
 from recipes.sentiment.data import validation_sets
-from recipes.sentiment.mining import LABELLED, labelled_rows, supporting_rows
+from recipes.sentiment.mining import LABELLED, WeightedText, labelled_rows, supporting_rows
 
 DONOR = "intfloat/e5-small-v2"
 SUPPORTING_SHARE = 0.5
@@ -28,8 +29,25 @@ def draw_rows(network: SentimentNetwork, random: Random, rounds: int) -> Weighte
     rows = list(labelled_rows(random, ["finance-tweets"]))
     for _ in range(rounds):
         rows += [*labelled_rows(random, LABELLED), *supporting_rows(random, SUPPORTING_SHARE)]
-    tokens = network.encode([reading(row.text, row.entity) for row in rows])
+    return weighted_rows(network, rows)
+
+
+def weighted_rows(network: SentimentNetwork, rows: list[WeightedText]) -> WeightedRows:
+    tokens = network.tokenize((row.text, row.entity) for row in rows)
     return WeightedRows(tokens, torch.tensor([row.target for row in rows]), torch.tensor([row.weight for row in rows]))
+
+
+def parameter_groups(network: SentimentEncoder, rate: float) -> list[dict[str, Any]]:
+    """The lower a layer, the more of what it knows of language is worth keeping. Words stay as they are."""
+    encoder = network.encoder
+    for words in (encoder.adjustments, encoder.spread.weight, encoder.positions):
+        words.requires_grad_(False)
+    parts = [network.outputs, *encoder.layers[::-1], encoder.norm]
+    return [{"params": list(part.parameters()), "lr": rate * LAYER_DECAY**depth} for depth, part in enumerate(parts)]
+
+
+def threshold_rows() -> list[LabelledText]:
+    return [row for name, rows in validation_sets().items() if name != "entity-tweets" for row in rows]
 
 
 @torch.no_grad()
@@ -51,19 +69,11 @@ def main(
     donor = Encoder.from_pretrained(DONOR)
     encoder = TaskEncoder.from_encoder(donor, donor.shape.num_hidden_layers, base=base_encoder())
     network = SentimentEncoder(encoder)
-    # The lower a layer, the more of what it knows of language is worth keeping. Words stay as they are.
-    for words in (encoder.adjustments, encoder.spread.weight, encoder.positions):
-        words.requires_grad_(False)
-    groups = [
-        {"params": list(part.parameters()), "lr": rate * LAYER_DECAY**depth}
-        for depth, part in enumerate([network.outputs, *encoder.layers[::-1], encoder.norm])
-    ]
+    groups = parameter_groups(network, rate)
     plan = Plan(1, rate, warmup=0.04, seed=seed, seconds=seconds, checkpoints=checkpoints, bfloat16_on_cpu=True)
     fit_network(network, draw_rows(network, Random(seed), rounds), plan, BATCH_SIZE, groups=groups)
     move_towards(network, donor)
-    choose_threshold(
-        network, [row for name, rows in validation_sets().items() if name != "entity-tweets" for row in rows]
-    )
+    choose_threshold(network, threshold_rows())
     save_network(network, output, compact=True)
 
 
