@@ -14,9 +14,9 @@ from sklearn.pipeline import make_pipeline, make_union
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from models.nn.encoder import base_encoder
-from models.sentiment.judge import SentimentModel, load_sentiment_model
 from models.sentiment.labels import LABELS, LabelledText
 from models.sentiment.metrics import best_labels, figures_of
+from models.sentiment.model import SentimentModel, load_sentiment_model
 from models.sentiment.reading import reading
 from recipes.sentiment.data import HEADLINE_FIGURES, SPLIT_SETS, test_sets, training_examples, validation_sets
 

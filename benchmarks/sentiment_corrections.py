@@ -10,8 +10,8 @@ import typer
 from benchmarks.sentiment import SHIPPED, model_scores
 from models.sentiment.corrections import fit_corrections
 from models.sentiment.head import Head
-from models.sentiment.judge import SentimentModel, load_sentiment_model
 from models.sentiment.labels import OFF_TOPIC, POLARITIES, LabelledText
+from models.sentiment.model import SentimentModel, load_sentiment_model
 from models.sentiment.reading import mention_pattern
 from recipes.sentiment.data import TEST_COMPANIES, companies, rows_of, validation_sets
 

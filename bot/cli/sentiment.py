@@ -15,7 +15,7 @@ from models.errors import UserError
 from models.sentiment.labels import UNSURE
 
 if TYPE_CHECKING:
-    from models.sentiment.judge import Judgement
+    from models.sentiment.model import Judgement
 
 TASK = "sentiment"
 ROWS_AT_ONCE = 2048  # Enough to fill batches of equal length.
@@ -54,7 +54,7 @@ def _judged(pairs: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str, "Judge
     chunk = list(islice(rest, ROWS_AT_ONCE))  # First, so that a fault in the file is told without the wait for torch.
     path = open_versions().serving(TASK)
 
-    from models.sentiment.judge import load_sentiment_model
+    from models.sentiment.model import load_sentiment_model
 
     judge = load_sentiment_model(path)
     while chunk:

@@ -82,7 +82,7 @@ def train_sentiment(
 
 
 def _readable(examples: list[LabelledText]) -> list[LabelledText]:
-    from models.sentiment.judge import is_readable
+    from models.sentiment.model import is_readable
 
     kept = [example for example in examples if is_readable(example.text)]
     if len(kept) < len(examples):

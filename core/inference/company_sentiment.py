@@ -8,7 +8,7 @@ from core.domain.company import Company
 from models.sentiment.reading import mention_pattern
 
 if TYPE_CHECKING:
-    from models.sentiment.judge import Judgement
+    from models.sentiment.model import Judgement
 
 Pair = tuple[str, str]  # This is a text, and the company to judge it for or "".
 Judge = Callable[[Sequence[Pair]], Sequence["Judgement"]]

@@ -16,7 +16,7 @@ from models.events.model import event_model
 from models.frontpage.items import Item
 from models.frontpage.scorer import Scorer, load_scorer
 from models.reader.reader import Reader, load_reader
-from models.sentiment.judge import SentimentModel, load_sentiment_model
+from models.sentiment.model import SentimentModel, load_sentiment_model
 from models.titles.generator import Generator, load_generator
 from models.versions import BY_OPERATOR, SHIPPED_FOLDER, Versions
 

@@ -23,7 +23,7 @@ from core.store.retention import KEEP_MENTIONS
 from core.store.stories import Headline
 from core.store.watchlist import StoryLabel
 from models.sentiment.head import Head
-from models.sentiment.judge import Judgement, is_readable
+from models.sentiment.model import Judgement, is_readable
 
 SLICE = 32
 A_TURN = 192  # So many stories are read, and so many labelled, before others get their turn or a member an answer.

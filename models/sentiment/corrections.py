@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from models.sentiment.head import Head, company_keys, correction_keys, kernel_between, vectors_of
-from models.sentiment.judge import Pair, SentimentModel, is_readable
 from models.sentiment.labels import LABELS
 from models.sentiment.loss import as_targets, row_losses, target_of
+from models.sentiment.model import Pair, SentimentModel, is_readable
 
 FEWEST_CORRECTIONS = 6
 MOST_CORRECTIONS = 600

@@ -97,7 +97,7 @@ def _headlines(random: Random) -> Iterator[WeightedText]:
         if row.label != OFF_TOPIC and random.random() < 0.6:
             name = any_name(random)
             yield WeightedText(renamed(text, entity, name), name, target)
-        if owner and owner not in text and OFF_TOPIC != row.also:
+        if owner and owner not in text and row.also != OFF_TOPIC:
             yield WeightedText(text, owner, target)
             if row.label != OFF_TOPIC and random.random() < 0.3:
                 yield WeightedText(f"{owner}: {text}", owner, target)

@@ -7,7 +7,7 @@ import torch
 import typer
 
 from models.sentiment.loss import as_targets
-from models.sentiment.judge import load_sentiment_model
+from models.sentiment.model import load_sentiment_model
 from models.sentiment.networks import SentimentEncoder, SentimentNetwork, load_network, save_network
 from models.sentiment.train import choose_threshold, fit_network
 from models.training.loop import Plan
@@ -25,7 +25,9 @@ KEPT = 0.8  # of what this stage changed
 
 def anchor_rows(start: Path, random: Random) -> list[WeightedText]:
     """Holds the model to its own answers on the first stage's rows, whose labels it has nearly learnt by heart."""
-    pairs = [(e.text, e.entity) for name, count in ANCHORS.items() for e in some(random, training_examples(name), count)]
+    pairs = [
+        (e.text, e.entity) for name, count in ANCHORS.items() for e in some(random, training_examples(name), count)
+    ]
     logits, _ = load_sentiment_model(start).read(pairs)
     return [WeightedText(*pair, tuple(own)) for pair, own in zip(pairs, as_targets(logits).tolist(), strict=True)]
 

@@ -7,7 +7,7 @@ import torch
 import models
 from models.nn.encoder import base_encoder
 from models.nn.task_encoder import TaskEncoder
-from models.sentiment.judge import load_sentiment_model
+from models.sentiment.model import load_sentiment_model
 from models.sentiment.networks import SentimentEncoder
 
 SHIPPED = Path(models.__file__).parent / "shipped" / "sentiment.safetensors"

@@ -15,7 +15,7 @@ from core.inference.company_sentiment import company_and_text, judge_for_compani
 from core.jobs.reading import judge_for
 from core.sources.pages import read_page
 from core.store import watchlist
-from models.sentiment.judge import Judgement
+from models.sentiment.model import Judgement
 
 MOST_COMPANIES = 3
 

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from models.errors import UserError
-from models.sentiment.judge import SentimentModel, load_sentiment_model
+from models.sentiment.model import SentimentModel, load_sentiment_model
 from models.sentiment.networks import load_network, save_network
 from models.sentiment.train import logits_of
 from models.storage import save_model

@@ -1,8 +1,8 @@
 import pytest
 
 from models.errors import UserError
-from models.sentiment.judge import SentimentModel, load_sentiment_model
 from models.sentiment.labels import LabelledText
+from models.sentiment.model import SentimentModel, load_sentiment_model
 from models.sentiment.networks import save_network
 from models.sentiment.train import split_examples, tune_encoder
 from models.training.loop import Plan

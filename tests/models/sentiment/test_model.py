@@ -4,7 +4,7 @@ import pytest
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from models.nn.stemming import Stemmer
-from models.sentiment.judge import SentimentModel
+from models.sentiment.model import SentimentModel
 from recipes.sentiment.data import WRITTEN
 from tests.support.sentiment import SHIPPED, shipped_judge, tiny_network
 
