@@ -22,8 +22,7 @@ from core.domain.links import link_key
 from core.inference.serving import Models
 from models.reader.labels import JUNK_KINDS
 from recipes.corpus import corpus_rows
-from recipes.events.data import runs_of
-from recipes.reader.data import EDITED_DAYS, TEST_DAYS, TUNING_DAYS, LabelledStory, day_stories
+from recipes.reader.data import EDITED_DAYS, TEST_DAYS, TUNING_DAYS, LabelledStory, day_stories, runs_of
 
 
 def feed_of(source: str, stories: Sequence[LabelledStory]) -> str:

@@ -8,7 +8,8 @@ from functools import lru_cache
 from core.domain.story import Story
 from core.events.publishers import publisher_of
 from models.events.contrast import DATE, contrast, unmatched
-from models.events.model import WINDOW_HOURS, event_model
+from models.events.model import event_model
+from models.events.neighbours import WINDOW_HOURS
 from models.events.terms import COMMON, NAME, Terms, Token
 
 WINDOW = timedelta(hours=WINDOW_HOURS)

@@ -4,16 +4,17 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from models.events.neighbours import Floats, Rows, nearest
 from models.events.terms import NAME, Lexicon
 from models.reader.labels import BEATS, KINDS
 
-Floats = NDArray[np.float32]
-Rows = NDArray[np.intp]
-
 PRIOR_STORIES = 200  # The lexicon counts as this many stories beside those at hand.
+NEAR_FROM, NEAR_FULL = 0.4, 0.6  # cosines between which a neighbour comes to count as the same running story
+NEAR_PRIOR = 4  # stories
+RIVALS = 5
+EARLIER_HOURS = 3
 
 
 class Report(NamedTuple):
@@ -52,6 +53,24 @@ class PairFeatures:
         self._weights = np.stack(weights, 1).astype(np.float32)  # (terms, 5)
         self._in_text = self._anywhere @ self._weights + 1e-3  # (stories, 5)
         self._in_headline = self._headlines @ self._weights + 1e-3
+        self._describe_surroundings(rarity)
+
+    def _describe_surroundings(self, rarity: Floats) -> None:
+        """In a saga, every story is like every other. Its turns show in what is left once that is taken away."""
+        self.neighbours = rows, cosines = nearest(self.vectors, self.hours)
+        count, each = rows.shape
+        nearness = ((cosines - NEAR_FROM) / (NEAR_FULL - NEAR_FROM)).clip(0, 1)
+        near = csr_array((nearness.flatten(), rows.flatten(), np.arange(count + 1) * each), shape=(count, count))
+        near.eliminate_zeros()
+        crowd = nearness.sum(1, keepdims=True)
+        own_meaning = self.vectors - near @ self.vectors / (crowd + NEAR_PRIOR)
+        self._own_meaning = own_meaning / np.linalg.norm(own_meaning, axis=1, keepdims=True).clip(1e-6)
+        shared = (self._anywhere * (near @ self._anywhere) + self._anywhere) * (1 / (crowd + NEAR_PRIOR - 1))
+        own_terms = csr_array((self._anywhere - shared) * rarity)
+        self._own_terms = csr_array(own_terms * (1 / np.sqrt((own_terms * own_terms).sum(1)[:, None] + 1e-6)))
+        earlier = (nearness * (self.hours[rows] < self.hours[:, None] - EARLIER_HOURS)).sum(1)
+        self._crowding = np.log1p(np.column_stack([crowd, earlier]))
+        self._rivals = np.column_stack([cosines[:, 0], cosines[:, :RIVALS].clip(0).sum(1) / RIVALS])
 
     def of(self, a: Rows, b: Rows) -> Floats:
         """Returns (pairs, features), which are the same whichever story of a pair comes first."""
@@ -62,8 +81,13 @@ class PairFeatures:
         words, specifics = slice(0, 3), slice(3, 5)
         hours = np.abs(self.hours[a] - self.hours[b])
         kinds, beats = self._profiles[:, : len(KINDS)], self._profiles[:, -len(BEATS) :]
+        cosines = np.einsum("ij,ij->i", self.vectors[a], self.vectors[b])[:, None]
         columns = [
-            np.einsum("ij,ij->i", self.vectors[a], self.vectors[b]),
+            cosines,
+            np.einsum("ij,ij->i", self._own_meaning[a], self._own_meaning[b]),
+            (self._own_terms[a] * self._own_terms[b]).sum(1),
+            *_both(self._crowding[a], self._crowding[b]),
+            *_both(self._rivals[a] - cosines, self._rivals[b] - cosines),
             (in_texts / np.sqrt(self._in_text[a] * self._in_text[b]))[:, words],
             (in_heads / np.sqrt(self._in_headline[a] * self._in_headline[b]))[:, words],
             *_both((a_told / self._in_headline[a])[:, words], (b_told / self._in_headline[b])[:, words]),

@@ -10,18 +10,15 @@ import torch
 from torch import Tensor, nn
 
 from models.events.contrast import contrast
-from models.events.features import Floats, PairFeatures, Report, Rows
+from models.events.features import PairFeatures, Report
+from models.events.neighbours import Floats, Rows
 from models.events.terms import Lexicon
 from models.storage import load_model, save_model
 from models.versions import SHIPPED_FOLDER
 
-WINDOW_HOURS = 72.0
 CONTRASTING = -1.0  # It stands for a chance, so that one such pair outweighs a sure one in a mean.
 
-# Each story is compared with its nearest others. The many are for large events, and must be nearer.
-_NEIGHBOURS = ((12, 0.3), (64, 0.45))  # how many, and from which cosine
 _WORTH_CHECKING = 0.2
-_BLOCK = 256  # rows of cosines held at once
 _PAIRS_AT_ONCE = 8192
 
 
@@ -61,7 +58,10 @@ class EventModel:
     def pairs(self, reports: Sequence[Report], against: int = 0) -> Pairs:
         """Scores the likely pairs. With `against`, just those of one of so many first reports and a later one."""
         features = PairFeatures(self.lexicon, reports)
-        a, b = close_pairs(features.vectors, features.hours, against)
+        a, b = features.neighbours.pairs()
+        if against:
+            across = (a < against) & (b >= against)
+            a, b = a[across], b[across]
         chances = np.empty(len(a), np.float32)
         with torch.inference_mode():
             for start in range(0, len(a), _PAIRS_AT_ONCE):
@@ -75,24 +75,6 @@ class EventModel:
     def save(self, path: Path) -> None:
         lexicon = {"stems": self.lexicon.stems, "usages": self.lexicon.usages, "answers": self.lexicon.answers}
         save_model(path, self.network.state_dict(), {"task": "events", "lexicon": lexicon})
-
-
-def close_pairs(vectors: Floats, hours: Floats, against: int = 0) -> tuple[Rows, Rows]:
-    """Pairs each story with its nearest others in meaning, within the window."""
-    everyone = torch.from_numpy(vectors)
-    others = everyone[:against] if against else everyone
-    found = [np.empty(0, np.intp)]
-    for start in range(against, len(vectors), _BLOCK):
-        rows = np.arange(start, min(start + _BLOCK, len(vectors)))
-        cosines = everyone[rows] @ others.T
-        apart = np.abs(hours[rows, None] - hours[: len(others)]) > WINDOW_HOURS
-        cosines[torch.from_numpy(apart | (rows[:, None] == np.arange(len(others))))] = 0
-        nearest = cosines.topk(min(_NEIGHBOURS[-1][0], len(others)))
-        for count, least in _NEIGHBOURS:
-            row, place = np.nonzero(nearest.values[:, :count].numpy() >= least)
-            one, other = rows[row], nearest.indices.numpy()[row, place]
-            found.append(np.minimum(one, other) * len(vectors) + np.maximum(one, other))
-    return np.divmod(np.unique(np.concatenate(found)), max(1, len(vectors)))
 
 
 def load_event_model(path: Path) -> EventModel:

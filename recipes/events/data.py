@@ -4,7 +4,6 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from itertools import groupby
 
 from core.domain.links import domain_of
 from core.domain.story import Share, Story
@@ -12,21 +11,12 @@ from core.inference.drafts import Draft, read_drafts
 from core.inference.serving import Models
 from core.sources.types import Entry
 from recipes.corpus import corpus_rows
-from recipes.reader.data import LabelledStory, day_stories, story_of
+from recipes.reader.data import LabelledStory, story_of
 
 Pool = list[tuple[Story, LabelledStory]]
 
 START = datetime(2023, 1, 1, tzinfo=UTC)
 PAPERS = 400
-
-
-def runs_of(days: Sequence[int]) -> list[list[LabelledStory]]:
-    """Joins the days that were labelled together, whose events share a prefix."""
-
-    def prefix(stories: list[LabelledStory]) -> str:
-        return next(story.event[:2] for story in stories if story.event)
-
-    return [[story for day in run for story in day] for _, run in groupby(map(day_stories, days), prefix)]
 
 
 def read_pool(models: Models, stories: Sequence[LabelledStory]) -> Pool:

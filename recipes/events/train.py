@@ -15,12 +15,12 @@ from torch.nn import functional
 from core.events.grouping import report_of
 from core.inference.serving import Models
 from models.events.features import PairFeatures
-from models.events.model import EventModel, PairNetwork, close_pairs
+from models.events.model import EventModel, PairNetwork
 from models.events.terms import Lexicon
 from models.training.loop import Plan, fit
-from recipes.events.data import Pool, headlines_alone, papers, read_pool, runs_of
+from recipes.events.data import Pool, headlines_alone, papers, read_pool
 from recipes.events.lexicon import count_lexicon
-from recipes.reader.data import graded_stories, training_days
+from recipes.reader.data import graded_stories, runs_of, training_days
 
 MEMBERS, HIDDEN = 8, 32
 SMALL_EVENT = 4  # Pairs in a larger event count less, or one saga would be most of the lesson.
@@ -31,7 +31,7 @@ Examples = tuple[Tensor, Tensor, Tensor]  # features, labels and weights
 def examples_of(lexicon: Lexicon, pool: Pool, weight: float = 1.0) -> Examples:
     pool = [(story, label) for story, label in pool if story.english and not label.doubtful]
     features = PairFeatures(lexicon, [report_of(story) for story, _ in pool])
-    a, b = close_pairs(features.vectors, features.hours)
+    a, b = features.neighbours.pairs()
     events = np.array([label.event or f" {row}" for row, (_, label) in enumerate(pool)])
     counts = Counter(events)
     sizes = np.array([max(SMALL_EVENT, counts[event]) for event in events])

@@ -7,9 +7,11 @@ and each further three levels are one grade.
 import csv
 import hashlib
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 from models.reader.labels import BEATS, KINDS, LEVEL_OF_GRADE
@@ -22,6 +24,8 @@ TEST_DAYS = (3, 10, 21, 22, 27, 29)
 TUNING_DAYS = (17, 20)
 EDITED_DAYS = (7, 8)
 HELD_OUT_DAYS = (*TEST_DAYS, *TUNING_DAYS, 6, *EDITED_DAYS, 9)
+# The reader learns these days' events, so the pair model must learn from the others how far to trust it.
+READER_DAYS = (2, 4, 5, 11, 12, 23, 24, 25, 26, 28)
 
 _KINDS = dict(zip("nohpf", KINDS, strict=True))
 _BEATS = dict(zip("btcswl", BEATS, strict=True))
@@ -75,6 +79,15 @@ def graded_stories() -> list[LabelledStory]:
 def training_days() -> list[int]:
     """Returns the days whose events are labelled and may be trained on."""
     return sorted({int(row["day"]) for row in _label_rows("days")} - set(HELD_OUT_DAYS))
+
+
+def runs_of(days: Sequence[int]) -> list[list[LabelledStory]]:
+    """Joins the days that were labelled together, whose events share a prefix."""
+
+    def prefix(stories: list[LabelledStory]) -> str:
+        return next(story.event[:2] for story in stories if story.event)
+
+    return [[story for day in run for story in day] for _, run in groupby(map(day_stories, days), prefix)]
 
 
 def day_stories(day: int) -> list[LabelledStory]:

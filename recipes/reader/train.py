@@ -2,7 +2,9 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -14,15 +16,18 @@ from models.nn.packing import LARGE_MATRIX, pack
 from models.nn.task_encoder import TaskEncoder
 from models.reader.labels import BEATS, KINDS, LEVELS
 from models.reader.network import MAX_TOKENS, ReaderNetwork, reader_input, significance_loss, significance_of
+from models.reader.reader import Reader
 from models.storage import save_model
 from models.training.loop import Plan, fit
 from recipes.reader.data import LabelledStory, graded_stories
+from recipes.reader.groups import GroupBatch, contrastive_loss, group_batches
 from recipes.reader.teachers import other_subjects, teacher_targets
 
 VALIDATION_ROWS = 800
 HEADLINE_ALONE = 0.25  # Many sources give no summary, so this share of the summaries is hidden in each epoch.
 TEACHERS_SHARE = 0.25  # Their estimate of a story's level evens out the noise in a single label.
 MEANING_WEIGHT, SIGNIFICANCE_WEIGHT, KIND_WEIGHT, BEAT_WEIGHT = 2.0, 3.0, 0.4, 0.2
+GROUPS_WEIGHT = 0.35
 UNLABELLED = -100  # torch's cross entropy skips this class.
 
 
@@ -68,9 +73,31 @@ def train(stories: Sequence[LabelledStory], folder: Path) -> ReaderNetwork:
         }
 
     heads = [weight for name, weight in network.named_parameters() if not name.startswith("encoder.")]
-    groups = [{"params": list(network.encoder.parameters())}, {"params": heads, "lr": 1e-3}]
+
+    def groups(heads_rate: float) -> list[dict[str, Any]]:
+        return [{"params": list(network.encoder.parameters())}, {"params": heads, "lr": heads_rate}]
+
     plan = Plan(3, 1.5e-4, patience=None, monitor="cosine", maximize=True, checkpoints=folder, bfloat16_on_cpu=True)
-    fit(network, batches, loss, validate, plan, name="Reader", groups=groups)
+    fit(network, batches, loss, validate, plan, name="Reader", groups=groups(1e-3))
+
+    # The second stage adds stories that belong together, among half an epoch of the first, which holds it in place.
+    grouped = group_batches(lambda some: Reader(network).read([(s.headline, s.summary) for s in some]).vectors)
+
+    def mixed_batches(epoch: int) -> list[tuple[list[int], Tensor] | GroupBatch]:
+        every = [*batches(epoch)[::2], *grouped]
+        return [every[number] for number in torch.randperm(len(every)).tolist()]
+
+    def mixed_loss(batch: tuple[list[int], Tensor] | GroupBatch) -> Tensor:
+        if not isinstance(batch, GroupBatch):
+            return loss(batch)
+        texts = network.encoder.tokenize([reader_input(story.headline, story.summary) for story in batch.stories])
+        parts = similar_length_rows(map(len, texts), rows=len(texts) // 2 + 1)
+        found = [network(ids := padded([texts[row] for row in rows]), ids != 0).vectors for rows in parts]
+        in_order = torch.cat(found)[torch.tensor([row for rows in parts for row in rows]).argsort()]
+        return GROUPS_WEIGHT * contrastive_loss(in_order, batch)
+
+    plan = replace(plan, epochs=1, learning_rate=6e-5, seed=1)
+    fit(network, mixed_batches, mixed_loss, validate, plan, name="Reader, second stage", groups=groups(2e-4))
     return network
 
 
@@ -99,7 +126,7 @@ def _ridge(inputs: Tensor, targets: Tensor, penalty: float = 1.0) -> tuple[Tenso
 def main(folder: Path) -> None:
     network = train([*graded_stories(), *other_subjects()], folder)
     settings = {"task": "reader", "encoder": network.encoder.settings()}
-    save_model(folder / "reader.safetensors", pack(network.state_dict(), LARGE_MATRIX), settings)
+    save_model(folder / "significance.safetensors", pack(network.state_dict(), LARGE_MATRIX), settings)
 
 
 if __name__ == "__main__":
