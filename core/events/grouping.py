@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import datetime
 from statistics import fmean
 
 import numpy as np
@@ -19,7 +20,7 @@ from models.events.features import Report
 from models.events.model import CONTRASTING, Pairs, event_model
 from models.reader.labels import KINDS, USUAL_SIGNIFICANCE
 
-SAME_EVENT = 0.35  # Two groups join while the mean chance of the pairs across them is at least this.
+SAME_EVENT = 0.26  # Two groups join while the mean chance of the pairs across them is at least this.
 
 _LOOK_BACK = 8  # A flood under one link or one headline costs no more checks than this for each story.
 _LONGEST_HEADLINE = 130  # characters; some feeds give a whole sentence instead
@@ -73,7 +74,8 @@ def as_event(tellings: Sequence[Story], feeds: Feeds) -> Story:
         lead, others = tellings[0], []
     else:
         centre = np.mean([telling.vector for telling in tellings], 0)
-        lead, *others = sorted(tellings, key=lambda telling: _precedence(telling, centre, feeds))
+        first = min(telling.dated_at for telling in tellings)
+        lead, *others = sorted(tellings, key=lambda telling: _precedence(telling, centre, first, feeds))
     return replace(
         lead,
         merged=tuple(others),
@@ -120,7 +122,7 @@ def _authority(story: Story, feeds: Feeds) -> tuple[bool, bool, bool]:
     return story.from_members, not feeds.is_original(story), not story.summary
 
 
-def _precedence(story: Story, centre: np.ndarray, feeds: Feeds) -> tuple[bool, bool, float, float]:
+def _precedence(story: Story, centre: np.ndarray, first: datetime, feeds: Feeds) -> tuple[bool, bool, float, float]:
     """Puts first the clearest report from an original publisher. Members cannot swap a source's link for their own."""
     clarity = (
         float(story.vector @ centre)
@@ -128,6 +130,7 @@ def _precedence(story: Story, centre: np.ndarray, feeds: Feeds) -> tuple[bool, b
         + 0.2 * story.profile[KINDS.index("news")]
         + 0.1 * feeds.is_original(story)
         + 0.03 * bool(story.summary)
+        - 0.1 * min(1.0, (story.dated_at - first).total_seconds() / 86400)
         - 0.15 * (len(story.headline) > _LONGEST_HEADLINE)
         - 0.3 * (domain_of(story.url) != story.domain)  # The link is an aggregator's redirect.
     )
@@ -135,9 +138,9 @@ def _precedence(story: Story, centre: np.ndarray, feeds: Feeds) -> tuple[bool, b
 
 
 def _significance(tellings: Sequence[Story]) -> float:
-    """Takes the mean of the higher half: commentary reads as less than the news, and one reading may overshoot."""
+    """Leans to the highest, since commentary reads as less than the news, but not all the way: it may overshoot."""
     # A member can type any headline, so theirs can never make a story out to be big news.
     figures = sorted((story.significance for story in tellings if not story.typed), reverse=True)
     if not figures:
         return min(tellings[0].significance, USUAL_SIGNIFICANCE)
-    return fmean(figures[: (len(figures) + 1) // 2])
+    return (figures[0] + fmean(figures[: (len(figures) + 1) // 2])) / 2

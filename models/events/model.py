@@ -16,7 +16,7 @@ from models.events.terms import Lexicon
 from models.storage import load_model, save_model
 from models.versions import SHIPPED_FOLDER
 
-CONTRASTING = -1.0  # It stands for a chance, so that one such pair outweighs a sure one in a mean.
+CONTRASTING = -0.5  # It stands for a chance, so that one such pair cancels a sure one in a mean.
 
 _WORTH_CHECKING = 0.2
 _PAIRS_AT_ONCE = 8192

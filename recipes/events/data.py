@@ -31,6 +31,16 @@ def headlines_alone(stories: Sequence[LabelledStory], generator: random.Random) 
     return [replace(story, summary="") if generator.random() < 0.75 else story for story in stories]
 
 
+def small_pools(pool: Pool, generator: random.Random) -> Iterator[Pool]:
+    """Yields what desks with few sources would hold: some of the stories, or a few whole events."""
+    for _ in range(4):
+        yield generator.sample(pool, len(pool) // 6)
+    events = sorted({label.event or label.key for _, label in pool})
+    for _ in range(12):
+        kept = set(generator.sample(events, 40))
+        yield [(story, label) for story, label in pool if (label.event or label.key) in kept]
+
+
 def papers(generator: random.Random) -> Iterator[list[LabelledStory]]:
     """Yields a research desk's day: many stories on one subject, of which no two are one event."""
     rows = [row for row in corpus_rows("summaries/scitldr") if row["split"] == "train"]

@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +19,12 @@ from models.events.features import PairFeatures
 from models.events.model import EventModel, PairNetwork
 from models.events.terms import Lexicon
 from models.training.loop import Plan, fit
-from recipes.events.data import Pool, headlines_alone, papers, read_pool
+from recipes.events.data import Pool, headlines_alone, papers, read_pool, small_pools
 from recipes.events.lexicon import count_lexicon
 from recipes.reader.data import graded_stories, runs_of, training_days
 
 MEMBERS, HIDDEN = 8, 32
+LESSER_WEIGHT = 0.4
 SMALL_EVENT = 4  # Pairs in a larger event count less, or one saga would be most of the lesson.
 
 Examples = tuple[Tensor, Tensor, Tensor]  # features, labels and weights
@@ -59,16 +61,22 @@ def train_network(examples: Sequence[Examples]) -> PairNetwork:
     return network.cpu()
 
 
+def train_on(lexicon: Lexicon, days: Sequence[Pool], lesser: Sequence[Pool]) -> EventModel:
+    generator = random.Random(0)
+    small = [part for pool in (*days, *lesser) for part in small_pools(pool, generator)]
+    examples = [examples_of(lexicon, pool) for pool in (*days, *small)]
+    examples += [examples_of(lexicon, pool, LESSER_WEIGHT) for pool in lesser]
+    return EventModel(lexicon, train_network(examples))
+
+
 def main(path: Path) -> None:
     generator = random.Random(0)
-    lexicon = count_lexicon(graded_stories())
+    runs = runs_of(training_days())
     with tempfile.TemporaryDirectory() as home:
-        models = Models(Path(home))
-        runs = runs_of(training_days())
-        examples = [examples_of(lexicon, read_pool(models, run)) for run in runs]
-        lesser = [*(headlines_alone(run, generator) for run in runs), *papers(generator)]
-        examples += [examples_of(lexicon, read_pool(models, stories), 0.4) for stories in lesser]
-    EventModel(lexicon, train_network(examples)).save(path)
+        read = partial(read_pool, Models(Path(home)))
+        days = [read(run) for run in runs]
+        lesser = [read(stories) for stories in (*(headlines_alone(run, generator) for run in runs), *papers(generator))]
+    train_on(count_lexicon(graded_stories()), days, lesser).save(path)
 
 
 if __name__ == "__main__":
