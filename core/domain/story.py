@@ -51,6 +51,7 @@ class Story:
     seen_at: datetime | None = None  # when a source last brought it to the desk
     feeds: int = 0  # After grouping, this counts the independent feeds that carried it: a publisher's are one.
     update_of: "Story | None" = None  # the event, already shown to the desk, of which this one is a new turn
+    retold: float = 0.0  # how much of that one it tells again, from 0 to 1
 
     @property
     def tellings(self) -> tuple["Story", ...]:

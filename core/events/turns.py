@@ -15,7 +15,9 @@ from models.events.model import event_model
 from models.events.terms import NAME
 
 # A wrong fold stays readable under its card, but a wrong repeat is never seen, so that takes more than `SAME_EVENT`.
-REPEAT = 0.32
+REPEAT = 0.5
+MAY_REPEAT = 0.1  # On real days, about half of the events between these two chances were repeats.
+RETELLING_FROM, RETELLING_FULL = 0.5, 0.9  # cosines
 SAME_THREAD = 0.58  # the cosine of two events' centres, given that they also have a name in common
 
 
@@ -29,13 +31,23 @@ def unseen_events(events: Sequence[Story], shown: Sequence[Story]) -> list[Story
     chances = _mean_chances(fresh, shown)  # (fresh, shown)
     cosines = np.array([centre_of(event) for event in fresh]) @ np.array([centre_of(event) for event in shown]).T
     unseen = []
-    for event, repeats, closeness in zip(fresh, chances.max(1) >= REPEAT, cosines, strict=True):
-        if repeats:
+    for event, repeats, nearness in zip(fresh, chances, cosines, strict=True):
+        likeliest = int(repeats.argmax())
+        if repeats[likeliest] >= REPEAT:
             continue
-        near = sorted(np.flatnonzero(closeness >= SAME_THREAD), key=lambda column: -closeness[column])
-        earlier = next((shown[column] for column in near if same_thread(event, shown[column])), None)
-        unseen.append(replace(event, update_of=earlier) if earlier else event)
+        near = sorted(np.flatnonzero(nearness >= SAME_THREAD), key=lambda column: -nearness[column])
+        column = next((column for column in near if same_thread(event, shown[column])), None)
+        if repeats[likeliest] >= MAY_REPEAT:
+            event = replace(event, update_of=shown[likeliest], retold=1.0)
+        elif column is not None:
+            event = replace(event, update_of=shown[column], retold=retelling(nearness[column]))
+        unseen.append(event)
     return unseen
+
+
+def retelling(cosine: float) -> float:
+    """Says how much of one turn of a running story another tells again, from 0 to 1, by their closeness."""
+    return min(1.0, max(0.0, float(cosine - RETELLING_FROM) / (RETELLING_FULL - RETELLING_FROM)))
 
 
 def same_thread(a: Story, b: Story) -> bool:

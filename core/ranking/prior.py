@@ -20,7 +20,7 @@ KIND_COSTS = {"news": 0.0, "opinion": 0.06, "how-to": 0.06, "promotion": 0.4, "f
 WHEN_NEW, FRESHNESS_HALF_LIFE_HOURS = 0.04, 24
 PER_CHANCE = 0.4
 
-# A beat counts in full once it has this share of a desk's sources. Feeds of every sort carry the last two as a sideline.
+# A beat counts in full once it has this share of a desk's sources. Any feed carries the last two as a sideline.
 OWN_BEAT = {"business": 0.1, "technology": 0.1, "security": 0.12, "science": 0.1, "world": 0.2, "leisure": 0.2}
 SOURCE_STANDARD = 0.25  # By this much, a story is held to its own source's standard, and not to a newswire's.
 SOURCE_PRIOR = 3  # stories
@@ -53,7 +53,9 @@ class Mix:
             excess = sum(story.significance - USUAL_SIGNIFICANCE for story in stories)
             self._usual[source] = excess / (len(stories) + SOURCE_PRIOR)
         self.beats: NDArray[np.floating] = beats / beats.sum()
-        self._relevance = np.sqrt(np.minimum(1.0, self.beats / [min(OWN_BEAT[beat], self.beats.max()) for beat in BEATS]))
+        self._relevance = np.sqrt(
+            np.minimum(1.0, self.beats / [min(OWN_BEAT[beat], self.beats.max()) for beat in BEATS])
+        )
 
     def significance(self, event: Story) -> float:
         """Returns how far above the usual an event stands for this desk. Big news from another beat counts less."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from core.domain.story import Story
 from core.events.publishers import publisher_of
-from core.events.turns import SAME_THREAD, centre_of, closeness, same_thread
+from core.events.turns import SAME_THREAD, centre_of, retelling, same_thread
 from core.ranking.prior import Mix, beats_of
 from core.ranking.reasons import reasons
 from core.ranking.scores import Ranked, Scores, Taste, members_of
@@ -21,8 +21,7 @@ GOOD, DISLIKED = 0.1, -0.03  # fits
 # The share of a digest that one source or domain may take, while another has a story that fits at least so well.
 LIMITS = ((1 / 3, GOOD), (0.6, DISLIKED))
 TURNS_OF_A_STORY = 2  # One running story takes no more slots than this.
-# A further turn loses up to this share of its score, between these cosines with one that was chosen or shown.
-RETELLING, RETELLING_FROM, RETELLING_FULL = 0.7, 0.5, 0.9
+RETELLING = 0.7  # A further turn loses this share of its score if it only tells a chosen or shown one again.
 BEAT_ALLOWANCE = 2.0  # Unless the desk's taste wants more, a beat gets at most so many times its share of the sources.
 CLEAR_BEAT = 0.3  # A story with no beat as likely as this, such as one in another language, belongs to none.
 LOSES_SLOT = 2  # A member whose shares have this many more dislikes than likes gets no slot for them.
@@ -77,10 +76,6 @@ def _forfeited(story: Story, taste: Taste) -> bool:
     return bool(members) and all(taste.disfavour.get(member, 0) >= LOSES_SLOT for member in members)
 
 
-def _retelling(cosine: float) -> float:
-    return min(1.0, max(0.0, (cosine - RETELLING_FROM) / (RETELLING_FULL - RETELLING_FROM)))
-
-
 class _Picker:
     """Keeps count of what has been picked, and applies the limits to the next pick."""
 
@@ -91,7 +86,7 @@ class _Picker:
         self.free = np.ones(len(stories), bool)
         self.fits, self.topics = np.array([each.fit for each in ranked]), np.array([each.topic for each in ranked])
         self.centres = np.array([centre_of(story) for story in stories])
-        self.retold = np.array([_retelling(closeness(s, s.update_of)) if s.update_of else 0.0 for s in stories])
+        self.retold = np.array([story.retold for story in stories])
         self.turns: list[set[int]] = [set() for _ in stories]  # for each story, the picked rows of its running story
         # Without votes, nothing says that a story is not good. A limit never makes room for junk, though.
         standing = self.fits if taste.voted_stories else np.full(len(stories), GOOD)
@@ -145,7 +140,7 @@ class _Picker:
                 # One publisher's series, such as a company's filings, is held back but never shut out.
                 if len(self.publishers[row] | self.publishers[other]) != 1:
                     self.turns[other] |= {row} | self.turns[row]
-                self.retold[other] = max(self.retold[other], _retelling(cosines[other]))
+                self.retold[other] = max(self.retold[other], retelling(cosines[other]))
         for turns in self.turns:  # What is a turn of an earlier pick in this running story now has two before it.
             if not turns.isdisjoint(self.turns[row]):
                 turns.add(row)

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
+
 from core.domain.links import domain_of
 from core.domain.story import Share, Story
 from core.inference.drafts import Draft, read_drafts
@@ -32,13 +34,19 @@ def headlines_alone(stories: Sequence[LabelledStory], generator: random.Random) 
 
 
 def small_pools(pool: Pool, generator: random.Random) -> Iterator[Pool]:
-    """Yields what desks with few sources would hold: some of the stories, or a few whole events."""
-    for _ in range(4):
+    """Yields what desks with few sources would hold: some of the stories, a few events, or a few on each subject."""
+    for _ in range(3):
         yield generator.sample(pool, len(pool) // 6)
     events = sorted({label.event or label.key for _, label in pool})
-    for _ in range(12):
+    for _ in range(4):
         kept = set(generator.sample(events, 40))
         yield [(story, label) for story, label in pool if (label.event or label.key) in kept]
+    vectors = np.array([story.vector for story, _ in pool])
+    for _ in range(30):
+        rows: set[int] = set()
+        for seed in generator.sample(range(len(pool)), 12):
+            rows |= {seed, *generator.sample(np.argsort(-vectors @ vectors[seed])[1:8].tolist(), 2)}
+        yield [pool[row] for row in sorted(rows)]
 
 
 def papers(generator: random.Random) -> Iterator[list[LabelledStory]]:

@@ -187,7 +187,7 @@ def test_a_publisher_counts_once_however_many_feeds_and_hosts_it_has():
 
 def test_a_new_turn_is_shown_as_an_update_and_other_news_is_not():
     [fired] = merge([story("Hooli's board ousts its chief executive over secret share sales")])
-    turn = story("Hooli investors sue the board to reinstate its ousted chief executive", days=1)
+    turn = story("Prosecutors open a criminal inquiry into share sales at Hooli", days=1)
     other = story("Hooli adds a dark mode to its weather app", days=1)
     assert [event.update_of for event in merge([turn, other], shown=[fired])] == [fired, None]
 
