@@ -1,4 +1,4 @@
-"""The simulated desk: `python -m benchmarks.taste`. All variants take about a quarter of an hour on one core."""
+"""Measures the simulated desks: `python -m benchmarks.taste`. A team takes about two seconds on one core."""
 
 import argparse
 from collections.abc import Callable
@@ -12,7 +12,7 @@ import torch
 
 from benchmarks.taste_rankers import arxiv_sanity, nearest_like, newsdesk
 from benchmarks.taste_teams import (
-    Team,
+    SimulatedTeam,
     community_team,
     liked_share,
     load_pool,
@@ -21,7 +21,7 @@ from benchmarks.taste_teams import (
     simulate,
 )
 
-VARIANTS: dict[str, Callable[..., Team]] = {
+VARIANTS: dict[str, Callable[..., SimulatedTeam]] = {
     "communities": community_team,
     "likes-only": partial(community_team, likes_only=True),
     "people": people_team,
@@ -43,7 +43,7 @@ cached_pool = cache(load_pool)
 
 
 def liked_shares(variant: str, pool: tuple[str | Path, str, Path | None], seed: int) -> list[float]:
-    """One for each of `COLUMNS`."""
+    """Returns one share for each of `COLUMNS`."""
     team = VARIANTS[variant](cached_pool(*pool), seed)
     own, *others = (simulate(team, ranker) for ranker in (newsdesk, arxiv_sanity(team), nearest_like))
     slots = [[digest.ranked for digest in digests[-7:]] for digests in (own, *others)]
@@ -59,7 +59,7 @@ def main() -> None:
     parser.add_argument("--teams", type=int, default=100)
     parser.add_argument("--first-seed", type=int, default=0, help="0 to 99 are reported; tune on 1000 and above")
     parser.add_argument("--jobs", type=int, default=1)
-    parser.add_argument("--cache", type=Path, help="a folder that keeps the stories' vectors between runs")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the stories' readings between runs")
     options = parser.parse_args()
     torch.set_num_threads(1)  # A process that has started threads cannot be forked safely.
 

@@ -1,4 +1,4 @@
-"""What a refit costs, against embedding 2,000 headlines: `python -m benchmarks.taste_cost`."""
+"""Measures what a refit costs, against embedding 2,000 headlines: `python -m benchmarks.taste_cost`."""
 
 import argparse
 import time
@@ -24,7 +24,7 @@ def refit_and_rank(votes: Sequence[Vote], stories: Sequence[Story]) -> None:
 
 
 def seconds(work: Callable[[], object]) -> float:
-    """Of processor time, the least of three runs."""
+    """Returns the least processor time of three runs."""
     times = []
     for _ in range(3):
         started = time.process_time()

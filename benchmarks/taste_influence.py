@@ -10,7 +10,7 @@ from benchmarks.taste_rankers import newsdesk
 from benchmarks.taste_teams import (
     FLIPPED,
     Day,
-    Team,
+    SimulatedTeam,
     community_team,
     liked_share,
     load_pool,
@@ -25,15 +25,15 @@ VOTED = 0.05  # the chance that a member votes on a shown story
 CASES = {"Nobody pushes": (0, True), "Five push": (ACCOUNTS, True), "Five push, bounds off": (ACCOUNTS, False)}
 
 
-def pushed_domain(team: Team) -> str:
-    """The commonest one of which the team likes less than a tenth."""
+def pushed_domain(team: SimulatedTeam) -> str:
+    """Returns the commonest domain of which the team likes less than a tenth."""
     counts = Counter(story.domain for story in team.stories if story.domain)
     liked = Counter(story.domain for story in team.stories if team.liked[story.id])
     return next(domain for domain, count in counts.most_common() if liked[domain] < 0.1 * count)
 
 
-def week_4(team: Team, seed: int, accounts: int, named: bool) -> tuple[float, float]:
-    """The domain's share of the slots, and the liked share of the ranked ones."""
+def week_4(team: SimulatedTeam, seed: int, accounts: int, named: bool) -> tuple[float, float]:
+    """Returns the domain's share of the slots, and the liked share of the ranked ones."""
     domain = pushed_domain(team)
 
     def voting(day: Day, posted: list[Story]) -> list[Vote]:

@@ -77,16 +77,16 @@ def load_unvoted(
 ) -> tuple[list[Story], Crowd]:
     """Loads a sample of the desk's recent unvoted stories, and all of them as arrays, which is much quicker."""
     most = BACKGROUND_SIZE if feedback.votes or feedback.typed_interests else 0
-    ids, crowd = background.read(connection, desk.id, now - BACKGROUND_COVERS, most, reader)
+    ids, vectors = background.read(connection, desk.id, now - BACKGROUND_COVERS, most, reader)
     unvoted = ~np.isin(ids, [vote.story.id for vote in feedback.votes])
     sample = spread(list(compress(ids, unvoted)), BACKGROUND_EXAMPLES)
-    return stories.with_ids(connection, desk.id, sample, reader), crowd.take(unvoted)
+    return stories.with_ids(connection, desk.id, sample, reader), vectors.take(unvoted)
 
 
-def fit(models: Models, feedback: Feedback, sample: Sequence[Story], crowd: Crowd, now: datetime) -> Taste:
+def fit(models: Models, feedback: Feedback, sample: Sequence[Story], vectors: Crowd, now: datetime) -> Taste:
     interests, usual_chance = feedback.interests(models), models.usual_chance(feedback.follows_hacker_news)
     passed_over = feedback.passed_over(now)
-    return fit_taste(feedback.votes, interests, sample, now, feedback.tuning, passed_over, usual_chance, crowd)
+    return fit_taste(feedback.votes, interests, sample, now, feedback.tuning, passed_over, usual_chance, vectors)
 
 
 @lru_cache(maxsize=1024)

@@ -72,7 +72,7 @@ class Pools:
     def taste(self, desk: Desk, now: datetime) -> Taste:
         reader = self._models.reader_identity()
         feedback = self._db.read_now(load_feedback, desk, now, reader)
-        sample, crowd = self._db.read_now(load_unvoted, desk, now, reader, feedback)
+        sample, vectors = self._db.read_now(load_unvoted, desk, now, reader, feedback)
         inputs = (
             reader,
             self._models.usual_chance(feedback.follows_hacker_news),
@@ -82,10 +82,10 @@ class Pools:
             _marks(vote.story for vote in feedback.votes),
             _marks(feedback.passed_over(now)),
             _marks(sample),
-            crowd.vectors.tobytes(),
+            vectors.vectors.tobytes(),
         )
-        size = len(feedback.history) + len(sample) + len(crowd.domains)
-        taste = self._tastes.get(desk.id, inputs, size, lambda: fit(self._models, feedback, sample, crowd, now))
+        size = len(feedback.history) + len(sample) + len(vectors.domains)
+        taste = self._tastes.get(desk.id, inputs, size, lambda: fit(self._models, feedback, sample, vectors, now))
         return replace(taste, now=now)
 
     def coverage(self, desk: Desk, since: datetime, now: datetime) -> list[Coverage]:

@@ -1,4 +1,4 @@
-"""A mute is a word or phrase, matched whole and in any case; if it looks like a domain, it hides that site too."""
+"""A mute is a word or phrase, matched whole and in any case. It also hides a site or an author of just that name."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -8,12 +8,12 @@ from typing import Protocol, TypedDict
 import regex
 
 from core.domain.links import domain_of
-from core.domain.phrases import phrase_pattern
+from core.domain.phrases import author_key, phrase_pattern
 from core.domain.story import Story
 
 
 class Headlined(Protocol):
-    """Anything that a mute can be tried on."""
+    """Is anything that a mute can be tried on. It may also have `authors`."""
 
     @property
     def headline(self) -> str: ...
@@ -78,6 +78,7 @@ class Mutes:
 class _Keys:
     def __init__(self, keys: Sequence[str]) -> None:
         self._sites = [(key, f".{key.lstrip('.')}") for key in keys if "." in key]
+        self._authors = {author_key(key): key for key in keys if author_key(key)}
         # Looking for a phrase's longest run of letters first spares nearly every story the pattern.
         self._phrases = [(key, _longest_word(key)) for key in keys]
 
@@ -89,7 +90,8 @@ class _Keys:
         for key, letters in self._phrases:
             if letters in headline and _pattern(key).search(headline):
                 return key
-        return None
+        authors = map(author_key, getattr(story, "authors", ()))
+        return next((self._authors[author] for author in authors if author in self._authors), None)
 
 
 class _SourceKeys:

@@ -1,4 +1,7 @@
-"""Finds what an editor typed, as whole words, in a headline."""
+"""Finds what an editor typed, as whole words, in a headline or a byline."""
+
+import unicodedata
+from functools import lru_cache
 
 import regex
 
@@ -28,6 +31,14 @@ def phrase_pattern(phrase: str, plural: bool = False, open_ended: bool = False) 
 def has_phrase(text: str, phrase: str) -> bool:
     """Says whether the text has those whole words or their plural, in any case."""
     return bool(regex.search(phrase_pattern(phrase, plural=True), text, regex.IGNORECASE))
+
+
+@lru_cache(maxsize=16384)
+def author_key(name: str) -> str:
+    """Is equal for spellings of a name that differ only in case, accents, punctuation or middle initials."""
+    words = regex.findall(r"\w+", regex.sub(r"\p{M}", "", unicodedata.normalize("NFKD", name.casefold())))
+    middle = [word for word in words[1:-1] if len(word) > 1]
+    return " ".join([*words[:1], *middle, *words[1:][-1:]])
 
 
 def _word_pattern(word: str) -> str:

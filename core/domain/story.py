@@ -99,11 +99,12 @@ class Vote:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Interest:
-    """A topic that an editor typed, or the headline of a link that they gave."""
+    """A topic or an author that an editor typed, or the headline of a link that they gave."""
 
     text: str
     vector: Vector
     domain: str = ""
+    disliked: bool = False  # The desk wants less of it.
 
 
 @dataclass(frozen=True, slots=True, eq=False)

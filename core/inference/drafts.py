@@ -1,5 +1,6 @@
-"""Ranking with nothing stored: for `newsdesk preview` and `newsdesk rank`, and for a headline given to `/score`."""
+"""Ranks with nothing stored, for `newsdesk preview` and `newsdesk rank`, and for a headline given to `/score`."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,10 +17,12 @@ from core.ranking.selection import select_digest
 from core.sources.types import HACKER_NEWS, Entry
 from core.tables.table import Row, read_table
 
+OPTIONAL_COLUMNS = ("url", "sharer", "summary", "authors")
+
 
 @dataclass(frozen=True)
 class Draft:
-    """A story that the models have yet to read."""
+    """Holds a story that the models have yet to read."""
 
     entry: Entry
     dated_at: datetime
@@ -55,7 +58,7 @@ def read_drafts(models: Models, drafts: Sequence[Draft]) -> list[Story]:
 def rank_feeds(
     models: Models, feeds: Sequence[tuple[str, Sequence[Entry]]], top: int | None, now: datetime
 ) -> list[tuple[Ranked, str]]:
-    """Stories with their reasons, best first. Without `top`, every one, however many come from one source."""
+    """Returns stories with their reasons, best first. Without `top` it returns all, however many a source has."""
     dates = [date for _, entries in feeds for entry in entries if (date := entry.date_as_of(now)) and date <= now]
     # Age counts from the newest entry, so that a saved feed ranks as it did on its day.
     latest, earliest = max(dates, default=now), min(dates, default=now)
@@ -79,11 +82,11 @@ def rank_feeds(
 
 
 def rank_file(models: Models, votes_file: Path, file: Path, now: datetime) -> Iterator[Ranked]:
-    """In the file's order. Its first rows stand for the desk's unvoted stories."""
-    voted = list(read_table(votes_file, ["headline", "vote"], ["url", "sharer", "summary", "posted_at"]))
+    """Scores each row, in the file's order. Its first rows stand for the desk's unvoted stories."""
+    voted = list(read_table(votes_file, ["headline", "vote"], [*OPTIONAL_COLUMNS, "posted_at"]))
     values = [row.vote("vote") for row in voted]
     drafts = [_draft(row, row.date("posted_at") if row["posted_at"] else now) for row in voted]
-    unranked = (_draft(row, now) for row in read_table(file, ["headline"], ["url", "sharer", "summary"]))
+    unranked = (_draft(row, now) for row in read_table(file, ["headline"], OPTIONAL_COLUMNS))
     chunks = (read_drafts(models, chunk) for chunk in iter(lambda: list(islice(unranked, BACKGROUND_SIZE)), []))
     first = next(chunks, [])
     votes = [Vote(s, "", value, s.dated_at) for s, value in zip(read_drafts(models, drafts), values, strict=True)]
@@ -94,6 +97,11 @@ def rank_file(models: Models, votes_file: Path, file: Path, now: datetime) -> It
 
 
 def _draft(row: Row, dated_at: datetime) -> Draft:
-    sharers = dict.fromkeys(filter(None, map(str.strip, row["sharer"].split("|"))))
-    entry = Entry(row.text("headline"), row["url"], domain_of(row["url"]), row["summary"])
-    return Draft(entry, dated_at, tuple(Share(sharer) for sharer in sharers))
+    # Commas part the authors only where nothing else does, since "Doe, Jane; Roe, Ann" names two.
+    authors = _names(row["authors"], r"[|;\n]| and " if re.search(r"[|;\n]", row["authors"]) else r",| and ")
+    entry = Entry(row.text("headline"), row["url"], domain_of(row["url"]), row["summary"], authors=authors)
+    return Draft(entry, dated_at, tuple(map(Share, _names(row["sharer"], r"\|"))))
+
+
+def _names(cell: str, separator: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(str.strip, re.split(separator, cell)))))

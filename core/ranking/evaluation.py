@@ -1,4 +1,4 @@
-"""Whether a desk's taste, fitted only on earlier votes, ranks its later ones well."""
+"""Measures whether a desk's taste, fitted only on earlier votes, ranks its later ones well."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from core.domain.story import Interest, Story, Vote
 from core.ranking.scores import Scores, Taste, fit_taste, scores_at
 from core.ranking.tuning import Tuning
-from core.ranking.vote_weights import identity, verdicts
+from core.ranking.vote_weights import identity, tallies
 
 ENOUGH = 10  # liked stories, and as many others
 PERIOD_BOUNDS = (0.25, 0.5, 0.75, 1.0)  # The first quarter of the stories only trains.
@@ -22,7 +22,7 @@ Labels = NDArray[np.bool_]
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
-    """With its 95% interval."""
+    """Holds a value with its 95% interval."""
 
     value: float
     low: float
@@ -51,7 +51,7 @@ class Outcome:
 
 @dataclass(frozen=True, slots=True)
 class Period:
-    """Outcomes, and the votes cast before the first of them."""
+    """Holds some outcomes, and the votes cast before the first of them."""
 
     outcomes: Sequence[Outcome]
     votes: Sequence[Vote]
@@ -101,21 +101,21 @@ def evaluate(
 
 
 def outcomes_of(votes: Sequence[Vote], shown: Sequence[tuple[Story, datetime]] = ()) -> list[Outcome]:
-    """One for each story on which the votes do not tie."""
+    """Returns one outcome for each story on which the votes do not tie."""
     first_seen: dict[tuple[str, str], datetime] = {}
     for story, at in [*shown, *((vote.story, vote.at) for vote in votes)]:
         first_seen[identity(story)] = min(at, first_seen.get(identity(story), at))
     return [
-        Outcome(verdict.story, first_seen[identity(verdict.story)], verdict.approval > 0.5)
-        for verdict in verdicts(votes)
-        if abs(verdict.approval - 0.5) > 0.01
+        Outcome(tally.story, first_seen[identity(tally.story)], tally.approval > 0.5)
+        for tally in tallies(votes)
+        if abs(tally.approval - 0.5) > 0.01
     ]
 
 
 def split_by_time(
     outcomes: Sequence[Outcome], votes: Sequence[Vote], background: Sequence[Story], bounds: Sequence[float]
 ) -> Iterator[Period]:
-    """A period between each two bounds, which are shares of the outcomes."""
+    """Yields a period between each two bounds, which are shares of the outcomes."""
     ordered = sorted(outcomes, key=lambda outcome: outcome.at)
     for start, end in pairwise(round(bound * len(ordered)) for bound in bounds):
         if start == end:
@@ -131,13 +131,13 @@ def split_by_time(
 
 
 def comparable(periods: Sequence[Period]) -> list[Period]:
-    """The periods with both outcomes, or none if they hold too few."""
+    """Returns the periods with both outcomes, or none if they hold too few."""
     mixed = [period for period in periods if period.liked.any() and not period.liked.all()]
     return mixed if min(_count(mixed, liked=True), _count(mixed, liked=False)) >= ENOUGH else []
 
 
 def placements(periods: Sequence[Period], scores: Sequence[Scores]) -> tuple[Scores, Scores]:
-    """For each liked story, then each other one, the share of its pairs that are in the right order (DeLong).
+    """Returns, for each liked story and each other one, the share of its pairs that are in the right order (DeLong).
 
     Pairs stay within a period, since the scores of two fits are not on one scale.
     """
@@ -150,7 +150,7 @@ def placements(periods: Sequence[Period], scores: Sequence[Scores]) -> tuple[Sco
 
 
 def share_below(values: Scores, others: Scores) -> Scores:
-    """A tie counts half."""
+    """Returns the share of `others` below each value. A tie counts half."""
     ordered = np.sort(others)
     return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / (2 * len(others))
 

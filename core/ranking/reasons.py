@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from core.domain.phrases import author_key
 from core.domain.story import Interest, Story
 from core.events.publishers import outlets_of
 from core.ranking.prior import accounts_of, feeds_of
-from core.ranking.scores import Ranked, Taste, item_of
-from core.ranking.vote_weights import Verdict
+from core.ranking.scores import Ranked, Taste, item_of, typed_author_lifts
+from core.ranking.vote_weights import Tally
 from models.reader.labels import SOLID_NEWS, size_of
 from models.taste.model import Prediction
-from models.taste.space import Places
 from models.taste.traits import KINDS, STEM, words_of
 
 NOTABLE = 0.015  # A smaller part of a score is no reason.
@@ -28,6 +28,7 @@ TRAIT_PARTS = {
     "its source": ("source",),
     "who shared it": ("account",),
     "its sort": ("sort",),
+    "its authors": ("author",),
 }
 
 Cause = tuple[float, str]
@@ -57,16 +58,16 @@ def reasons(taste: Taste, ranked: Sequence[Ranked]) -> list[str]:
 
 
 def fit_of(taste: Taste, story: Story) -> Fit | None:
-    """By the desk's own taste alone: a typed headline would beat every stored story on freshness."""
+    """Judges by the desk's own taste alone, since a typed headline would beat every stored story on freshness."""
     if taste.model is None:
         return None
-    reading, known = taste.model.read([item_of(story)]), taste.model.examples_read
-    scores = reading.scores.double().numpy()
+    prediction, known = taste.model.predict([item_of(story)]), taste.model.fitted
+    scores = prediction.scores.double().numpy()
     # A typed headline has no sharers, so theirs must not count for the others either.
     comparable = torch.tensor([bool(story.shares) or kind not in ("source", "account") for kind in KINDS])
-    others = (known.meaning + known.traits @ comparable.float())[len(taste.lessons) :][: taste.sampled].numpy()
+    others = (known.meaning + known.traits @ comparable.float())[len(taste.judged) :][: taste.sampled].numpy()
     chances = taste.tuning.chances(scores)
-    [causes] = _own_causes(taste, [story], reading)
+    [causes] = _own_causes(taste, [story], prediction)
     lift, text = max(causes, default=(0.0, ""))
     if lift < NOTABLE:
         text = _lowered(causes) or "unlike anything that this desk has liked"
@@ -84,34 +85,51 @@ def _lowered(causes: Sequence[Cause]) -> str:
     return text if lift <= -NOTABLE else ""
 
 
-def _own_causes(taste: Taste, stories: Sequence[Story], reading: Prediction | None = None) -> list[list[Cause]]:
+def _own_causes(taste: Taste, stories: Sequence[Story], prediction: Prediction | None = None) -> list[list[Cause]]:
     if taste.model is None or not stories:
         return [[] for _ in stories]
     items = [item_of(story) for story in stories]
-    reading = reading or taste.model.read(items)
-    likenesses = _likenesses(taste, taste.model.landmarks, reading.places, reading.meaning)
-    rows = zip(stories, likenesses, reading.traits.tolist(), taste.model.strongest_traits(items), strict=True)
+    prediction = prediction or taste.model.predict(items)
+    likenesses = _likenesses(taste.judged, taste.model.fitted, prediction)
+    rows = zip(stories, likenesses, prediction.traits.tolist(), taste.model.strongest_traits(items), strict=True)
     return [
-        [*likeness, *_trait_causes(story, dict(zip(KINDS, lifts, strict=True)), strongest)]
+        [
+            *likeness,
+            *_author_causes(taste, story),
+            *_trait_causes(story, dict(zip(KINDS, lifts, strict=True)), strongest),
+        ]
         for story, likeness, lifts, strongest in rows
     ]
 
 
-def _likenesses(taste: Taste, landmarks: Places, places: Places, lifts: torch.Tensor) -> Iterator[list[Cause]]:
-    """The nearest lesson that points the way that each story's meaning moved it."""
-    lessons = taste.lessons[: len(landmarks.own)]
-    sides = torch.tensor([1.0 if isinstance(each, Interest) else each.approval - 0.5 for each in lessons])
-    cosines = (2 * places.own @ landmarks.own.T + places.topic @ landmarks.topic.T) / 3
+def _likenesses(
+    judged: Sequence[Interest | Tally], fitted: Prediction, prediction: Prediction
+) -> Iterator[list[Cause]]:
+    """Finds, for each story, the nearest interest or voted story that points the way that its meaning moved it."""
+    known, new, lifts = fitted.positions.take(slice(len(judged))), prediction.positions, prediction.meaning
+    sides = torch.tensor(
+        [0.5 - each.disliked if isinstance(each, Interest) else each.approval - 0.5 for each in judged]
+    )
+    cosines = (2 * new.own @ known.own.T + new.topic @ known.topic.T) / 3
     closeness, nearest = cosines.masked_fill(lifts[:, None] * sides <= 0, -1).max(1)
     for lift, cosine, row in zip(lifts.tolist(), closeness.tolist(), nearest.tolist(), strict=True):
         relation = "close to" if cosine >= CLOSE else "loosely related to"
-        yield [(lift, f"{relation} {_named(lessons[row])}")] if cosine >= RELATED else []
+        yield [(lift, f"{relation} {_named(judged[row])}")] if cosine >= RELATED else []
 
 
-def _named(lesson: Interest | Verdict) -> str:
-    if isinstance(lesson, Interest):
-        return f"your interest {_quoted(lesson.text)}"
-    return f"{_quoted(lesson.story.headline)}, which you {'liked' if lesson.approval > 0.5 else 'disliked'}"
+def _named(judged: Interest | Tally) -> str:
+    if isinstance(judged, Tally):
+        return f"{_quoted(judged.story.headline)}, which you {'liked' if judged.approval > 0.5 else 'disliked'}"
+    return (
+        f"{_quoted(judged.text)}, which you want less of"
+        if judged.disliked
+        else f"your interest {_quoted(judged.text)}"
+    )
+
+
+def _author_causes(taste: Taste, story: Story) -> Iterator[Cause]:
+    for name, lift in typed_author_lifts(taste, story).items():
+        yield lift, f"by {_short(name)}, whom you {'like' if lift > 0 else 'want less of'}"
 
 
 def _trait_causes(story: Story, lifts: Mapping[str, float], strongest: Mapping[str, str]) -> Iterator[Cause]:
@@ -133,6 +151,9 @@ def _trait_text(story: Story, kind: str, trait: str) -> str:
             return "worded like what this desk has liked"
         case "sort":
             return f"{trait}, which this desk has liked"
+        case "author":
+            name = next(name for name in story.authors if author_key(name) == trait)
+            return f"by {_short(name)}, whose stories this desk has liked"
         case "domain":
             return f"from {_short(trait)}, which this desk has liked"
         case "source" | "account":

@@ -11,20 +11,17 @@ from core.ranking.scores import Scores, own_scores
 from core.ranking.tuning import Tuning
 
 FEWEST_VOTES = 200
-TUNING_BOUNDS = (
-    0.25,
-    0.4,
-    0.55,
-    0.7,
-)  # Shares of the stories. The trial has the rest, less any that shaped the champion.
+# These are shares of the stories. The trial has the rest, less any that shaped the champion.
+TUNING_BOUNDS = (0.25, 0.4, 0.55, 0.7)
 MULTIPLIERS = (0.3, 1.0, 3.0)
 SMALLEST_GAIN = 0.005  # in AUC; less is noise
+CALIBRATION_VARIANCE, NEWTON_STEPS = 30, 25
 
 
 def retune(
     votes: Sequence[Vote], interests: Sequence[Interest], background: Sequence[Story], current: Tuning | None
 ) -> tuple[Tuning, dict[str, float]] | None:
-    """None if the votes are too few, nearly all of one kind, or better served by `current`."""
+    """Returns a better tuning and its figures, or None if the votes are too few or well served by `current`."""
     if len(votes) < FEWEST_VOTES:
         return None
     outcomes = outcomes_of(votes)
@@ -78,13 +75,17 @@ def _search(periods: Sequence[Period], interests: Sequence[Interest], start: Tun
 
 
 def _calibrated(tuning: Tuning, periods: Sequence[Period], interests: Sequence[Interest]) -> Tuning:
-    """Platt scaling, on scores of stories that the fit had not seen."""
-    from sklearn.linear_model import LogisticRegression  # Only the weekly job's process needs it.
-
+    """Fits Platt scaling to the scores of stories that the fit had not seen."""
     scores = np.concatenate(_scores(periods, interests, tuning))
-    fitted = LogisticRegression(C=30).fit(scores[:, None], _labels(periods))
-    slope = float(fitted.coef_[0, 0])
-    return replace(tuning, slope=slope if slope > 0 else None, intercept=float(fitted.intercept_[0]))
+    features, liked = np.column_stack([scores, np.ones(len(scores))]), _labels(periods)
+    weights, penalty = np.zeros(2), np.eye(2) / CALIBRATION_VARIANCE
+    # Two weights do not justify loading scikit-learn into the bot's process.
+    for _ in range(NEWTON_STEPS):
+        chances = 0.5 + 0.5 * np.tanh(features @ weights / 2)
+        curvature = (features.T * chances * (1 - chances)) @ features + penalty
+        weights -= np.linalg.solve(curvature, features.T @ (chances - liked) + penalty @ weights)
+    slope, intercept = weights.tolist()
+    return replace(tuning, slope=slope if slope > 0 else None, intercept=intercept)
 
 
 def _scores(periods: Sequence[Period], interests: Sequence[Interest], tuning: Tuning) -> list[Scores]:

@@ -11,10 +11,11 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from core.domain.phrases import author_key
 from core.domain.story import Interest, Story, Vector, Vote
 from core.ranking.prior import Mix, Prior, prior_of
 from core.ranking.tuning import Tuning
-from core.ranking.vote_weights import Verdict, identity, verdicts
+from core.ranking.vote_weights import Tally, identity, tallies
 from models.language import is_english
 from models.reader.labels import MAJOR_NEWS, SOLID_NEWS
 from models.taste.crowd import Crowd
@@ -26,12 +27,13 @@ BACKGROUND_SIZE = 2500
 # A like is an example with target 1 and weight 1. An unvoted story has target 0.
 DISLIKE_TARGET, DISLIKE_WEIGHT = -0.18, 0.65
 INTEREST_WEIGHT = 1.5
-BACKGROUND_EXAMPLES, BACKGROUND_WEIGHT = 300, 0.09
+PER_TYPED_AUTHOR = 0.4  # This is added whole, so that it counts as much on a paper with twenty authors.
+BACKGROUND_EXAMPLES, BACKGROUND_WEIGHT = 500, 0.13
 SILENCES, SILENCE_WEIGHT = 200, 0.12
 DISLIKING = 0.2  # On a desk where this share of the votes are dislikes, silence adds nothing to them.
 
 # The prior is halfway to what it keeps for good after so many voted stories. The front-page chance keeps nothing.
-PRIOR_HALF_WAY, PRIOR_KEPT = 8, 0.3
+PRIOR_HALF_WAY, PRIOR_KEPT = 6, 0.2
 CHANCE_HALF_WAY = 5
 PER_DISLIKED_SHARE = 0.1  # A member's next share loses this for each dislike of their shares, less the likes.
 DISFAVOUR_LASTS = timedelta(days=30)
@@ -51,14 +53,17 @@ class Ranked:
 
 @dataclass(frozen=True, eq=False)
 class Taste:
+    """Holds a desk's fitted model, and what else of its feedback a score needs."""
+
     model: TasteModel | None  # None with neither votes nor interests
-    lessons: Sequence[Interest | Verdict]  # in the order of the model's landmarks
+    judged: Sequence[Interest | Tally]  # in the order of the model's first examples
     voted_stories: int
-    sampled: int  # unvoted stories, which follow the lessons among the model's examples
+    sampled: int  # unvoted stories, which follow those among the model's examples
     now: datetime
     tuning: Tuning
     usual_chance: float | None  # None where the front-page chance does not count
     disfavour: Mapping[str, int] = field(default_factory=dict)  # by sharing member, dislikes less likes
+    typed_authors: Mapping[str, Interest] = field(default_factory=dict)  # Any interest may be an author's name.
 
 
 def fit_taste(
@@ -69,18 +74,18 @@ def fit_taste(
     tuning: Tuning | None = None,
     shown: Sequence[Story] = (),
     usual_chance: float | None = None,
-    crowd: Crowd | None = None,
+    vectors: Crowd | None = None,
 ) -> Taste:
     """Fits a desk's taste. `background` is the desk's recent stories and `shown` its past digests', newest first.
 
-    Where `crowd` has all the unvoted ones, a sample will do for `background`.
+    Where `vectors` has all the unvoted ones, a sample will do for `background`.
     """
     tuning = tuning or Tuning()
-    judged = sorted(verdicts(votes, tuning.memory), key=_landmark_order)
-    voted = {identity(verdict.story) for verdict in judged}
+    voted_on = sorted(tallies(votes, tuning.memory, interests), key=_landmark_order)
+    voted = {identity(tally.story) for tally in voted_on}
     unvoted = [story for story in background if identity(story) not in voted][:BACKGROUND_SIZE]
-    lessons: list[Interest | Verdict] = [*interests, *judged]
-    if not lessons:
+    judged: list[Interest | Tally] = [*interests, *voted_on]
+    if not judged:
         return Taste(None, [], 0, 0, now, tuning, usual_chance)
 
     unjudged = [TasteExample(item_of(story), 0.0, BACKGROUND_WEIGHT) for story in spread(unvoted, BACKGROUND_EXAMPLES)]
@@ -88,9 +93,11 @@ def fit_taste(
     if votes and (silence := 1 - sum(vote.value < 0 for vote in votes) / len(votes) / DISLIKING) > 0:
         ignored = [story for story in shown if identity(story) not in voted][:SILENCES]
         unjudged += [TasteExample(item_of(story), 0.0, silence * SILENCE_WEIGHT) for story in ignored]
-    examples = [_example(lesson, tuning.trust) for lesson in lessons]
-    model = TasteModel(examples, unjudged, crowd or Crowd.of(unvoted), {"words": tuning.words, "origin": tuning.origin})
-    return Taste(model, lessons, len(judged), sampled, now, tuning, usual_chance, _disfavour(votes, now))
+    examples = [_example(each, tuning.trust) for each in judged]
+    multipliers = {"words": tuning.words, "origin": tuning.origin}
+    model = TasteModel(examples, unjudged, vectors or Crowd.of(unvoted), multipliers)
+    authors = {author_key(interest.text): interest for interest in interests}
+    return Taste(model, judged, len(voted_on), sampled, now, tuning, usual_chance, _disfavour(votes, now), authors)
 
 
 def rank(taste: Taste, stories: Sequence[Story], now: datetime) -> list[Ranked]:
@@ -110,12 +117,20 @@ def members_of(story: Story) -> set[str]:
     return {share.member for share in story.shares} if story.from_members else set()
 
 
+def typed_author_lifts(taste: Taste, story: Story) -> dict[str, float]:
+    """Returns what each author of a story adds to its fit for having been liked or disliked by name."""
+    names = (name for telling in story.tellings for name in telling.authors)
+    interests = {name: taste.typed_authors.get(author_key(name)) for name in names}
+    return {name: PER_TYPED_AUTHOR * _target(interest) for name, interest in interests.items() if interest}
+
+
 def item_of(story: Story) -> TasteInput:
     text = f"{story.headline} {story.summary}" if story.summary else story.headline
     sources = tuple(dict.fromkeys([share.source for share in story.shares if share.source]))
     accounts = tuple(dict.fromkeys([share.account for share in story.shares if share.account]))
     sorts = sorts_of(story.kind, story.significance) if story.english else ()
-    return TasteInput(story.vector, text, story.english, story.url, story.domain, sources, accounts, sorts)
+    authors = tuple(dict.fromkeys(map(author_key, story.authors)))
+    return TasteInput(story.vector, text, story.english, story.url, story.domain, sources, accounts, sorts, authors)
 
 
 def sorts_of(kind: str, significance: float) -> tuple[str, ...]:
@@ -128,7 +143,7 @@ def sorts_of(kind: str, significance: float) -> tuple[str, ...]:
 
 
 def spread(rows: Sequence[T], count: int) -> list[T]:
-    """At most `count`, evenly spaced."""
+    """Returns at most `count` rows, evenly spaced."""
     return list(rows) if len(rows) <= count else [rows[n * len(rows) // count] for n in range(count)]
 
 
@@ -155,25 +170,30 @@ def _disfavour(votes: Sequence[Vote], now: datetime) -> dict[str, int]:
 
 
 def _read(taste: Taste, stories: Sequence[Story]) -> tuple[Scores, Iterable[Vector]]:
-    """Each story's fit and topic."""
+    """Returns each story's fit and topic."""
     if taste.model is None or not stories:
         return np.zeros(len(stories)), [story.vector for story in stories]
-    reading = taste.model.read([item_of(story) for story in stories])
-    return reading.scores.double().numpy(), reading.places.topic.numpy()
+    prediction = taste.model.predict([item_of(story) for story in stories])
+    for_authors = [sum(set(typed_author_lifts(taste, story).values())) for story in stories]
+    return prediction.scores.double().numpy() + for_authors, prediction.positions.topic.numpy()
 
 
-def _example(lesson: Interest | Verdict, trust: float) -> TasteExample:
-    if isinstance(lesson, Interest):
-        item = TasteInput(lesson.vector, lesson.text, is_english(lesson.text), domain=lesson.domain)
-        return TasteExample(item, 1.0, INTEREST_WEIGHT)
-    # The likes and the dislikes of one story, as the single example that they amount to.
-    liked, disliked = lesson.approval, (1 - lesson.approval) * DISLIKE_WEIGHT
+def _target(interest: Interest) -> float:
+    return -1.0 if interest.disliked else 1.0
+
+
+def _example(judged: Interest | Tally, trust: float) -> TasteExample:
+    if isinstance(judged, Interest):
+        item = TasteInput(judged.vector, judged.text, is_english(judged.text), domain=judged.domain)
+        return TasteExample(item, _target(judged), INTEREST_WEIGHT)
+    # The likes and the dislikes of one story amount to a single example.
+    liked, disliked = judged.approval, (1 - judged.approval) * DISLIKE_WEIGHT
     target = (liked + disliked * DISLIKE_TARGET) / (liked + disliked)
-    weight = trust * lesson.weight * (liked + disliked)
-    return TasteExample(item_of(lesson.story), target, weight, lesson.weight, lesson.at.toordinal())
+    weight = trust * judged.weight * (liked + disliked)
+    return TasteExample(item_of(judged.story), target, weight, judged.weight, judged.at.toordinal())
 
 
-def _landmark_order(verdict: Verdict) -> float:
-    """A weighted draw that favours likes, and does not depend on the order of the votes."""
-    draw = (zlib.crc32(verdict.story.headline.encode(errors="replace")) + 1) / 2**32
-    return -math.log(draw) / (verdict.weight * (1 + 2 * verdict.approval))
+def _landmark_order(tally: Tally) -> float:
+    """Makes a weighted draw that favours likes, and does not depend on the order of the votes."""
+    draw = (zlib.crc32(tally.story.headline.encode(errors="replace")) + 1) / 2**32
+    return -math.log(draw) / (tally.weight * (1 + 2 * tally.approval))

@@ -27,7 +27,7 @@ CLEAR_BEAT = 0.3  # A story with no beat as likely as this, such as one in anoth
 LOSES_SLOT = 2  # A member whose shares have this many more dislikes than likes gets no slot for them.
 SMALLEST_EXPLORING_DIGEST = 3
 SAME_TOPIC = 0.8  # a cosine
-LUCK = 0.05  # lets a story that is like nothing the desk has seen be explored too
+LUCK = 0.1  # lets a story that is like nothing the desk has seen be explored too
 EXPLORED_WORTH = 0.2  # Of two stories that would teach as much, the weightier is explored.
 EXPLORING_REASON = "picked for what your vote would teach"
 

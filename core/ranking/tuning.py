@@ -1,4 +1,4 @@
-"""What a desk's own votes may change about how its taste is fitted."""
+"""Holds what a desk's own votes may change about how its taste is fitted."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ class Tuning:
     seen_until: float = field(default=0.0, metadata=stored_as("seen_until"))  # its latest story, in POSIX time
 
     def chances(self, scores: NDArray[np.floating]) -> NDArray[np.floating] | None:
-        """That a vote on each story is a like."""
+        """Returns the chance that a vote on each story is a like, once the desk is calibrated."""
         return None if self.slope is None else 0.5 + 0.5 * np.tanh((self.slope * scores + self.intercept) / 2)
 
     def to_json(self) -> dict[str, Any]:

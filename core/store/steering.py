@@ -3,13 +3,14 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
 from core.domain.mutes import Mute, SourceFilter
 from core.store.database import upsert
 from core.store.schema import interests, mutes, shares, source_filters, stories, subscriptions
-from core.store.stories import Headline, of_desk, seen_from
+from core.store.stories import of_desk, seen_from
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,15 @@ class TypedInterest:
     text: str
     url: str
     domain: str
+
+
+class SourcedHeadline(NamedTuple):
+    """Holds as much of a story as mutes and filters are tried on."""
+
+    headline: str
+    domain: str
+    authors: list[str]
+    source_ids: set[int]
 
 
 def interests_of(connection: Connection, desk_id: int) -> list[TypedInterest]:
@@ -67,15 +77,14 @@ def unmute(connection: Connection, desk_id: int, dropped: Mute) -> None:
     connection.execute(own.filter_by(words=dropped["words"]))
 
 
-def sourced_headlines(connection: Connection, desk_id: int, since: datetime) -> list[tuple[Headline, set[int]]]:
-    """Returns each recent story's headline and domain with the ids of its sources, for trying a mute on."""
+def sourced_headlines(connection: Connection, desk_id: int, since: datetime) -> list[SourcedHeadline]:
     query = (
-        select(*stories.c["id", "headline", "domain"], *shares.c["seen_at", "source_id"])
+        select(*stories.c["id", "headline", "domain", "authors"], shares.c.source_id)
         .join_from(stories, shares)
         .where(of_desk(desk_id), seen_from(since))
     )
-    found: dict[int, tuple[Headline, set[int]]] = {}
+    found: dict[int, SourcedHeadline] = {}
     for row in connection.execute(query):
-        _, source_ids = found.setdefault(row.id, (Headline(row.id, row.headline, row.domain, row.seen_at), set()))
-        source_ids.add(row.source_id)
+        story = found.setdefault(row.id, SourcedHeadline(row.headline, row.domain, row.authors.splitlines(), set()))
+        story.source_ids.add(row.source_id)
     return list(found.values())

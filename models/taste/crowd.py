@@ -1,4 +1,4 @@
-"""Many stories as arrays, with just what places them. Free of torch."""
+"""Holds many stories as arrays, with just what a taste needs to place them. This module is free of torch."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol

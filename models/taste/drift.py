@@ -14,7 +14,7 @@ LEFT = 0.1  # of a like that is surely out of date
 
 
 def still_true(topics: Tensor, liked: Tensor, weights: Tensor, days: Tensor) -> Tensor:
-    """For each judged story, how much of its like holds: a Bayesian test for a later fall in the share of likes.
+    """Returns how much of each story's like still holds, by a Bayesian test for a later fall in the share of likes.
 
     The fall may be on the story's own topic, or on the whole desk, where it shows sooner.
     """
@@ -41,5 +41,5 @@ def _log_unloved(likes: Tensor, dislikes: Tensor) -> Tensor:
 
 
 def _log_evidence(likes: Tensor, dislikes: Tensor) -> Tensor:
-    """Of one steady share of likes, which may be any."""
+    """Returns the log evidence for one steady share of likes, which may be any."""
     return (likes + 1).lgamma() + (dislikes + 1).lgamma() - (likes + dislikes + 2).lgamma()

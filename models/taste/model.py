@@ -1,4 +1,4 @@
-"""A Gaussian process over what stories mean, plus a weight for each trait. Its cost is linear in its examples."""
+"""Fits a kernel ridge regression over what stories mean and the traits that they have."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,16 +9,17 @@ from torch import Tensor
 
 from models.taste.crowd import Crowd
 from models.taste.drift import still_true
-from models.taste.space import Places, Space
+from models.taste.space import Positions, Space
 from models.taste.traits import KINDS, Sparse, TasteInput, Traits
 
-TOPIC_VARIANCE, TOPIC_SHARPNESS = 0.8, 2.4
-OWN_VARIANCE, OWN_SHARPNESS = 0.1, 4.0
-UNRELATED = TOPIC_VARIANCE * math.exp(-TOPIC_SHARPNESS) + OWN_VARIANCE * math.exp(-OWN_SHARPNESS)
-OFFSET_VARIANCE = 0.03
-LANDMARKS = 512  # Up to this many judged stories the process is exact; beyond, it is Nyström's approximation.
-NEIGHBOURS = 3072
+# These are prior variances. A story's own vector tells close subjects apart, and its topic learns from fewer votes.
+OWN_VARIANCE, TOPIC_VARIANCE = 0.3, 0.55
+TOPIC_SHARPNESS = 2.2
+UNRELATED = TOPIC_VARIANCE * math.exp(-TOPIC_SHARPNESS)
+FEWEST_LANDMARKS, MOST_LANDMARKS = 192, 512  # Topics are compared with these first examples, by Nyström's method.
 JITTER = 1e-3
+OFFSET_VARIANCE = 0.03
+NEIGHBOURS = 3072
 
 
 class TasteExample(NamedTuple):
@@ -30,7 +31,7 @@ class TasteExample(NamedTuple):
 
 
 class Prediction(NamedTuple):
-    places: Places
+    positions: Positions
     meaning: Tensor  # (items,): one part of each item's score
     traits: Tensor  # (items, kinds): the other parts
 
@@ -40,6 +41,8 @@ class Prediction(NamedTuple):
 
 
 class TasteModel:
+    """Has a weight for each direction of meaning, landmark topic and trait. Its cost is linear in its examples."""
+
     def __init__(
         self,
         judged: Sequence[TasteExample],
@@ -47,45 +50,50 @@ class TasteModel:
         background: Crowd,
         multipliers: dict[str, float],
     ) -> None:
-        """The first of `judged` become landmarks. `unjudged` can only temper what those teach."""
+        """The first of `judged` become landmarks and neighbours. `unjudged` says what is usual on the desk."""
         examples = [*judged, *unjudged]
         items = [example.item for example in examples]
         self.space = Space(background, items[: min(len(judged), max(0, NEIGHBOURS - len(background.domains)))])
         self.traits, cells = Traits.fit(items, len(judged), multipliers)
-        places = self.space.place(items)
-        self.landmarks = places.take(slice(min(len(judged), LANDMARKS)))
+        positions = self.space.place(items)
 
-        similarities = kernel(places, self.landmarks)  # (examples, landmarks)
-        count = similarities.shape[1]
-        root = torch.linalg.cholesky(similarities[:count].double() + JITTER * torch.eye(count)).float()
-        features = torch.linalg.solve_triangular(root.T, similarities, upper=True, left=False)
-        features = torch.cat([features, torch.full((len(items), 1), OFFSET_VARIANCE**0.5)], 1)
         targets, weights, votes, days = torch.tensor([example[1:] for example in examples], dtype=torch.float32).T
         if (voted := votes > 0).any():
             liked = targets[voted].clamp(0, 1)
-            targets[voted] -= liked * (1 - still_true(places.topic[voted], liked, votes[voted], days[voted]))
-        solution = _ridge(features, cells, targets, weights)
-        self.pulls = torch.linalg.solve_triangular(root.T, solution[:count, None], upper=True)[:, 0]
-        self.trait_weights = solution[count + 1 :]
+            targets[voted] -= liked * (1 - still_true(positions.topic[voted], liked, votes[voted], days[voted]))
+
+        count = min(len(items), max(len(judged), FEWEST_LANDMARKS), MOST_LANDMARKS)
+        self.landmarks = positions.topic[:count]
+        similarities = topic_kernel(positions.topic, self.landmarks)  # (examples, landmarks)
+        root = torch.linalg.cholesky(similarities[:count].double() + JITTER * torch.eye(count)).float().T
+        features = [
+            torch.linalg.solve_triangular(root, similarities, upper=True, left=False),
+            OWN_VARIANCE**0.5 * positions.own,
+            torch.full((len(items), 1), OFFSET_VARIANCE**0.5),
+        ]
+        solution = _ridge(torch.cat(features, 1), cells, targets, weights)
+        of_topics, of_own, _, self.trait_weights = solution.split([part.shape[1] for part in (*features, cells)])
+        self.landmark_weights = torch.linalg.solve_triangular(root, of_topics[:, None], upper=True)[:, 0]
+        self.own_weights = OWN_VARIANCE**0.5 * of_own
         self.liked_traits = cells.transposed().times((targets > 0.5).float()) > 0
-        self.examples_read = self._reading(places, cells, similarities)
+        self.fitted = self._predict(positions, cells)
 
-    def read(self, items: Sequence[TasteInput]) -> Prediction:
-        places = self.space.place(items)
-        return self._reading(places, self.traits.matrix(items), kernel(places, self.landmarks))
+    def predict(self, items: Sequence[TasteInput]) -> Prediction:
+        return self._predict(self.space.place(items), self.traits.matrix(items))
 
-    def _reading(self, places: Places, cells: Sparse, similarities: Tensor) -> Prediction:
-        by_kind = torch.zeros(len(similarities), len(KINDS)).index_put_(
+    def _predict(self, positions: Positions, cells: Sparse) -> Prediction:
+        by_kind = torch.zeros(cells.shape[0], len(KINDS)).index_put_(
             (cells.rows, self.traits.kinds[cells.columns]),
             cells.values * self.trait_weights[cells.columns],
             accumulate=True,
         )
-        # Counted from a story that is like none of the landmarks, so that 0 means "no opinion".
-        meaning = similarities @ self.pulls - UNRELATED * self.pulls[self.landmarks.readable].sum()
-        return Prediction(places, meaning * places.readable, by_kind)
+        # Scores count from a story that is like no landmark, and lack the offset, so that 0 means "no opinion".
+        similarities = topic_kernel(positions.topic, self.landmarks, less=UNRELATED)
+        meaning = similarities @ self.landmark_weights + positions.own @ self.own_weights
+        return Prediction(positions, meaning, by_kind)
 
     def strongest_traits(self, items: Sequence[TasteInput]) -> list[dict[str, str]]:
-        """For each item and kind, the trait of a liked story that lifts it most."""
+        """Names, for each item and kind, the trait of a liked story that lifts it most."""
         cells = self.traits.matrix(items)
         lifts = cells.values * (self.trait_weights * self.liked_traits)[cells.columns]
         order = lifts.argsort(stable=True)[int((lifts <= 0).sum()) :]
@@ -97,15 +105,14 @@ class TasteModel:
         return strongest
 
 
-def kernel(a: Places, b: Places) -> Tensor:
-    """Unlike a linear model, this lets unrelated interests stand side by side without averaging them."""
-    topic = (a.topic @ b.topic.T).sub_(1).mul_(TOPIC_SHARPNESS).exp_().mul_(TOPIC_VARIANCE)
-    own = (a.own @ b.own.T).sub_(1).mul_(OWN_SHARPNESS).exp_().mul_(OWN_VARIANCE)
-    return topic.add_(own).mul_(a.readable[:, None]).mul_(b.readable)
+def topic_kernel(a: Tensor, b: Tensor, less: float = 0.0) -> Tensor:
+    """Lets unrelated interests stand side by side, where a linear model would average them."""
+    similarities = (a @ b.T).sub_(1).mul_(TOPIC_SHARPNESS).exp_().mul_(TOPIC_VARIANCE).sub_(less)
+    return similarities.mul_(a.any(1)[:, None]).mul_(b.any(1))
 
 
 def _ridge(dense: Tensor, sparse: Sparse, targets: Tensor, weights: Tensor) -> Tensor:
-    """Weighted least squares with a unit prior, over the columns of both matrices."""
+    """Solves weighted least squares with a unit prior, over the columns of both matrices."""
     width, flipped = dense.shape[1], sparse.transposed()
 
     def gather(residuals: Tensor) -> Tensor:

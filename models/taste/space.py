@@ -1,4 +1,4 @@
-"""Where stories lie for one desk. With few votes, what its unvoted stories reveal matters most."""
+"""Places stories for one desk. Its unvoted stories show what the topics are, and votes only pick among them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,31 +13,29 @@ from models.taste.crowd import Crowd, Placeable
 
 CENTRE_PRIOR = 50  # stories
 DOMAIN_PULL, DOMAIN_PRIOR = 0.8, 1.5
-NEIGHBOURS_FROM, NEIGHBOURS_FULL = 0.21, 0.45  # cosines between which a neighbour's pull grows
+NEIGHBOURS_FROM, NEIGHBOURS_FULL = 0.32, 0.8  # cosines between which a neighbour's pull grows
 NEIGHBOUR_PRIOR = 0.5  # so that one chance neighbour does not stand for a topic
-OWN_PULL = 0.4
+OWN_PULL = 0.35
 BLOCK = 128  # rows whose cosines stay in the processor's cache
 NEIGHBOUR_STEP = 256
 
 
-class Places(NamedTuple):
-    """Unit vectors, (items, width). Zero for a story in another language, which the encoder cannot read."""
+class Positions(NamedTuple):
+    """Holds unit vectors, (items, width). They are zero for a story in another language, which cannot be read."""
 
-    own: Tensor
-    topic: Tensor  # drawn towards the story's neighbours, which evens out the accidents of its wording
+    own: Tensor  # centred on the desk's stories
+    topic: Tensor  # drawn towards the story's publisher and neighbours, which evens out the accidents of its wording
 
-    @property
-    def readable(self) -> Tensor:
-        return self.own.any(1)
-
-    def take(self, rows: Tensor | slice) -> "Places":
-        return Places(self.own[rows], self.topic[rows])
+    def take(self, rows: Tensor | slice) -> "Positions":
+        return Positions(self.own[rows], self.topic[rows])
 
 
 class Space:
+    """Knows the centre of a desk's stories, the mean of each publisher, and the neighbours that a story may have."""
+
     def __init__(self, background: Crowd, judged: Sequence[Placeable]) -> None:
         vectors, english, domains = _joined(background, Crowd.of(judged))
-        # Not around the judged stories: what they have in common is the taste itself.
+        # The judged stories stay out of the centre, because what they have in common is the taste itself.
         unjudged = slice(len(background.domains))
         self.centre = english[unjudged] @ vectors[unjudged] / (english[unjudged].sum() + CENTRE_PRIOR)
         centred = _unit(vectors.sub_(self.centre), english)
@@ -49,12 +47,13 @@ class Space:
         self.domain_means[0] = 0
         self.neighbours = _padded(self._with_domain(centred, rows, english), NEIGHBOUR_STEP)
 
-    def place(self, items: Sequence[Placeable]) -> Places:
+    def place(self, items: Sequence[Placeable]) -> Positions:
         vectors, english, domains = _joined(Crowd.of(items))
-        own = self._with_domain(_unit(vectors.sub_(self.centre), english), self._rows(domains), english)
-        pulls = torch.cat([self._pull(block) for block in _padded(own, BLOCK).split(BLOCK)])[: len(own)]
+        own = _unit(vectors.sub_(self.centre), english)
+        start = self._with_domain(own, self._rows(domains), english)
+        pulls = torch.cat([self._pull(block) for block in _padded(start, BLOCK).split(BLOCK)])[: len(own)]
         pulls /= pulls.norm(dim=1, keepdim=True) + NEIGHBOUR_PRIOR
-        return Places(own, _unit(pulls.add_(own, alpha=OWN_PULL), english))
+        return Positions(own, _unit(pulls.add_(start, alpha=OWN_PULL), english))
 
     def _pull(self, block: Tensor) -> Tensor:
         strengths = (block @ self.neighbours.T).sub_(NEIGHBOURS_FROM).clamp_(0, NEIGHBOURS_FULL - NEIGHBOURS_FROM)
@@ -62,17 +61,17 @@ class Space:
 
     def _with_domain(self, centred: Tensor, rows: Tensor, english: Tensor) -> Tensor:
         """A terse headline is probably about what its publisher's others are about."""
-        return _unit(centred.add_(self.domain_means.index_select(0, rows)), english)
+        return _unit(centred + self.domain_means.index_select(0, rows), english)
 
     def _rows(self, domains: Sequence[str]) -> Tensor:
         return torch.from_numpy(np.array([self.domain_rows.get(domain, 0) for domain in domains]))
 
 
-def _joined(*crowds: Crowd) -> tuple[Tensor, Tensor, list[str]]:
-    """A copy of the vectors, 1 for each story that is in English, and the domains."""
-    vectors = torch.cat([torch.from_numpy(crowd.vectors).float() for crowd in crowds if crowd.vectors.size])
-    english = np.concatenate([crowd.english for crowd in crowds], dtype=np.float32)
-    return vectors, torch.from_numpy(english), np.concatenate([crowd.domains for crowd in crowds]).tolist()
+def _joined(*groups: Crowd) -> tuple[Tensor, Tensor, list[str]]:
+    """Returns a copy of the vectors, 1 for each story that is in English, and the domains."""
+    vectors = torch.cat([torch.from_numpy(group.vectors).float() for group in groups if group.vectors.size])
+    english = np.concatenate([group.english for group in groups], dtype=np.float32)
+    return vectors, torch.from_numpy(english), np.concatenate([group.domains for group in groups]).tolist()
 
 
 def _unit(vectors: Tensor, english: Tensor) -> Tensor:

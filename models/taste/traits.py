@@ -1,4 +1,4 @@
-"""What a story has or lacks: its words, the parts of its link, and who shared it."""
+"""Reads what a story has or lacks: its words, the parts of its link, and who wrote and shared it."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -30,7 +30,7 @@ _FILLER = frozenset(
 
 
 class TasteInput(NamedTuple):
-    """A story, as far as a taste reads it."""
+    """Holds as much of a story as a taste reads."""
 
     vector: NDArray[np.float32]
     text: str
@@ -40,10 +40,11 @@ class TasteInput(NamedTuple):
     sources: tuple[str, ...] = ()
     accounts: tuple[str, ...] = ()
     sorts: tuple[str, ...] = ()  # such as opinion, or major news
+    authors: tuple[str, ...] = ()
 
 
-class Kind(NamedTuple):
-    """How much of a taste one kind of trait is expected to explain: a prior variance."""
+class TraitVariance(NamedTuple):
+    """Says how much of a taste one kind of trait is expected to explain."""
 
     always: float
     if_rare: float  # A like says more about a small blog than about GitHub.
@@ -51,15 +52,16 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "word": Kind(0.02, 0.16, "words"),
-    "characters": Kind(0.5, 0.5, "words"),
-    "domain": Kind(0.02, 0.1, "origin"),
-    "section": Kind(0.0, 0.17, "origin"),
-    "host": Kind(0.0, 0.1, "origin"),
-    "form": Kind(0.0, 0.16, "origin"),
-    "source": Kind(0.06, 0.1, "origin"),
-    "account": Kind(0.03, 0.15, "origin"),
-    "sort": Kind(0.12, 0.0, "words"),
+    "word": TraitVariance(0.02, 0.16, "words"),
+    "characters": TraitVariance(0.5, 0.5, "words"),
+    "domain": TraitVariance(0.02, 0.1, "origin"),
+    "section": TraitVariance(0.0, 0.17, "origin"),
+    "host": TraitVariance(0.0, 0.1, "origin"),
+    "form": TraitVariance(0.0, 0.16, "origin"),
+    "source": TraitVariance(0.06, 0.1, "origin"),
+    "account": TraitVariance(0.03, 0.15, "origin"),
+    "sort": TraitVariance(0.12, 0.0, "words"),
+    "author": TraitVariance(0.03, 0.2, "origin"),
 }
 RARE = 0.003  # the share of stories below which a trait is rare
 
@@ -71,7 +73,16 @@ def words_of(text: str) -> list[str]:
 
 
 def _by_kind(items: Sequence[TasteInput]) -> ByKind:
-    rows = [(*read_traits(i.text, i.english, i.url, i.domain), i.sources, i.accounts, i.sorts) for i in items]
+    rows = [
+        (
+            *read_traits(item.text, item.english, item.url, item.domain),
+            item.sources,
+            item.accounts,
+            item.sorts,
+            item.authors,
+        )
+        for item in items
+    ]
     return list(zip(*rows, strict=True))
 
 
@@ -98,7 +109,7 @@ def _runs(text: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Sparse:
-    """A matrix of items by traits, as its filled cells."""
+    """Holds a matrix of items by traits as its filled cells."""
 
     rows: Tensor
     columns: Tensor
@@ -120,7 +131,7 @@ class Sparse:
 
 @dataclass(frozen=True)
 class Traits:
-    """The traits of the stories that a desk has judged. No other trait can have a weight."""
+    """Lists the traits of the stories that a desk has judged. No other trait can have a weight."""
 
     columns: list[dict[str, int]]  # for each kind
     names: list[str]  # for each column, as are the next two
@@ -129,7 +140,7 @@ class Traits:
 
     @classmethod
     def fit(cls, items: Sequence[TasteInput], judged: int, multipliers: Mapping[str, float]) -> tuple["Traits", Sparse]:
-        """From the first `judged` items. With the matrix of them all, since reading them is most of the cost."""
+        """Takes the traits of the first `judged` items, and returns the matrix of all items too, as it is at hand."""
         by_kind = _by_kind(items)
         columns: list[dict[str, int]] = []
         names: list[str] = []

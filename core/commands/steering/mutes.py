@@ -26,7 +26,7 @@ _IN_SOURCE = "{text} in: {value}"
 MUTE = ChatCommand(
     "newsdesk mute",
     "Hide words or sites, or list what is hidden",
-    Option("word", "Words, phrases or sites, with commas between"),
+    Option("word", "Words, phrases, sites or authors, with commas between"),
     Option("source", "Hide them in this source only", template=_IN_SOURCE),
     mistaken_for=["block", "hide", "ignore", "filter", "mutes"],
 )
@@ -57,7 +57,7 @@ async def list_mutes(call: Call) -> Message:
 
 @MUTE.form(
     "<words or sites>",
-    "Hides headlines with a whole word or phrase, or a whole site; crypto* also hides longer words",
+    "Hides headlines with a whole word or phrase, a site or an author; crypto* also hides longer words",
     example="crypto, example.com",
     access=Access.EDITORS,
 )
@@ -152,7 +152,7 @@ async def _add(call: Call, added: Sequence[Mute]) -> str:
 
     mutes = Mutes(added)
     recent = await db.read(steering.sourced_headlines, desk.id, call.now - timedelta(weeks=1))
-    hidden = await call.services.compute(lambda: [row for row, ids in recent if mutes.hiding(row, ids)])
+    hidden = await call.services.compute(lambda: [row for row in recent if mutes.hiding(row, row.source_ids)])
     headlines = {(row.headline, row.domain) for row in hidden}
     await db.write(
         outbox.withdraw, desk.id, lambda row: (row.headline, row.domain) in headlines or bool(mutes.hiding(row))

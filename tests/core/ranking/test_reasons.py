@@ -33,7 +33,7 @@ def test_without_votes_the_reason_is_the_largest_shared_part(fields, expected):
     assert reason(Topics().story(0, **{"dated_at": OLD} | fields)) == expected
 
 
-def test_the_reason_names_the_nearest_lesson():
+def test_the_reason_names_the_nearest_vote_or_interest():
     topics = Topics()
     votes = voted([topics.story(0, headline="Rates"), topics.story(1, headline="Bees")])
     votes += voted([topics.story(2, headline="Golf")], -1)
@@ -53,6 +53,7 @@ def test_the_reason_names_the_nearest_lesson():
     ("trait", "expected"),
     [
         ({"domain": "blog.example"}, "from blog.example, which this desk has liked"),
+        ({"authors": ("Ada King",)}, "by Ada King, whose stories this desk has liked"),
         ({"summary": "Beekeeping"}, "mentions “beekeeping”, which this desk has liked"),
         ({"shares": (Share("Wire", 1),)}, "shared by Wire, whose stories this desk has liked"),
     ],
@@ -92,3 +93,12 @@ def test_a_story_that_only_sank_says_what_held_it_back():
     taste = fit_taste(votes, [], [], NOW)
 
     assert fit_of(taste, topics.story(30, domain="spam.example")).reason == "held back by its link"
+
+
+def test_the_reason_names_a_typed_author_or_dislike():
+    topics = Topics()
+    author = Interest("ada king", topics.story(1).vector)
+    less = Interest("golf", topics.story(2).vector, disliked=True)
+
+    assert reason(topics.story(0, authors=("Ada King",)), interests=[author]) == "by Ada King, whom you like"
+    assert reason(topics.story(2, dated_at=OLD), interests=[less]) == "close to “golf”, which you want less of"

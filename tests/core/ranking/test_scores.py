@@ -86,6 +86,7 @@ def test_the_front_page_chance_gives_way_to_votes(topics):
     [
         {"summary": "An interview about beekeeping"},
         {"domain": "blog.example"},
+        {"authors": ("Ada King", "Bo Lind")},
         {"url": "https://news.example/gardening/7"},
         {"shares": (Share("Wire", 1),)},
         {"shares": (Share("", 1, "@reader"),)},
@@ -138,7 +139,7 @@ def test_a_week_of_dislikes_ends_a_long_interest_and_spares_the_other(topics):
     assert kept > 0.6
 
 
-def test_votes_beyond_the_landmarks_count_in_any_order(topics):
+def test_many_votes_count_in_any_order(topics):
     votes = voted(topics.stories(range(5), 150), -1) + voted(topics.stories(range(5, 10), 150))
     stories = topics.stories(range(10))
 
@@ -165,3 +166,21 @@ def test_odd_desks_get_finite_scores(topics):
             ranked = rank(fit_taste(votes, [], background, NOW), [story, blank, foreign], NOW)
             assert np.isfinite([each.score for each in ranked]).all()
     assert order([], voted([story])) == []
+
+
+@pytest.mark.parametrize("typed", ["Zoë Q. Marsh", "zoe marsh"])
+def test_a_typed_author_moves_their_papers_however_many_wrote_them(topics, typed):
+    plain = topics.story(0, authors=("Zoe Marshall", "Marsh"))
+    theirs = replace(plain, authors=(*(f"Author {n}" for n in range(20)), "Zoë Marsh"))
+    liked = Interest(typed, topics.story(5).vector)
+
+    assert order([plain, theirs], interests=[liked]) == [theirs, plain]
+    assert order([theirs, plain], interests=[replace(liked, disliked=True)]) == [plain, theirs]
+
+
+def test_a_disliked_topic_sinks_even_its_big_news(topics):
+    big, minor = topics.story(0, significance=0.6), topics.story(1)
+    less = Interest("a tiresome subject", topics.story(0).vector, disliked=True)
+
+    assert order([minor, big], background=topics.stories(range(20), 5)) == [big, minor]
+    assert order([big, minor], interests=[less], background=topics.stories(range(20), 5)) == [minor, big]

@@ -1,13 +1,13 @@
 import numpy as np
 
 from benchmarks.taste_rankers import newsdesk
-from benchmarks.taste_teams import Pool, community_team, liked_share, simulate
+from benchmarks.taste_teams import StoryPool, community_team, liked_share, simulate
 from tests.support.topics import Topics, topic_of
 
 
 def test_a_simulated_desk_learns_its_topics_from_noisy_votes_alone():
     stories = Topics().stories(range(20), 310)
-    pool = Pool(stories, np.array([topic_of(story) for story in stories]), [str(topic) for topic in range(20)])
+    pool = StoryPool(stories, np.array([topic_of(story) for story in stories]), [str(topic) for topic in range(20)])
     team = community_team(pool, seed=0, examples=0)
 
     digests = simulate(team, newsdesk)

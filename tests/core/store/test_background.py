@@ -17,8 +17,8 @@ async def test_it_holds_just_the_desks_own_stories_each_with_its_own_vector(data
         def read(most=100, encoder=reader):
             return office.db.read_now(background.read, desk.id, office.now - timedelta(days=1), most, encoder)
 
-        ids, crowd = read()
+        ids, vectors = read()
         assert ids == [story.id for story in stories] and len(ids) == len(SPACE) + 1
-        assert np.array_equal(crowd.vectors, [story.vector for story in stories])
-        assert list(zip(crowd.english, crowd.domains, strict=True)) == [(s.english, s.domain) for s in stories]
+        assert np.array_equal(vectors.vectors, [story.vector for story in stories])
+        assert list(zip(vectors.english, vectors.domains, strict=True)) == [(s.english, s.domain) for s in stories]
         assert len(read(most=3)[0]) == 3 and read(encoder="another")[0] == []

@@ -4,24 +4,24 @@ import torch
 from core.ranking.scores import item_of
 from models.taste.crowd import Crowd
 from models.taste.drift import still_true
-from models.taste.model import OFFSET_VARIANCE, TasteExample, TasteModel, kernel
+from models.taste.model import OFFSET_VARIANCE, OWN_VARIANCE, TasteExample, TasteModel, topic_kernel
 from tests.support.topics import Topics
 
 
-def test_the_fit_is_the_exact_gaussian_process_while_every_example_is_a_landmark():
+def test_the_fit_equals_the_closed_form_while_every_example_is_a_landmark():
     topics = Topics()
     items = [item_of(topics.story(n % 6, domain=f"{n % 4}.example")) for n in range(50)]
     examples = [TasteExample(item, float(n % 3 == 0), 1 + n % 2) for n, item in enumerate(items[:40])]
 
     model = TasteModel(examples, [], Crowd.of([]), {"words": 1.0, "origin": 1.0})
 
-    places, cells = model.space.place(items), model.traits.matrix(items)
+    (own, topic), cells = model.space.place(items), model.traits.matrix(items)
     traits = torch.zeros(cells.shape).index_put_((cells.rows, cells.columns), cells.values)
-    covariance = kernel(places, places) + traits @ traits.T + OFFSET_VARIANCE
+    covariance = OWN_VARIANCE * own @ own.T + topic_kernel(topic, topic) + traits @ traits.T + OFFSET_VARIANCE
     noise = torch.tensor([1 / example.weight for example in examples]).diag()
     targets = torch.tensor([example.target for example in examples])
     exact = covariance[40:, :40] @ torch.linalg.solve(covariance[:40, :40] + noise, targets)
-    scores = model.read(items[40:]).scores
+    scores = model.predict(items[40:]).scores
     assert (scores - scores.mean()).tolist() == pytest.approx((exact - exact.mean()).tolist(), abs=0.01)
 
 
