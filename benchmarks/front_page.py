@@ -4,6 +4,7 @@ Each day goes through `newsdesk preview`, as one feed file for each source.
 """
 
 import json
+import re
 import sys
 import tempfile
 from collections import Counter, defaultdict
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
 
+import numpy as np
 from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
@@ -94,8 +96,15 @@ def print_front_pages() -> None:
     rows = [row for row in corpus_rows("events/nyt-print") if row["business"] == "1"]
     with tempfile.TemporaryDirectory() as home:
         significance = Models(Path(home)).reader().read([(row["headline"], "") for row in rows]).significance
-    auc = roc_auc_score([row["frontpage"] == "1" for row in rows], significance)
-    print(f"nyt-print, {len(rows):,} business rows: AUC {auc:.3f}")
+    on_page_one = np.array([row["frontpage"] == "1" for row in rows])
+    # A live blog's items are hard news, are in sentence case, and are seldom printed.
+    articles = np.array(
+        [all(word[0].isupper() for word in re.findall(r"\b[A-Za-z]{7,}", row["headline"])) for row in rows]
+    )
+    for name, kept in (("business rows", np.ones(len(rows), bool)), ("of them not from a live blog", articles)):
+        print(
+            f"nyt-print, {kept.sum():,} {name}: AUC {roc_auc_score(on_page_one[kept], significance.numpy()[kept]):.3f}"
+        )
 
 
 if __name__ == "__main__":

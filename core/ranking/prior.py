@@ -15,13 +15,13 @@ from models.reader.labels import BEATS, KINDS, USUAL_SIGNIFICANCE
 
 # These are on the scale of a taste, where a story that fits a desk well scores about 0.5.
 PER_SIGNIFICANCE = 0.6
-PER_DOUBLING_OF_VOICES = 0.02
+PER_DOUBLING_OF_VOICES = 0.045
 KIND_COSTS = {"news": 0.0, "opinion": 0.06, "how-to": 0.06, "promotion": 0.4, "filler": 0.4}
 WHEN_NEW, FRESHNESS_HALF_LIFE_HOURS = 0.04, 24
 PER_CHANCE = 0.4
 
-# A beat counts in full once it has this share of a desk's sources. Any feed carries the last two as a sideline.
-OWN_BEAT = {"business": 0.1, "technology": 0.1, "security": 0.12, "science": 0.1, "world": 0.2, "leisure": 0.2}
+# A beat counts in full once it has this share of a desk's sources. Any feed has some beats as a sideline.
+OWN_BEAT = {"business": 0.1, "technology": 0.1, "security": 0.2, "science": 0.1, "world": 0.2, "leisure": 0.2}
 SOURCE_STANDARD = 0.25  # By this much, a story is held to its own source's standard, and not to a newswire's.
 SOURCE_PRIOR = 3  # stories
 

@@ -14,7 +14,8 @@ PRIOR_STORIES = 200  # The lexicon counts as this many stories beside those at h
 NEAR_FROM, NEAR_FULL = 0.4, 0.6  # cosines between which a neighbour comes to count as the same running story
 NEAR_PRIOR = 4  # stories
 RIVALS = 5
-EARLIER_HOURS = 3
+SAME_HOURS = 3  # Undated stories all get the time of their poll, so a shorter gap must prove nothing.
+FULL_POOL = 1500  # stories. Being each other's nearest says less among fewer.
 
 
 class Report(NamedTuple):
@@ -68,7 +69,7 @@ class PairFeatures:
         shared = (self._anywhere * (near @ self._anywhere) + self._anywhere) * (1 / (crowd + NEAR_PRIOR - 1))
         own_terms = csr_array((self._anywhere - shared) * rarity)
         self._own_terms = csr_array(own_terms * (1 / np.sqrt((own_terms * own_terms).sum(1)[:, None] + 1e-6)))
-        earlier = (nearness * (self.hours[rows] < self.hours[:, None] - EARLIER_HOURS)).sum(1)
+        earlier = (nearness * (self.hours[rows] < self.hours[:, None] - SAME_HOURS)).sum(1)
         self._crowding = np.log1p(np.column_stack([crowd, earlier]))
         self._rivals = np.column_stack([cosines[:, 0], cosines[:, :RIVALS].clip(0).sum(1) / RIVALS])
 
@@ -79,7 +80,7 @@ class PairFeatures:
         a_told, b_told = (head_a * text_b) @ self._weights, (head_b * text_a) @ self._weights
         a_untold, b_untold = (self._in_headline[a] - a_told).clip(0), (self._in_headline[b] - b_told).clip(0)
         words, specifics = slice(0, 3), slice(3, 5)
-        hours = np.abs(self.hours[a] - self.hours[b])
+        hours = np.abs(self.hours[a] - self.hours[b]).clip(SAME_HOURS)
         kinds, beats = self._profiles[:, : len(KINDS)], self._profiles[:, -len(BEATS) :]
         cosines = np.einsum("ij,ij->i", self.vectors[a], self.vectors[b])[:, None]
         columns = [
@@ -96,7 +97,8 @@ class PairFeatures:
             np.log1p(in_heads[:, specifics]),
             *_both(np.log1p(a_untold[:, specifics]), np.log1p(b_untold[:, specifics])),
             *_both(np.log1p(self._in_text[a, 0] / 50), np.log1p(self._in_text[b, 0] / 50)),
-            np.log1p(hours),
+            np.log(hours),
+            np.full(len(a), np.log(min(len(self.vectors), FULL_POOL))),
             np.minimum(hours / 24, 2.0),
             self._publishers[a] == self._publishers[b],
             *_both(self._significance[a], self._significance[b]),

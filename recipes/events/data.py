@@ -42,10 +42,11 @@ def small_pools(pool: Pool, generator: random.Random) -> Iterator[Pool]:
         kept = set(generator.sample(events, 40))
         yield [(story, label) for story, label in pool if (label.event or label.key) in kept]
     vectors = np.array([story.vector for story, _ in pool])
-    for _ in range(30):
+    for subjects in (1, 2, 4, 12) * 25:
         rows: set[int] = set()
-        for seed in generator.sample(range(len(pool)), 12):
-            rows |= {seed, *generator.sample(np.argsort(-vectors @ vectors[seed])[1:8].tolist(), 2)}
+        for seed in generator.sample(range(len(pool)), subjects):
+            nearest = np.argsort(-vectors @ vectors[seed])[1 : generator.choice((4, 8, 20))].tolist()
+            rows |= {seed, *generator.sample(nearest, generator.choice((1, 2, 3)))}
         yield [pool[row] for row in sorted(rows)]
 
 

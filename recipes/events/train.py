@@ -31,7 +31,7 @@ Examples = tuple[Tensor, Tensor, Tensor]  # features, labels and weights
 
 
 def examples_of(lexicon: Lexicon, pool: Pool, weight: float = 1.0) -> Examples:
-    pool = [(story, label) for story, label in pool if story.english and not label.doubtful]
+    pool = _sure(pool)
     features = PairFeatures(lexicon, [report_of(story) for story, _ in pool])
     a, b = features.neighbours.pairs()
     events = np.array([label.event or f" {row}" for row, (_, label) in enumerate(pool)])
@@ -43,6 +43,10 @@ def examples_of(lexicon: Lexicon, pool: Pool, weight: float = 1.0) -> Examples:
         torch.tensor(events[a] == events[b]).float(),
         torch.tensor(weights).float(),
     )
+
+
+def _sure(pool: Pool) -> Pool:
+    return [(story, label) for story, label in pool if story.english and not label.doubtful]
 
 
 def train_network(examples: Sequence[Examples]) -> PairNetwork:
@@ -64,7 +68,7 @@ def train_network(examples: Sequence[Examples]) -> PairNetwork:
 def train_on(lexicon: Lexicon, days: Sequence[Pool], lesser: Sequence[Pool]) -> EventModel:
     generator = random.Random(0)
     small = [part for pool in (*days, *lesser) for part in small_pools(pool, generator)]
-    examples = [examples_of(lexicon, pool) for pool in (*days, *small)]
+    examples = [examples_of(lexicon, pool) for pool in (*days, *small) if len(_sure(pool)) > 1]
     examples += [examples_of(lexicon, pool, LESSER_WEIGHT) for pool in lesser]
     return EventModel(lexicon, train_network(examples))
 

@@ -115,7 +115,7 @@ async def test_several_companies_are_watched_and_dropped_at_once(stored):
 
 
 async def test_the_chart_has_one_scale_the_days_with_data_and_the_story_behind_a_spike(office, monkeypatch):
-    bad = [BAD, "Intel is sued over faulty chips", "Intel lays off thousands as losses deepen"]
+    bad = [BAD, "Intel is sued over faulty chips", "Fire destroys an Intel warehouse in Malaysia"]
     dated = [(GOOD, 5), ("Globex profit doubles", 4), *((headline, 2) for headline in bad)]
     await office.say(f"add {office.feed([(h, office.link(h), office.now - timedelta(days=ago)) for h, ago in dated])}")
     await office.say("watch Intel, Globex, Initech")
