@@ -1,6 +1,7 @@
 """Measures the simulated desks: `python -m benchmarks.taste`. A team takes about two seconds on one core."""
 
 import argparse
+import gc
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
@@ -70,6 +71,7 @@ def main() -> None:
         else:
             pool = options.communities or "taste/communities", "community", options.cache
         cached_pool(*pool)  # Before the fork, so that the workers share it.
+        gc.freeze()  # Otherwise each collection would walk through the whole pool.
         with ProcessPoolExecutor(options.jobs, get_context("fork")) as workers:
             seeds = range(options.first_seed, options.first_seed + options.teams)
             shares = np.array(list(workers.map(partial(liked_shares, variant, pool), seeds)))
