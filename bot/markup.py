@@ -7,13 +7,14 @@ from urllib.parse import quote
 
 from yarl import URL
 
-from core.domain.chat import Bold, ChannelName, Code, Command, Line, Link, MemberName, Span
+from core.domain.chat import Bold, ChannelName, Code, Command, Header, Line, Link, MemberName, Span
 
 Render = Callable[[Span], str]
 
 ZERO_WIDTH_SPACE = "\u200b"
 CUT_NOTICE = "\n… (cut to fit)"
 ELLIPSIS = "…"
+LONGEST_TOP_HEADLINE = 120
 SHORTEST_LINE = 80  # Cut to less than this, a line would say nothing.
 LONGEST_URL = 1800  # This leaves room for a label in Discord's 2,000 characters.
 
@@ -75,6 +76,12 @@ def spell_out(lines: Iterable[Line], prefix: str = "", names: Mapping[str, str] 
         return span
 
     return [[spelled(span) for span in line] for line in lines]
+
+
+def header_lines(header: Header, headlines: bool = True) -> list[Line]:
+    """Puts the top headlines right after the title, since a notification shows only a message's start."""
+    top = [[f"• {shorten(headline, str, LONGEST_TOP_HEADLINE)}"] for headline in header.top_headlines if headlines]
+    return [[Bold(header.title)], *top, *([[]] if top else []), *header.lines]
 
 
 def shorten(text: str, escape: Callable[[str], str], limit: int) -> str:

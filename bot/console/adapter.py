@@ -19,6 +19,8 @@ from bot.settings import Settings
 from core.domain.chat import (
     Attachment,
     Command,
+    Content,
+    Header,
     Listener,
     Member,
     Message,
@@ -32,7 +34,7 @@ from core.domain.chat import (
     UnconfirmedPost,
     say,
 )
-from core.domain.emoji import SENTIMENT_MEANINGS, VOTE_MEANINGS, first_emoji, plain_emoji
+from core.domain.emoji import SENTIMENT_MEANINGS, VOTE_MEANINGS, first_emoji, number_emoji, plain_emoji
 from core.domain.english import quoted
 from core.domain.schedule import find_time_zone
 from models.errors import UserError
@@ -109,7 +111,9 @@ class ConsoleChat:
     async def check_channel(self, place: Place) -> None:
         return
 
-    async def post(self, place: Place, content: Message | StoryCard, key: str, thread: str | None = None) -> str:
+    async def post(
+        self, place: Place, content: Content, key: str, thread: str | None = None, silent: bool = False
+    ) -> str:
         self._print(content)
         self._has_posted = True
         return key
@@ -162,11 +166,12 @@ class ConsoleChat:
         """Reacts with an emoji or a meaning, in place of an earlier one of its kind. `none` takes them all back."""
         digest = await self._listener.latest_digest(PLACE)
         meanings = digest.meanings
-        cards = {
-            card.position: (message_id, card)
-            for message_id, card in digest.messages.items()
-            if isinstance(card, StoryCard)
-        }
+        cards: dict[int, tuple[str, StoryCard]] = {}
+        for message_id, content in digest.messages.items():
+            if isinstance(content, StoryCard):
+                cards[content.position] = (message_id, content)
+            elif isinstance(content, Header) and content.compact:
+                cards |= {story.position: (message_id, story) for story in content.stories}
         meaning = meanings.get(plain_emoji(given), given.lower())
         if position not in cards:
             self._print(say(f"The last digest has no story {position}. {_HOW_TO_VOTE}"))
@@ -175,6 +180,11 @@ class ConsoleChat:
             self._print(say(f"{quoted(given, 20)} means nothing here. {_HOW_TO_VOTE}"))
             return
         message_id, card = cards[position]
+        if isinstance(digest.messages[message_id], Header):
+            if meaning not in ("like", "none"):
+                self._print(say(f"A compact digest takes only likes: +{position}, and {position} none to undo it."))
+                return
+            meanings = {number_emoji(position): "like"}
         kind = next((kind for kind in (VOTE_MEANINGS, SENTIMENT_MEANINGS) if meaning in kind), meanings.values())
         chosen = first_emoji([meaning], meanings)
         for emoji in first_emoji(set(kind), meanings):
@@ -200,7 +210,7 @@ class ConsoleChat:
     def _prompt(self) -> None:
         self._screen.print("\n> " if self._typed.isatty() else "\n", end="")
 
-    def _print(self, content: Message | StoryCard) -> None:
+    def _print(self, content: Content) -> None:
         self._screen.print(render(content))
         for file in content.files if isinstance(content, Message) else ():
             self._screen.print(render(say(_save(file))))

@@ -3,12 +3,28 @@
 from rich.text import Text
 
 from bot.cli.output import printable
-from core.domain.chat import Bold, ChannelName, Code, Command, Line, Link, MemberName, Message, Span, StoryCard
+from core.domain.chat import (
+    Bold,
+    ChannelName,
+    Code,
+    Command,
+    Content,
+    Header,
+    Line,
+    Link,
+    MemberName,
+    Message,
+    Span,
+)
 
 
-def render(content: Message | StoryCard) -> Text:
+def render(content: Content) -> Text:
     if isinstance(content, Message):
         return Text("\n").join(_line(line) for line in content.lines)
+    if isinstance(content, Header):
+        count, *notes = content.lines
+        top = Message([[Bold(content.title), ": ", *count], *notes])
+        return Text("\n").join([render(top), *map(render, content.stories if content.compact else ())])
     title = _line([f"{content.position:>2}. ", Bold(content.headline)])
     details = (_line(["    ", *line], "dim") for line in [*content.details, [content.url]])
     return Text("\n").join([title, *details])

@@ -11,13 +11,14 @@ import discord
 
 from bot.connection import LONGEST_DELAY, Backoff, Lifetime
 from bot.discord import failures, text
-from bot.discord.commands import MOST_MESSAGES, Commands, uploads
+from bot.discord.commands import MOST_MESSAGES, Commands, regrouped, uploads
 from bot.discord.gateway import PLATFORM, Gateway
 from bot.discord.permissions import FOR_A_DESK, lacking
 from bot.discord.servers import Servers
 from bot.settings import Settings
 from core.domain.chat import (
     ChatError,
+    Content,
     Listener,
     Member,
     Message,
@@ -27,7 +28,6 @@ from core.domain.chat import (
     Refused,
     Request,
     Standing,
-    StoryCard,
     UnconfirmedPost,
 )
 from core.domain.delivery import LEASE
@@ -85,13 +85,16 @@ class DiscordChat:
         if missing := lacking(held, wanted):
             raise Refused(f"The bot lacks {missing} here. Allow that under Edit Channel, Permissions.")
 
-    async def post(self, place: Place, content: Message | StoryCard, key: str, thread: str | None = None) -> str:
+    async def post(
+        self, place: Place, content: Content, key: str, thread: str | None = None, silent: bool = False
+    ) -> str:
+        content = regrouped(content, self._listener.commands)
+
         async def send(channel: str) -> str:
-            if isinstance(content, StoryCard):
-                body: dict[str, Any] = {"embed": text.story(content)}
-            else:
-                (page,) = text.messages(content.lines)
-                body = {"content": page, "files": uploads(content.files), "suppress_embeds": True}
+            body: dict[str, Any] = {"content": text.content(content), "embeds": text.embeds(content), "silent": silent}
+            body["suppress_embeds"] = not body["embeds"]  # It would hide the bot's own as well as previews.
+            if isinstance(content, Message):
+                body["files"] = uploads(content.files)
             # Cancelled while it waits out a global rate limit, discord.py would hold every later request for ever.
             message = await asyncio.shield(self._channel(place, channel).send(nonce=key, **body))
             return str(message.id)
@@ -136,10 +139,10 @@ class DiscordChat:
     async def tell(self, place: Place, member: str, message: Message) -> None:
         with self._calling():
             channel = await self.client.create_dm(discord.Object(int(member)))
-            first, *rest = text.messages(message.lines, MOST_MESSAGES)
+            first, *rest = text.messages(regrouped(message, self._listener.commands).lines, MOST_MESSAGES)
             await channel.send(first, files=uploads(message.files), suppress_embeds=True)
             for page in rest:
-                await channel.send(page, suppress_embeds=True)
+                await channel.send(page, suppress_embeds=True, silent=True)
 
     async def _stay_connected(self, token: str) -> None:
         """Makes the first connection, and another whenever discord.py gives up on mending one."""
@@ -200,9 +203,9 @@ class DiscordChat:
 
     def _shows(self, message: discord.Message, post: UnconfirmedPost) -> bool:
         """Compares by numbered headline and link, since Discord does not keep a message's nonce."""
-        expected = text.story(post.card)
+        expected = [(embed.title, embed.url) for embed in text.embeds(post.content)]
         titles_and_links = [(embed.title, embed.url) for embed in message.embeds]
-        return message.author == self.client.user and titles_and_links == [(expected.title, expected.url)]
+        return message.author == self.client.user and bool(expected) and titles_and_links == expected
 
     async def _open_thread(self, place: Place, header: str) -> bool:
         """Opens the header's thread. Returns False if the header is gone, or this channel allows the bot no thread."""

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from inspect import Parameter, Signature
-from typing import Any
+from typing import Any, TypeVar
 
 import discord
 from discord import app_commands
@@ -14,11 +14,23 @@ from discord import app_commands
 from bot.connection import Lifetime
 from bot.discord import failures, text
 from bot.markup import shorten, size
-from core.domain.chat import Attachment, Command, Listener, Place, Reply, Request, Span
+from core.domain.chat import (
+    Attachment,
+    Command,
+    Content,
+    Header,
+    Listener,
+    Place,
+    Reply,
+    Request,
+    Span,
+    StoryCard,
+)
 from core.domain.command_spec import CommandSpec, Option
 
 log = logging.getLogger(__name__)
 
+AnyContent = TypeVar("AnyContent", bound=Content)
 
 MOST_MESSAGES = 5
 MOST_CHOICES = 25
@@ -111,7 +123,9 @@ class Commands:
             else:
                 self._managers.discard((place.workspace, request.member))
             reply = await self._listener.handle(request)
-            await _answer(interaction, _regrouped(reply, self._listener.commands), public)
+            await _answer(
+                interaction, replace(reply, message=regrouped(reply.message, self._listener.commands)), public
+            )
         except failures.ERRORS as error:
             log.warning("A reply to a Discord command was lost. %s", failures.failure(error))
 
@@ -141,8 +155,8 @@ def _request(interaction: discord.Interaction, spec: CommandSpec, typed: str, pu
     return Request(place, str(interaction.user.id), spec.name, text.as_typed(typed), public)
 
 
-def _regrouped(reply: Reply, specs: Sequence[CommandSpec]) -> Reply:
-    """Spells each command that a reply mentions by the name that it has on Discord."""
+def regrouped(content: AnyContent, specs: Sequence[CommandSpec]) -> AnyContent:
+    """Spells each command that a message mentions by the name that it has on Discord."""
 
     def spelled(span: Span) -> Span:
         for spec in specs:
@@ -150,8 +164,11 @@ def _regrouped(reply: Reply, specs: Sequence[CommandSpec]) -> Reply:
                 return Command(spec.grouped_name + span.text.removeprefix(spec.name))
         return span
 
-    lines = [[spelled(span) for span in line] for line in reply.message.lines]
-    return replace(reply, message=replace(reply.message, lines=lines))
+    field = "details" if isinstance(content, StoryCard) else "lines"
+    changes: dict[str, Any] = {field: [[spelled(span) for span in line] for line in getattr(content, field)]}
+    if isinstance(content, Header):
+        changes["stories"] = [regrouped(story, specs) for story in content.stories]
+    return replace(content, **changes)
 
 
 async def _answer(interaction: discord.Interaction, reply: Reply, deferred_publicly: bool) -> None:

@@ -9,19 +9,23 @@ import emoji
 from bot.markup import (
     ZERO_WIDTH_SPACE,
     fit,
+    header_lines,
     paginate,
     safe_url,
     shorten,
+    size,
     spell_out,
     text_of,
     without_backticks,
     wrap,
 )
-from core.domain.chat import Bold, ChannelName, Code, Line, Link, MemberName, Span, StoryCard
+from core.domain.chat import Bold, ChannelName, Code, Content, Header, Line, Link, MemberName, Span, StoryCard
+from core.domain.emoji import number_emoji
 
 CONTENT_LIMIT = 2000
 TITLE_LIMIT = 256
 DESCRIPTION_LIMIT = 4096
+EMBEDS_LIMIT = 6000  # for the titles and descriptions of a message together; a title's link is free
 
 _TITLE_MARKS = re.compile(r"[\\*_~`|<]")
 # Also: link brackets; what starts a heading, list or quote; what makes a bare address or an invite live.
@@ -42,6 +46,32 @@ def story(card: StoryCard) -> discord.Embed:
     title = shorten(f"{card.position}. {card.headline}", lambda text: _escape(text, _TITLE_MARKS), TITLE_LIMIT)
     details = fit(spell_out(card.details), _render, DESCRIPTION_LIMIT) if card.details else None
     return discord.Embed(title=title, url=safe_url(card.url), description=details)
+
+
+def content(posted: Content) -> str | None:
+    if isinstance(posted, StoryCard):
+        return None
+    (page,) = messages(header_lines(posted) if isinstance(posted, Header) else posted.lines)
+    return page
+
+
+def embeds(posted: Content) -> list[discord.Embed]:
+    if isinstance(posted, StoryCard):
+        return [story(posted)]
+    if not (isinstance(posted, Header) and posted.compact):
+        return []
+    listed: list[discord.Embed] = []
+    for card in posted.stories:
+        title = shorten(
+            f"{number_emoji(card.position)} {card.headline}", lambda text: _escape(text, _TITLE_MARKS), TITLE_LIMIT
+        )
+        room = min(DESCRIPTION_LIMIT, EMBEDS_LIMIT // len(posted.stories) - size(title))
+        url = safe_url(card.url)
+        if url and url in [embed.url for embed in listed]:  # Discord would show only the first of them.
+            url = f"{url.partition('#')[0]}#{card.position}"
+        details = fit(spell_out(card.details), _render, room) if card.details else None
+        listed.append(discord.Embed(title=title, url=url, description=details))
+    return listed
 
 
 def as_typed(text: str) -> str:

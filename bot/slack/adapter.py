@@ -5,6 +5,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -24,6 +25,8 @@ from bot.slack.replies import Replies
 from bot.slack.socket import Socket
 from core.domain.chat import (
     ChatError,
+    Content,
+    Header,
     Listener,
     Member,
     Message,
@@ -103,12 +106,19 @@ class SlackChat:
         if channel.get("is_read_only") or channel.get("is_thread_only"):
             raise Refused(failures.RESTRICTED)
 
-    async def post(self, place: Place, content: Message | StoryCard, key: str, thread: str | None = None) -> str:
+    async def post(
+        self, place: Place, content: Content, key: str, thread: str | None = None, silent: bool = False
+    ) -> str:
         api = self._api
         if isinstance(content, StoryCard):
             details = await self._replies.spelled_out(content.details)
             body = text.story(content.position, content.headline, content.url, details)
             body["blocks"][0]["block_id"] = key  # This lets `identify_post` know the message again.
+        elif isinstance(content, Header):
+            spelled = self._replies.spelled_out
+            stories = [replace(story, details=await spelled(story.details)) for story in content.stories]
+            body = text.opening(replace(content, lines=await spelled(content.lines), stories=stories))
+            body["blocks"][0]["block_id"] = key
         else:
             (body,) = text.messages(await self._replies.spelled_out(content.lines))
         try:

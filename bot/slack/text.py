@@ -5,22 +5,27 @@ from collections.abc import Sequence
 from typing import Any
 
 from bot.markup import (
+    SHORTEST_LINE,
     ZERO_WIDTH_SPACE,
     fit,
+    header_lines,
     paginate,
     safe_url,
     shorten,
+    size,
     text_of,
     without_backticks,
     wrap,
 )
 from bot.slack.emoji_names import to_unicode
-from core.domain.chat import Bold, ChannelName, Code, Line, Link, Span
+from core.domain.chat import Bold, ChannelName, Code, Header, Line, Link, Span, StoryCard
+from core.domain.emoji import number_emoji
 
 Body = dict[str, Any]
 
 SECTION_LIMIT = 3000
 SECTIONS_A_MESSAGE = 4  # Slack allows 50 blocks, but refuses a message whose blocks are long in total
+MESSAGE_LIMIT = SECTIONS_A_MESSAGE * SECTION_LIMIT
 HEADLINE_LIMIT = 400
 NOTIFICATION_LIMIT = 300
 
@@ -33,7 +38,7 @@ _EMOJI_NAME = re.compile(r"(?<![\w/=]):([a-z0-9_+-]+(?:::skin-tone-[\d-]+)?):(?!
 def messages(lines: Sequence[Line], most: int = 1) -> list[Body]:
     """Returns the bodies of up to `most` messages. Commands and members must be spelled out first."""
     pages = paginate(lines, _render, SECTION_LIMIT, most * SECTIONS_A_MESSAGE)
-    sections = [{"type": "section", "text": _mrkdwn(page)} for page in pages]
+    sections = [_section(page) for page in pages]
     first = lines[0] if lines else []
     summary = "".join("a channel" if isinstance(span, ChannelName) else text_of(span) for span in first)
     starts = range(0, len(sections), SECTIONS_A_MESSAGE)
@@ -46,6 +51,37 @@ def story(position: int, headline: str, url: str, details: Sequence[Line]) -> Bo
     if details:
         blocks.append({"type": "context", "elements": [_mrkdwn(fit(details, _render, SECTION_LIMIT))]})
     return _body(headline, blocks)
+
+
+def opening(header: Header) -> Body:
+    """Returns a digest's first message. Commands and members must be spelled out first."""
+    (page,) = paginate(header_lines(header, headlines=not header.compact), _render, SECTION_LIMIT, 1)
+    blocks = [_section(page)]
+    if header.compact and header.stories:
+        blocks += _listed(header.stories, MESSAGE_LIMIT - size(page))
+    return _body(" · ".join(header.top_headlines) or header.title, blocks)
+
+
+def _listed(stories: Sequence[StoryCard], room: int) -> list[Body]:
+    """Every headline stays. The details give way first, and then the longest links, whole."""
+
+    def title(story: StoryCard, url: str) -> str:
+        return (
+            f"{number_emoji(story.position)} {wrap(_link(shorten(story.headline, _plain, HEADLINE_LIMIT), url), '*')}"
+        )
+
+    titles = {story.position: title(story, story.url) for story in stories}
+    longest_last = sorted(stories, key=lambda story: size(titles[story.position]))
+    while (spare := room - sum(map(size, titles.values()))) < 0:
+        unlinked = longest_last.pop()
+        titles[unlinked.position] = title(unlinked, "")
+    room_each = min(SECTION_LIMIT, spare // len(stories))
+    blocks = []
+    for story in stories:
+        blocks.append(_section(titles[story.position]))
+        if story.details and room_each >= SHORTEST_LINE:
+            blocks.append({"type": "context", "elements": [_mrkdwn(fit(story.details, _render, room_each))]})
+    return blocks
 
 
 def as_typed(text: str) -> str:
@@ -74,6 +110,10 @@ def _body(summary: str, blocks: list[Body]) -> Body:
         "unfurl_links": False,
         "unfurl_media": False,
     }
+
+
+def _section(text: str) -> Body:
+    return {"type": "section", "text": _mrkdwn(text)}
 
 
 def _mrkdwn(text: str) -> Body:

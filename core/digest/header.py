@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date, datetime
 
-from core.domain.chat import Bold, Command, Line, Message
+from core.domain.chat import Bold, Command, Header, Line, Message
 from core.domain.desk import Desk
 from core.domain.digest import Track
 from core.domain.emoji import VOTE_MEANINGS, first_emoji
@@ -16,14 +16,15 @@ MOST_TROUBLES_NAMED = 5
 
 def header(
     desk: Desk, today: date, scheduled: EditionSlot | None, stories: int, considered: int, notes: Sequence[Line]
-) -> Message:
-    title = Bold(f"Newsdesk, {day_name(today)}{_which_edition(desk.schedule, scheduled)}")
+) -> Header | Message:
+    title = f"Newsdesk, {day_name(today)}{_which_edition(desk.schedule, scheduled)}"
     if not stories:
-        return Message([[title, ": no new stories" + (", but see below." if notes else " today.")], *notes])
-    thumbs = " or ".join(first_emoji(VOTE_MEANINGS, desk.preferences.meanings))
-    where = ", in the thread" if desk.preferences.threaded else ""
-    summary = f": {stories} of {counted(considered, 'new story', 'new stories')}{where}. "
-    return Message([[title, f"{summary}React with {thumbs} to train this desk."], *notes])
+        return Message([[Bold(title), ": no new stories" + (", but see below." if notes else " today.")], *notes])
+    wanted = desk.preferences
+    count = f"{stories} of {counted(considered, 'new story', 'new stories')}"
+    thumbs = " or ".join(first_emoji(VOTE_MEANINGS, wanted.meanings))
+    where = ", in the thread" if wanted.threaded else ""
+    return Header(title, [[f"{count}{where}. React with {thumbs} to train this desk."], *notes])
 
 
 def delivery_notes(desk: Desk, track: Track, slot: EditionSlot) -> list[Line]:

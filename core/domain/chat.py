@@ -51,6 +51,8 @@ class ChannelName:
     channel: str
 
 
+TOP_HEADLINES = 3
+
 # No span holds markup: every string may come from a stranger, and must reach the reader as plain text.
 Span = str | Bold | Code | Link | Command | MemberName | ChannelName
 Line = Sequence[Span]
@@ -78,6 +80,23 @@ class StoryCard:
 
 def say(*spans: Span) -> Message:
     return Message([spans])
+
+
+@dataclass(frozen=True)
+class Header:
+    """Opens a digest. It is given its stories as it is sent, so that one muted meanwhile is left out."""
+
+    title: str
+    lines: Sequence[Line]  # the count of stories, and then any notes
+    compact: bool = False  # It holds its stories whole, and they get no messages of their own.
+    stories: Sequence[StoryCard] = ()
+
+    @property
+    def top_headlines(self) -> list[str]:
+        return [story.headline for story in self.stories[:TOP_HEADLINES]]
+
+
+Content = Message | StoryCard | Header
 
 
 @dataclass(frozen=True)
@@ -116,11 +135,11 @@ class Standing(Enum):
 
 @dataclass(frozen=True)
 class UnconfirmedPost:
-    """A story that was sent, and may have arrived, though the platform's receipt never came."""
+    """A story or a compact digest that was sent, and may have arrived, though the platform's receipt never came."""
 
     id: int
     place: Place
-    card: StoryCard
+    content: StoryCard | Header
     key: str
     thread: str | None
     sent_at: datetime
@@ -130,7 +149,7 @@ class UnconfirmedPost:
 class PostedDigest:
     """A digest as its channel shows it."""
 
-    messages: Mapping[str, Message | StoryCard]  # by message id, in order
+    messages: Mapping[str, Content]  # by message id, in order
     meanings: Mapping[str, str]  # by emoji
 
 
@@ -192,8 +211,13 @@ class Chat(Protocol):
     async def check_channel(self, place: Place) -> None:
         """Raises `Refused` unless the bot can post and see reactions there."""
 
-    async def post(self, place: Place, content: Message | StoryCard, key: str, thread: str | None = None) -> str:
-        """Posts one message, under the message `thread` if given, and returns its id. `key` has at most 25 bytes."""
+    async def post(
+        self, place: Place, content: Content, key: str, thread: str | None = None, silent: bool = False
+    ) -> str:
+        """Posts one message, under the message `thread` if given, and returns its id. `key` has at most 25 bytes.
+
+        A `silent` one notifies nobody, where the platform allows that.
+        """
 
     async def add_reaction(self, place: Place, message_id: str, emoji: str, thread: str | None = None) -> None: ...
 

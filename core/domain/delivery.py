@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from core.domain.backoff import back_off
-from core.domain.chat import Message, StoryCard
+from core.domain.chat import Content
 
 LEASE = timedelta(seconds=45)  # After a crash in mid-send, the message is looked at again this much later.
 
@@ -16,13 +16,14 @@ class Outgoing:
 
     id: int
     digest_id: int
-    content: Message | StoryCard
+    content: Content
     key: str
     thread: str | None
     attempts: int
     not_before: datetime
     expires_at: datetime
     uncertain_since: datetime | None  # This is the time of the first attempt that may have arrived.
+    silent: bool = False  # Only an edition's first message notifies.
 
 
 class DeliveryStep(Enum):

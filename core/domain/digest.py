@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import StrEnum
 
-from core.domain.chat import Message, StoryCard
+from core.domain.chat import Content
 from core.domain.mutes import Mute
 from core.domain.story import Story
 
 
 @dataclass(frozen=True)
 class Post:
-    content: Message | StoryCard
+    content: Content
     story: Story | None = None  # the one that reactions to this message are about
     score: float | None = None
     slot: str | None = None  # ranked, exploring or watchlist

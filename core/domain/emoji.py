@@ -14,6 +14,9 @@ DEFAULT_MEANINGS = {
     **dict(zip("📈📉➖🚫", SENTIMENT_MEANINGS, strict=True)),
 }
 
+NUMBERS = (*(f"{digit}\ufe0f\u20e3" for digit in range(1, 10)), "🔟")  # of the stories in a compact digest
+LIKED_BY_NUMBER = "like"  # A story's own number is stored as this, since on any other story it means nothing.
+
 _TONES_AND_SELECTORS = re.compile("[\U0001f3fb-\U0001f3ff\ufe0f]")
 
 
@@ -21,9 +24,13 @@ def plain_emoji(emoji: str) -> str:
     return _TONES_AND_SELECTORS.sub("", emoji)
 
 
+def number_emoji(position: int) -> str:
+    return NUMBERS[position - 1]
+
+
 def vote_of(emoji: Iterable[str], meanings: Mapping[str, str]) -> int:
     """Returns 1, -1, or 0 for no vote. Any number of likes count once, and both thumbs cancel."""
-    meant = {meanings.get(plain_emoji(each)) for each in emoji}
+    meant = {"like" if each == LIKED_BY_NUMBER else meanings.get(plain_emoji(each)) for each in emoji}
     return ("like" in meant) - ("dislike" in meant)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from difflib import get_close_matches
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -17,7 +18,16 @@ MOST_EDITIONS = 4
 EXAMPLE = "Write it like 07:30 weekdays America/New_York."
 
 _TIME = re.compile(r"(?<![\w/+-])(\d{1,2})(?:[:.h]?(\d\d))?\s*(?:([ap])\.?m\.?)?(?![\w:])", re.IGNORECASE | re.ASCII)
-_FILLERS = {"at", "on", "in", "and", "&", "every", "time"}
+_RANGE = re.compile(r"(?i)\d\s*(?:[ap]\.?m\.?)?\s*(?:to|till?|until|-|–)\s*\d")
+_FILLERS = {"at", "on", "in", "and", "&", "every", "time", "twice"}
+_SPELLINGS = {
+    r"\b(noon|midday)\b": "12:00",
+    r"\bmidnight\b": "0:00",
+    "twice (a day|daily)": "twice",
+    "in the morning": "am",
+    "in the (afternoon|evening)": "pm",
+    r"(?<=[\dm])\s*[/+]\s*(?=\d)": " ",
+}
 _SYNONYMS = {"day": "daily", "everyday": "daily", "weekday": "weekdays", "weekend": "weekends"}
 _REGION = re.compile("(US|Canada|Brazil|Mexico|Chile)/|Australia/(North|South|West)")  # These end in no city.
 # People write EST in July too. CST, IST and BST each name several zones, and are left out.
@@ -109,24 +119,20 @@ class Calendar:
 
 
 def parse_schedule(text: str, current: Schedule) -> Schedule:
-    """Reads a time, days and a zone in any order. What is left out stays as it is."""
+    """Reads times, days and a zone in any order. What is left out stays as it is."""
     schedule = current
-    text = re.sub(r"(?i)\bmidnight\b", "0:00", re.sub(r"(?i)\b(noon|midday)\b", "12:00", text))
-    if times := sorted({_time(match) for match in _TIME.finditer(text)}):
-        if len(times) > MOST_EDITIONS:
-            raise UserError(f"A desk has at most {MOST_EDITIONS} editions a day, and that is {len(times)} times.")
-        schedule = replace(schedule, times=tuple(times))
-        text = _TIME.sub(" ", text)
-    days: set[int] = set()
-    zone_words = []
-    for word in re.sub(r"\s+(?:to|through|thru|-|–)\s+|–", "-", text).replace(",", " ").split():
-        if all(named := [_days(part) for part in re.split("[/&+]", word.lower())]):
-            days.update(*named)
-        elif word.lower() not in _FILLERS:
-            zone_words.append(word.strip("()"))
-    if zone_words:
+    for typed, plain in _SPELLINGS.items():
+        text = re.sub(typed, plain, text, flags=re.IGNORECASE)
+    if times := _times(text):
+        schedule = replace(schedule, times=times)
+    elif re.search(r"(?i)\b(twice|times)\b", text):
+        raise UserError("Give the times, as in 7am and 5pm.")
+    parts = [_days_and_zone(part) for part in _TIME.sub("\n", " ".join(text.split())).split("\n")]
+    if len(times) > 1 and len({days for days, _ in parts if days}) > 1:
+        raise UserError("Every edition comes on the same days, so give them once, as in 7am and 5pm weekdays.")
+    if zone_words := [word for _, words in parts for word in words]:
         schedule = replace(schedule, time_zone=find_time_zone("_".join(zone_words)))
-    return replace(schedule, weekdays=frozenset(days) or schedule.weekdays)
+    return replace(schedule, weekdays=frozenset(day for days, _ in parts for day in days) or schedule.weekdays)
 
 
 def find_time_zone(text: str) -> str:
@@ -150,6 +156,24 @@ def _zones() -> dict[str, str]:
     return cities | {name.lower(): name for name in names} | _ABBREVIATIONS
 
 
+def _times(text: str) -> tuple[time, ...]:
+    if _RANGE.search(text):
+        raise UserError("Give each time, and not a range, as in 7am and 5pm.")
+    matches = list(_TIME.finditer(text))
+    times = sorted({_time(match) for match in matches})
+    if len(times) > MOST_EDITIONS:
+        raise UserError(f"A desk has at most {MOST_EDITIONS} editions a day, and that is {len(times)} times.")
+    # In "9 and 5" and "2 and 5pm", an hour that would be the morning's is more likely the afternoon's.
+    for first, second in pairwise(matches):
+        goes_back = int(second[1]) < _time(first).hour <= 12
+        shares_pm = int(first[1]) < int(second[1]) < 12 < _time(second).hour
+        for match, in_doubt in ((second, goes_back), (first, shares_pm)):
+            if in_doubt and not match[3] and not match[1].startswith("0"):
+                typed = match[0].strip()
+                raise UserError(f"Is “{typed}” before or after noon? Write {typed}am or {typed}pm.")
+    return tuple(times)
+
+
 def _time(match: re.Match[str]) -> time:
     hour, minute, half = int(match[1]), int(match[2] or 0), (match[3] or "").lower()
     if minute > 59 or hour > (12 if half else 23):
@@ -157,6 +181,18 @@ def _time(match: re.Match[str]) -> time:
     if half:
         hour = hour % 12 + (12 if half == "p" else 0)
     return time(hour, minute)
+
+
+def _days_and_zone(text: str) -> tuple[frozenset[int], list[str]]:
+    """Returns the days that a text names, and its other words, which can only be a zone."""
+    days: set[int] = set()
+    zone_words = []
+    for word in re.sub(r"\s+(?:to|through|thru|-|–)\s+|–", "-", text).replace(",", " ").split():
+        if all(named := [_days(part) for part in re.split("[/&+]", word.lower())]):
+            days.update(*named)
+        elif word.lower() not in _FILLERS:
+            zone_words.append(word.strip("()"))
+    return frozenset(days), zone_words
 
 
 def _days(word: str) -> frozenset[int]:

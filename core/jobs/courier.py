@@ -131,7 +131,7 @@ class Courier:
         pause = pause_after_failure(attempt)
         try:
             async with asyncio.timeout(SEND_SECONDS):
-                message_id = await chat.post(desk.place, message.content, message.key, message.thread)
+                message_id = await chat.post(desk.place, message.content, message.key, message.thread, message.silent)
         except NotSent as error:
             if error.retry_after:
                 pause = timedelta(seconds=error.retry_after)

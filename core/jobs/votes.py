@@ -6,9 +6,10 @@ shows which message it is, and from then on is like any other.
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import groupby
 
 from sqlalchemy import Connection
 
@@ -45,7 +46,7 @@ async def record_reaction(services: Services, reaction: Reaction, receipt: async
 
 
 async def clear_reactions(services: Services, place: Place, message_id: str, emoji: str | None, at: datetime) -> None:
-    if posted := await services.db.read(reactions.find_posted, place, message_id):
+    for posted in await services.db.read(reactions.find_posted, place, message_id):
         await services.db.write_retrying(reactions.clear, posted, emoji, at)
 
 
@@ -56,8 +57,8 @@ async def read_back(services: Services, chat: Chat, covers: timedelta = READ_BAC
         await _with_retries(partial(_adopt_found, services, chat, post))
     before = None
     while page := await services.db.read(reactions.posted_since, chat.platform, since, before):
-        for posted in page:
-            await _with_retries(partial(_read_one, services, chat, posted))
+        for _, stories in groupby(page, lambda posted: (posted.place, posted.message_id)):
+            await _with_retries(partial(_read_one, services, chat, list(stories)))
         before = page[-1].id
 
 
@@ -87,28 +88,36 @@ async def _adopt_found(services: Services, chat: Chat, post: UnconfirmedPost) ->
         await services.db.write_retrying(outbox.adopt, post, message_id, services.now())
 
 
-async def _read_one(services: Services, chat: Chat, posted: Posted) -> None:
-    asked_at = services.now()  # An event from after this moment outranks the answer.
-    found = await chat.read_reactions(posted.place, posted.message_id, posted.thread)
-    if found is not None:  # A deleted message keeps its votes.
+async def _read_one(services: Services, chat: Chat, stories: Sequence[Posted]) -> None:
+    """Reads the reactions on the one message that holds these stories."""
+    first, asked_at = stories[0], services.now()  # An event from after this moment outranks the answer.
+    found = await chat.read_reactions(first.place, first.message_id, first.thread)
+    if found is None:  # A deleted message keeps its votes.
+        return
+    for posted in stories:
         await services.db.write_retrying(_reconcile, posted, found, partial(services.voter, posted.place), asked_at)
 
 
-def _record(connection: Connection, reaction: Reaction, voter: str) -> Posted | None:
-    posted = reactions.find_posted(connection, reaction.place, reaction.message_id)
-    if posted is None:
-        return None
-    erased_at = reactions.erased_at(connection, posted.desk_id, voter)
-    if erased_at is None or reaction.at > erased_at:
-        reactions.record(connection, posted, voter, reaction.emoji, reaction.added, reaction.at)
-    return posted
+def _record(connection: Connection, reaction: Reaction, voter: str) -> list[Posted]:
+    stories = reactions.find_posted(connection, reaction.place, reaction.message_id)
+    for posted in stories:
+        if emoji := posted.stored_as(reaction.emoji):
+            erased_at = reactions.erased_at(connection, posted.desk_id, voter)
+            if erased_at is None or reaction.at > erased_at:
+                reactions.record(connection, posted, voter, emoji, reaction.added, reaction.at)
+    return stories
 
 
 def _reconcile(
     connection: Connection, posted: Posted, found: ReactionsNow, voter_of: Callable[[str], str], at: datetime
 ) -> None:
-    """Brings a message's stored reactions in line with those found on it at `at`."""
-    seen = {(voter_of(member), emoji) for emoji, members in found.members.items() for member in members}
+    """Brings a story's stored reactions in line with those found on its message at `at`."""
+    seen = {
+        (voter_of(member), emoji)
+        for used, members in found.members.items()
+        if (emoji := posted.stored_as(used))
+        for member in members
+    }
     stored = reactions.present_on(connection, posted)
     for voter, emoji in seen - stored:
         # A reaction that is still on an older message may be one that its owner has had erased.
@@ -116,5 +125,5 @@ def _reconcile(
         if erased_at is None or erased_at < posted.sent_at:
             reactions.record(connection, posted, voter, emoji, True, at)
     for voter, emoji in stored - seen:
-        if emoji not in found.truncated:
+        if emoji not in map(posted.stored_as, found.truncated):
             reactions.record(connection, posted, voter, emoji, False, at)

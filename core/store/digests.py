@@ -17,13 +17,14 @@ from uuid import uuid4
 
 from sqlalchemy import ColumnElement, Connection, func, or_, select
 
-from core.domain.chat import PostedDigest, StoryCard
+from core.domain.chat import Header, PostedDigest, StoryCard
 from core.domain.desk import Desk
 from core.domain.digest import DIGEST_KINDS, Edition, EditionKind, Post, Track
 from core.domain.mutes import Mute
 from core.domain.schedule import MOST_EDITIONS
 from core.store import message_json, shown, sources
 from core.store.database import upsert
+from core.store.outbox import IS_MESSAGE, content_of
 from core.store.schema import desks, digests, outbox
 
 SHORTEST_LIFE = timedelta(hours=2)  # so that a digest composed just before midnight still gets its retries
@@ -66,10 +67,13 @@ def record(
     digest_id = connection.scalar(digest.on_conflict_do_nothing().returning(digests.c.id))
     if digest_id is None:
         return False
-    threaded = desk.preferences.threaded and edition.kind in DIGEST_KINDS
+    first = edition.posts[0].content
+    compact = isinstance(first, Header) and first.compact
+    threaded = desk.preferences.threaded and edition.kind in DIGEST_KINDS and not compact
     common = {"desk_id": desk.id, "digest_id": digest_id, "not_before": post_at or now}
     messages = [
-        common | _message(post) | {"in_thread": threaded and place > 0} for place, post in enumerate(edition.posts)
+        common | _message(post) | {"in_thread": threaded and place > 0, "listed": compact and _is_listed(post)}
+        for place, post in enumerate(edition.posts)
     ]
     outbox_ids = connection.scalars(outbox.insert().returning(outbox.c.id, sort_by_parameter_order=True), messages)
     events = [
@@ -117,8 +121,9 @@ def first_after(connection: Connection, desk_id: int, moment: datetime) -> PastD
 
 
 def latest_posted(connection: Connection, desk: Desk) -> PostedDigest:
-    query = select(*outbox.c["message_id", "content"]).where(_in_latest_posted(desk.id)).order_by(outbox.c.id)
-    messages = {message_id: message_json.from_json(content) for message_id, content in connection.execute(query)}
+    query = select(*outbox.c["message_id", "digest_id", "content"]).where(_in_latest_posted(desk.id), IS_MESSAGE)
+    rows = connection.execute(query.order_by(outbox.c.id)).all()
+    messages = {row.message_id: content_of(connection, row) for row in rows}
     return PostedDigest(messages, desk.preferences.meanings)
 
 
@@ -137,12 +142,17 @@ def _in_latest_posted(desk_id: int) -> ColumnElement[bool]:
 
 def _messages_in(*states: str) -> ColumnElement[int]:
     """Counts a digest's messages that are in one of these states."""
-    return select(func.count()).where(outbox.c.digest_id == digests.c.id, outbox.c.state.in_(states)).scalar_subquery()
+    messages = select(func.count()).where(outbox.c.digest_id == digests.c.id, IS_MESSAGE)
+    return messages.where(outbox.c.state.in_(states)).scalar_subquery()
 
 
 def _not_taken_back() -> ColumnElement[bool]:
     """A digest that was taken back before any of it went out covered nothing, and was not missed either."""
     return or_(_messages_in("withdrawn") == 0, _messages_in("expired", "reacting", "sent", "unknown") > 0)
+
+
+def _is_listed(post: Post) -> bool:
+    return isinstance(post.content, Header | StoryCard)
 
 
 def _message(post: Post) -> dict[str, Any]:

@@ -3,16 +3,32 @@
 from collections.abc import Iterable
 from typing import Any
 
-from core.domain.chat import Bold, ChannelName, Code, Command, Line, Link, MemberName, Message, Span, StoryCard
+from core.domain.chat import (
+    Bold,
+    ChannelName,
+    Code,
+    Command,
+    Content,
+    Header,
+    Line,
+    Link,
+    MemberName,
+    Message,
+    Span,
+    StoryCard,
+)
 from core.domain.story import Share
 
 # The first release stored a share as a list, in this order.
 _LISTED_SHARE = ("source", "source_id", "account", "weight", "by_member")
 
 
-def to_json(content: Message | StoryCard) -> dict[str, Any]:
+def to_json(content: Content) -> dict[str, Any]:
     if isinstance(content, Message):
         return {"lines": [_line_to_json(line) for line in content.lines]}
+    if isinstance(content, Header):
+        lines = [_line_to_json(line) for line in content.lines]
+        return {"title": content.title, "compact": content.compact, "lines": lines}
     return {
         "headline": content.headline,
         "url": content.url,
@@ -21,10 +37,12 @@ def to_json(content: Message | StoryCard) -> dict[str, Any]:
     }
 
 
-def from_json(stored: dict[str, Any]) -> Message | StoryCard:
+def from_json(stored: dict[str, Any]) -> Content:
     lines = [[_span_from_json(span) for span in line] for line in stored["lines"]]
     if "headline" in stored:
         return StoryCard(headline=stored["headline"], url=stored["url"], details=lines, position=stored["position"])
+    if "title" in stored:
+        return Header(title=stored["title"], lines=lines, compact=stored["compact"])
     return Message(lines)
 
 

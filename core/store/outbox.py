@@ -7,16 +7,19 @@ waiting -> sending -> reacting (posted, its emoji still to be put in place) -> s
 unknown -> reacting (the platform showed that it did arrive)
 waiting -> expired (its day has passed; its stories may be shown another time)
         -> withdrawn (the desk was paused, or the story muted; likewise)
+
+A compact digest is one message, but its header and each of its stories have a row, so that a story is voted on, muted
+and recalled like any other. These rows are `listed`: the header is what is sent, and its stories change state with it.
 """
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, exists, func, literal, or_, select, true
 
-from core.domain.chat import Place, StoryCard, UnconfirmedPost
+from core.domain.chat import Content, Header, Message, Place, StoryCard, UnconfirmedPost
 from core.domain.delivery import Outgoing
 from core.domain.digest import DIGEST_KINDS
 from core.store import desks as desk_store
@@ -25,7 +28,9 @@ from core.store.database import AnyRow
 from core.store.schema import desks, digests, outbox, shown, stories, subscriptions
 
 UNPOSTED = ("waiting", "sending")
+IS_MESSAGE = ~outbox.c.listed | outbox.c.story_id.is_(None)
 
+_NOT_GIVEN_UP = outbox.c.state.not_in(["expired", "withdrawn"])
 _IN_DIGEST = exists().where(digests.c.id == outbox.c.digest_id, digests.c.kind.in_(DIGEST_KINDS))
 _header = outbox.alias("header")
 # A threaded story hangs from its digest's header, which is then the digest's one message outside the thread.
@@ -35,16 +40,18 @@ _THREAD = (
     .correlate(outbox)
     .scalar_subquery()
 )
-_OUTGOING = select(
-    *outbox.c["id", "digest_id", "content", "attempts", "not_before", "uncertain_since"],
-    *digests.c["created_at", "expires_at"],
-    _THREAD.label("thread"),
-).join_from(outbox, digests)
+_FOLLOWS = exists().where(_header.c.digest_id == outbox.c.digest_id, _header.c.id < outbox.c.id).correlate(outbox)
+_OUTGOING = (
+    select(*outbox.c["id", "digest_id", "content", "attempts", "not_before", "uncertain_since"])
+    .add_columns(*digests.c["created_at", "expires_at"], _THREAD.label("thread"), _FOLLOWS.label("silent"))
+    .join_from(outbox, digests)
+    .where(IS_MESSAGE)
+)
 _UNCONFIRMED = (
     _OUTGOING.add_columns(*desks.c["platform", "workspace", "channel"])
     .join(desks, desks.c.id == outbox.c.desk_id)
     .where(outbox.c.state.in_([*UNPOSTED, "unknown"]))
-    .where(outbox.c.uncertain_since.is_not(None), outbox.c.story_id.is_not(None))
+    .where(outbox.c.uncertain_since.is_not(None), outbox.c.story_id.is_not(None) | outbox.c.listed)
     .order_by(outbox.c.id.desc())
 )
 
@@ -75,14 +82,25 @@ def first_unposted(connection: Connection, desk_id: int, now: datetime) -> Outgo
     return Outgoing(
         id=row.id,
         digest_id=row.digest_id,
-        content=message_json.from_json(row.content),
+        content=content_of(connection, row),
         key=_key(row),
         thread=row.thread,
         attempts=row.attempts,
         not_before=row.not_before,
         expires_at=row.expires_at,
         uncertain_since=row.uncertain_since,
+        silent=row.silent,
     )
+
+
+def content_of(connection: Connection, row: AnyRow) -> Content:
+    """Reads a row's message. A header is given the stories that its digest still has."""
+    content = message_json.from_json(row.content)
+    if not isinstance(content, Header):
+        return content
+    query = select(outbox.c.content).filter_by(digest_id=row.digest_id).where(_NOT_GIVEN_UP).order_by(outbox.c.id)
+    rest = map(message_json.from_json, connection.scalars(query))
+    return replace(content, stories=[each for each in rest if isinstance(each, StoryCard)])
 
 
 def claim(connection: Connection, message: Outgoing, now: datetime, until: datetime) -> bool:
@@ -130,19 +148,19 @@ def record_refused(connection: Connection, message: Outgoing) -> None:
 
 def count_abandoned(connection: Connection, digest_id: int) -> int:
     abandoned = select(func.count()).select_from(outbox).filter_by(digest_id=digest_id, state="unknown")
-    return connection.execute(abandoned).scalar_one()
+    return connection.execute(abandoned.where(IS_MESSAGE)).scalar_one()
 
 
 def unconfirmed_in(connection: Connection, place: Place) -> list[UnconfirmedPost]:
     # A Discord thread reports itself as the channel, and has the id of the header that it hangs from.
     here = or_(desks.c.channel == place.channel, literal(place.channel) == _THREAD)
     query = _UNCONFIRMED.where(desks.c.platform == place.platform, desks.c.workspace == place.workspace, here)
-    return [_unconfirmed(row) for row in connection.execute(query)]
+    return [_unconfirmed(connection, row) for row in connection.execute(query).all()]
 
 
 def unconfirmed_since(connection: Connection, platform: str, since: datetime) -> list[UnconfirmedPost]:
     query = _UNCONFIRMED.where(outbox.c.uncertain_since >= since, desk_store.is_active([platform]))
-    return [_unconfirmed(row) for row in connection.execute(query)]
+    return [_unconfirmed(connection, row) for row in connection.execute(query).all()]
 
 
 def adopt(connection: Connection, post: UnconfirmedPost, message_id: str, now: datetime) -> None:
@@ -198,25 +216,37 @@ def _key(row: AnyRow) -> str:
     return f"{row.id:x}-{int(row.created_at.timestamp()):x}"
 
 
-def _unconfirmed(row: AnyRow) -> UnconfirmedPost:
-    card = message_json.from_json(row.content)
-    assert isinstance(card, StoryCard)
+def _unconfirmed(connection: Connection, row: AnyRow) -> UnconfirmedPost:
+    content = content_of(connection, row)
+    assert not isinstance(content, Message)
     place = Place(row.platform, row.workspace, row.channel)
-    return UnconfirmedPost(row.id, place, card, _key(row), row.thread, row.uncertain_since)
+    return UnconfirmedPost(row.id, place, content, _key(row), row.thread, row.uncertain_since)
 
 
 def _set_posted(connection: Connection, outbox_id: int, **columns: Any) -> None:
-    emoji = connection.scalar(select(outbox.c.emoji_to_add).filter_by(id=outbox_id))
-    state = "reacting" if emoji else "sent"
-    connection.execute(outbox.update().filter_by(id=outbox_id).values(state=state, **columns))
+    row = connection.execute(select(*outbox.c["emoji_to_add", "listed"]).filter_by(id=outbox_id)).one()
+    _change(
+        connection, outbox_id, true(), columns | {"state": "reacting" if row.emoji_to_add or row.listed else "sent"}
+    )
 
 
 def _set_if_unchanged(connection: Connection, message: Outgoing, changes: dict[str, Any]) -> bool:
-    unchanged = outbox.update().filter_by(id=message.id, attempts=message.attempts, not_before=message.not_before)
-    return connection.execute(unchanged.where(outbox.c.state.in_(UNPOSTED)).values(changes)).rowcount == 1
+    unchanged = (outbox.c.attempts == message.attempts) & (outbox.c.not_before == message.not_before)
+    return _change(connection, message.id, unchanged & outbox.c.state.in_(UNPOSTED), changes)
 
 
 def _settle(connection: Connection, message: Outgoing, **changes: Any) -> None:
     """Ends the attempt that claimed `message`, unless its lease ran out and another has begun."""
-    attempt = outbox.update().filter_by(id=message.id, state="sending", attempts=message.attempts + 1)
-    connection.execute(attempt.values(changes))
+    _change(
+        connection, message.id, (outbox.c.state == "sending") & (outbox.c.attempts == message.attempts + 1), changes
+    )
+
+
+def _change(connection: Connection, outbox_id: int, condition: ColumnElement[bool], changes: dict[str, Any]) -> bool:
+    """Changes a message, with any stories listed in it, if it meets the condition."""
+    update = outbox.update().values(changes)
+    own = update.filter_by(id=outbox_id).where(condition)
+    row = connection.execute(own.returning(outbox.c.digest_id, outbox.c.listed)).first()
+    if row and row.listed:
+        connection.execute(update.filter_by(digest_id=row.digest_id, listed=True).where(_NOT_GIVEN_UP))
+    return row is not None

@@ -8,6 +8,7 @@ from datetime import datetime
 from sqlalchemy import Connection, and_, exists, or_, select
 
 from core.domain.chat import Place
+from core.domain.emoji import LIKED_BY_NUMBER, number_emoji, plain_emoji
 from core.domain.story import Share, Story
 from core.store import desks as desk_store
 from core.store import member_shares, message_json
@@ -20,7 +21,7 @@ PAGE = 1000
 
 @dataclass(frozen=True)
 class Posted:
-    """A story's message."""
+    """A story and its message, which in a compact digest it shares with others."""
 
     id: int
     desk_id: int
@@ -28,6 +29,13 @@ class Posted:
     message_id: str
     thread: str | None
     sent_at: datetime
+    number: str | None  # the emoji that it has in a compact digest
+
+    def stored_as(self, emoji: str) -> str | None:
+        """Returns what an emoji on the message is for this story, or None if it is not about this story."""
+        if self.number is None:
+            return emoji
+        return LIKED_BY_NUMBER if plain_emoji(emoji) == plain_emoji(self.number) else None
 
 
 @dataclass(frozen=True)
@@ -44,22 +52,23 @@ class Reacted:
 
 
 _POSTED = (
-    select(*outbox.c["id", "desk_id", "message_id", "thread", "sent_at"], *desks.c["platform", "workspace", "channel"])
+    select(*outbox.c["id", "desk_id", "message_id", "thread", "sent_at", "listed", "position"])
+    .add_columns(*desks.c["platform", "workspace", "channel"])
     .join(desks)
     .where(outbox.c.story_id.is_not(None))
 )
 
 
-def find_posted(connection: Connection, place: Place, message_id: str) -> Posted | None:
+def find_posted(connection: Connection, place: Place, message_id: str) -> list[Posted]:
+    """Returns the stories in a message."""
     # Slack's ids are unique only within a channel; a Discord thread reports itself as the channel.
     here = or_(desks.c.channel == place.channel, outbox.c.thread == place.channel)
     query = _POSTED.where(outbox.c.message_id == message_id, desks.c.platform == place.platform, here)
-    row = connection.execute(query).first()
-    return _posted(row) if row else None
+    return [_posted(row) for row in connection.execute(query)]
 
 
 def posted_since(connection: Connection, platform: str, since: datetime, before: int | None) -> list[Posted]:
-    """Returns a page of stories' messages, the newest first. `before` is the last id of the page before."""
+    """Returns a page of posted stories, the newest first. `before` is the last id of the page before."""
     query = _POSTED.where(outbox.c.sent_at >= since, desk_store.is_active([platform]))
     page = query.where(outbox.c.id < before) if before else query
     return [_posted(row) for row in connection.execute(page.order_by(outbox.c.id.desc()).limit(PAGE))]
@@ -91,7 +100,7 @@ def clear(connection: Connection, posted: Posted, emoji: str | None, at: datetim
     """Takes one emoji off a message, or all of them."""
     cleared = reactions.update().filter_by(outbox_id=posted.id)
     if emoji is not None:
-        cleared = cleared.filter_by(emoji=emoji)
+        cleared = cleared.filter_by(emoji=posted.stored_as(emoji))
     connection.execute(cleared.where(reactions.c.at <= at).values(present=False, at=at))
 
 
@@ -156,4 +165,5 @@ def _retitled(shared: tuple[Share, ...], titles: Mapping[int, str]) -> tuple[Sha
 
 def _posted(row: AnyRow) -> Posted:
     place = Place(row.platform, row.workspace, row.channel)
-    return Posted(row.id, row.desk_id, place, row.message_id, row.thread, row.sent_at)
+    number = number_emoji(row.position) if row.listed else None
+    return Posted(row.id, row.desk_id, place, row.message_id, row.thread, row.sent_at, number)

@@ -185,7 +185,7 @@ outbox = _numbered(
     _owner("digest_id", "digests", index=True),
     _required("content", JSON),
     _required("in_thread", Boolean),
-    _required("listed", Boolean, server_default=false()),  # a story within its digest's first message
+    _required("listed", Boolean, server_default=false()),  # a compact header, or one of its stories
     _required("emoji_to_add", JSON),
     _required("state", Text, index=True),
     _required("not_before", Moment),  # while a row is being sent, the end of its lease

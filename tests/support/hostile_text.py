@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from core.domain.chat import Bold, Code, Link
+from core.domain.chat import Bold, Code, Link, StoryCard
 
 FRAGMENTS = [
     *(
@@ -27,3 +27,7 @@ text = st.builds(lambda words, times: words * times, short_text, st.sampled_from
 urls = st.builds("https://news.test/{}".format, text) | st.sampled_from(["!channel", "@U1", "javascript:x", ""])
 spans = st.one_of(text, st.builds(Bold, text), st.builds(Code, text), st.builds(Link, text, urls))
 lines = st.lists(st.lists(spans, max_size=3), max_size=4)
+long_urls = st.builds(lambda length: "https://news.test/" + "a" * length, st.sampled_from([1, 900, 1700]))
+stories = st.lists(st.tuples(text, long_urls, lines), min_size=1, max_size=10).map(
+    lambda drawn: [StoryCard(*story, position) for position, story in enumerate(drawn, 1)]
+)

@@ -82,7 +82,7 @@ class FakeChat:
         if self.channel_fault:
             raise self.channel_fault
 
-    async def post(self, place, content, key, thread=None):
+    async def post(self, place, content, key, thread=None, silent=False):
         await self.check_channel(place)
         error, arrives = (self.faults.pop(0) if self.faults else None) or (None, True)
         message = next((sent for sent in self.sent if sent.key == key and self.repeat_window), None)

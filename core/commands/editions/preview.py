@@ -62,5 +62,5 @@ async def preview_lines(call: Call, desk: Desk) -> list[Line]:
 
 def _notes(edition: Edition) -> list[Line]:
     header = edition.posts[0].content
-    assert isinstance(header, Message)
+    assert not isinstance(header, StoryCard)
     return list(header.lines[1:])

@@ -13,7 +13,7 @@ from core.store import desks, outbox
 SCHEDULE = ChatCommand(
     "newsdesk schedule",
     "When the digest comes",
-    Option("when", "A time, days and a time zone, such as 07:30 weekdays New York"),
+    Option("when", "Up to four times, days and a time zone, such as 7am and 5pm weekdays New York"),
 )
 PAUSE = ChatCommand(
     "newsdesk pause",
@@ -30,9 +30,9 @@ async def show_schedule(call: Call) -> Message:
 
 
 @SCHEDULE.form(
-    "<time, days or zone>",
+    "<times, days or zone>",
     "Changes what you give, and keeps the rest",
-    example="07:30 weekdays New York",
+    example="7am and 5pm weekdays New York",
     access=Access.EDITORS,
 )
 async def reschedule(call: Call, when: str) -> Message:

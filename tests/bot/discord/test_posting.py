@@ -3,7 +3,20 @@ from datetime import timedelta
 
 import pytest
 
-from core.domain.chat import NotSent, OutcomeUnknown, Place, ReactionsNow, Refused, StoryCard, UnconfirmedPost, say
+from core.domain.chat import (
+    Command,
+    Header,
+    Message,
+    NotSent,
+    OutcomeUnknown,
+    Place,
+    ReactionsNow,
+    Refused,
+    StoryCard,
+    UnconfirmedPost,
+    say,
+)
+from core.domain.command_spec import CommandSpec
 from tests.support.discord_rig import channel_denying, populate
 
 CARD = StoryCard("Rates fall", "https://news.test/a", [["Example Wire"]], 1)
@@ -147,9 +160,22 @@ async def test_an_unconfirmed_story_is_found_among_the_messages_of_its_time(chat
     assert await chat.find_post(post) == story
     assert await chat.find_post(replace(post, sent_at=sent_at - timedelta(hours=1))) is None
     reacted_in = replace(server.place, channel=thread or server.place.channel)
-    assert await chat.identify_post(reacted_in, story, [replace(post, card=replace(CARD, position=3)), post]) == post
+    assert await chat.identify_post(reacted_in, story, [replace(post, content=replace(CARD, position=3)), post]) == post
 
 
 async def test_a_link_with_a_host_beyond_ascii_is_posted_in_idna(chat, server):
     await chat.post(server.place, replace(CARD, url="https://bücher.test/ü"), "key")
     assert server.channel.last_message.embeds[0].url == "https://xn--bcher-kva.test/%C3%BC"
+
+
+async def test_a_post_names_a_command_as_discord_has_it(chat, listener, server):
+    listener.commands = [CommandSpec("newsdesk find", "Finds", "", (), "news find")]
+    lines = [[Command("newsdesk find x"), " ", Command("newsdesk finder")]]
+    card = replace(CARD, details=lines)
+    await chat.post(server.place, Header("Today", lines, True, [card]), "header")
+    await chat.post(server.place, card, "story")
+    await chat.tell(server.place, str(server.member.id), Message(lines))
+    header, story = server.channel.history()
+    (told,) = server.member.user.dm_channel.history()
+    shown = {header.content.splitlines()[-1], header.embeds[0].description, story.embeds[0].description, told.content}
+    assert shown == {"`/news find x` `/newsdesk finder`"}

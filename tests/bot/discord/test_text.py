@@ -1,10 +1,10 @@
 import re
 
-from hypothesis import given
+from hypothesis import given, settings
 
 from bot.discord import text
 from bot.markup import size
-from core.domain.chat import Bold, Code, Link, StoryCard
+from core.domain.chat import Bold, Code, Header, Link, StoryCard
 from tests.support import hostile_text
 
 # Read from the left as Discord does: an escape, a run of code, or one of our own links.
@@ -43,3 +43,14 @@ def test_a_label_that_would_break_its_link_stands_beside_it():
         r"a\](https\://evil.test) \[b [(link)](<https://a.test/>)",
         "Up 🚀 [(link)](<https://a.test/>)",
     ]
+
+
+@settings(max_examples=25)
+@given(hostile_text.stories, hostile_text.lines)
+def test_any_compact_digest_fits_with_every_story_and_link(stories, notes):
+    header = Header("Today", notes, True, stories)
+    embeds = text.embeds(header)
+    assert_plain(text.content(header), 2000)
+    assert sum(size(embed.title + (embed.description or "")) for embed in embeds) <= 6000
+    assert [embed.url.partition("#")[0] for embed in embeds] == [story.url for story in stories]
+    assert len({embed.url for embed in embeds}) == len(stories)

@@ -1,6 +1,7 @@
 import csv
 import io
 
+import discord
 import pytest
 
 from core.domain.chat import OutcomeUnknown
@@ -211,3 +212,15 @@ async def test_on_slack_a_desk_follows_its_channel_to_a_new_id(team):
         team.clock.advance(hours=2)
         await until(lambda: len(slack.posts_in("C0SHARED")) == 5)
     assert not team.platform.told_to_editor()
+
+
+@pytest.mark.parametrize("team", [pytest.param(discord_driver, id="discord")], indirect=True)
+async def test_on_discord_only_the_first_message_notifies_and_it_has_the_top_headlines(team):
+    team.publish(FIRST_DAY)
+    async with team.bot():
+        await team.start_desk()
+        header, *stories = await team.digest_after(5, hours=2)
+    assert header.text.splitlines()[1:4] == [f"• {story.original.embeds[0].title[3:]}" for story in stories[:3]]
+    bodies = [request.json for request in team.platform.env.http_requests if "nonce" in (request.json or {})]
+    silent = discord.MessageFlags.suppress_notifications.flag
+    assert [bool(body.get("flags", 0) & silent) for body in bodies] == [False, True, True, True, True]

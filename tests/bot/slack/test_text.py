@@ -1,12 +1,13 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 
 from bot.markup import ZERO_WIDTH_SPACE
 from bot.slack import text
 from bot.slack.emoji_names import to_name, to_unicode
-from core.domain.chat import Bold, Code, Link
+from core.domain.chat import Bold, Code, Header, Link, StoryCard
+from core.domain.emoji import NUMBERS
 from tests.support import hostile_text
 from tests.support.slack_workspace import EMOJI, check_message, mentions, shown, text_objects
 
@@ -82,3 +83,22 @@ def test_every_emoji_goes_to_slack_under_a_name_that_slack_has():
     assert [to_name(symbol) for symbol in "🤔🟡❤"] == ["thinking_face", "large_yellow_circle", "heart"]
     for name, own_name in EMOJI.items():
         assert to_name(to_unicode(name)) in (own_name, name)
+
+
+@settings(max_examples=25)
+@given(hostile_text.stories, hostile_text.lines)
+def test_any_compact_digest_is_accepted_with_every_story(stories, notes):
+    body = text.opening(Header("Today", notes, True, stories))
+    assert_plain_and_within_limits(body)
+    titles = [block["text"]["text"] for block in body["blocks"][1:] if block["type"] == "section"]
+    assert [title.split()[0] for title in titles] == list(NUMBERS[: len(stories)])
+    if sum(len(story.url) for story in stories) < 4500:
+        assert all(f"<{story.url}|" in title for story, title in zip(stories, titles, strict=True))
+
+
+def test_of_ten_overlong_links_the_longest_go_whole():
+    stories = [StoryCard(f"Story {n}", f"https://news.test/{'a' * (1700 - n)}", [["Wire"]], n) for n in range(1, 11)]
+    body = text.opening(Header("Today", [], True, stories))
+    assert_plain_and_within_limits(body)
+    assert re.findall(r"\|Story (\d+)>", shown(body)) == list(map(str, range(5, 11))) and "*Story 1*" in shown(body)
+    assert body["text"] == "Story 1 · Story 2 · Story 3"

@@ -1,8 +1,10 @@
+import re
 from datetime import timedelta
 
 import pytest
 
-from core.domain.chat import say
+from bot.backup import back_up, restore
+from core.domain.chat import NotSent, say
 from core.domain.digest import Edition, EditionKind, Post, Track
 from core.store import desks, digests
 from tests.support.office import ELSEWHERE, HERE, SPACE, headlines
@@ -55,3 +57,46 @@ async def test_an_alert_passes_a_digest_that_was_composed_ahead(two_desks, monke
     assert two_desks.row_counts()["digests"] == 2 and record_alert(two_desks, "a")
     assert [sent.text for sent in await two_desks.wait()] == ["a"]
     assert headlines(await two_desks.wait(minutes=4)) == SPACE[:1] * 2
+
+
+async def test_two_editions_a_day_each_come_once_across_restarts_and_restores(stored, tmp_path):
+    await stored.say(f"add {stored.feed(SPACE[:1])}")
+    assert "07:00 and 17:00 weekdays" in await stored.say("schedule 7am and 5pm weekdays")
+    assert "(07:00 edition)" in (await stored.wait(hours=1))[0].text
+    back_up(stored.settings, file := tmp_path / "backup.zip")
+    stored.feed(SPACE[1:2])
+    assert "Monday 4 January at 17:00" in await stored.say("schedule 9am and 5pm")
+    assert await stored.wait(hours=9) == []
+    evening = await stored.wait(hours=1)
+    assert "(17:00 edition)" in evening[0].text and headlines(evening) == SPACE[1:2]
+    restore(stored.settings, file, stored.now)
+    await stored.restart()
+    assert await stored.wait(hours=1) + await stored.wait(hours=-3) + await stored.wait(hours=3) == []
+
+
+async def test_one_edition_makes_up_for_those_that_were_missed_or_stuck(office):
+    await office.say(f"add {office.feed(SPACE[:2])}")
+    await office.say("schedule 7am, noon and 5pm")
+    office.chat.faults = [(NotSent("Down.", 20 * 3600), False)]
+    assert await office.wait(hours=1) == []
+    header, *stories = await office.wait(hours=10)
+    assert "2 editions were missed on Monday 4 January" in header.text
+    assert sorted(headlines(stories)) == sorted(SPACE[:2]) and len(stories) == 2
+
+
+async def test_a_clock_that_was_far_ahead_costs_no_edition(stored):
+    await stored.say(f"add {stored.feed(SPACE[:1])}")
+    await stored.say("schedule 7am and 5pm")
+    await stored.wait(hours=1)
+    await stored.wait(days=28)
+    assert await stored.wait(days=-28, hours=1) == []
+    assert "(17:00 edition)" in (await stored.wait(hours=9))[0].text
+
+
+async def test_a_desk_without_hacker_news_is_not_told_of_it(office):
+    await office.say(f"add {office.feed([*SPACE, 'Show HN: A tiny Rust compiler that runs on SQLite'])}")
+    await office.say("set size 20")
+    posted = await office.wait(hours=2)
+    await office.react(posted[1])
+    said = [sent.text for sent in posted] + [await office.say(line) for line in ("stats", "why 1", "sources")]
+    assert not re.search("Hacker News|front.page|shared score", " ".join(said), re.IGNORECASE)

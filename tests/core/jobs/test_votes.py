@@ -49,7 +49,7 @@ async def test_a_member_counts_once_and_removing_undoes(stored, card):
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.booleans(), st.integers(0, 4)), max_size=8), st.integers())
 def test_duplicate_and_reordered_events_end_in_the_same_state(stored, card, events, seed):
     def replay(connection, order):
-        posted = reactions.find_posted(connection, HERE, card.id)
+        [posted] = reactions.find_posted(connection, HERE, card.id)
         for voter, added, second in order:
             reactions.record(connection, posted, voter, "👍", added, stored.now + timedelta(seconds=second))
         present = {row.voter for row in connection.execute(reactions_table.select()) if row.present}
