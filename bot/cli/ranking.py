@@ -37,7 +37,7 @@ def preview(
         print_note(f"newsdesk: {fault}")
     if any(entries for _, entries in read):
         from bot.console.rendering import render
-        from core.digest.cards import other_tellings, story_card
+        from core.digest.cards import card_summary, other_tellings, story_card
         from core.inference.drafts import rank_feeds
         from core.inference.serving import Models
 
@@ -47,6 +47,7 @@ def preview(
                 {
                     "headline": ranked.story.headline,
                     "url": ranked.story.url,
+                    "summary": card_summary(ranked.story),
                     "score": round(ranked.score, 6),
                     "reason": reason,
                     "significance": round(ranked.story.significance, 4),

@@ -10,11 +10,14 @@ import regex
 from core.domain.chat import Bold, Command, Line, Link, Span, StoryCard
 from core.domain.english import counted, listed, quoted
 from core.domain.story import Story
+from core.sources.text import excerpt, shorten
+from models.summary.model import best_sentence
 
 LONGEST_NAME = 60
 MOST_OUTLETS_NAMED = 5
 MOST_AUTHORS_NAMED = 3
 ROOM_FOR_LINKS = 1800  # characters. An aggregator's links are long, and a platform would cut the card's end.
+LONGEST_OWN_TEXT = 500
 WORDS_TO_FIND_IT_BY = 8
 
 _PAPER = re.compile(
@@ -33,10 +36,11 @@ class Cards:
 
     now: datetime
     posted: bool = True  # `why` finds a posted card by its position, and a preview's by its words.
+    summaries: bool = True
 
     def card(self, event: Story, position: int, reason: str, labels: Sequence[str] = ()) -> StoryCard:
         handle = str(position) if self.posted else " ".join(event.headline.split()[:WORDS_TO_FIND_IT_BY])
-        return story_card(event, position, reason, labels, self.now, Command(f"newsdesk why {handle}"))
+        return story_card(event, position, reason, labels, self.now, Command(f"newsdesk why {handle}"), self.summaries)
 
 
 def story_card(
@@ -46,6 +50,7 @@ def story_card(
     labels: Sequence[str] = (),
     now: datetime | None = None,
     lists_the_rest: Command | None = None,
+    summaries: bool = True,
 ) -> StoryCard:
     parts: list[Line] = [[_origin(event)]]
     if event.typed:
@@ -61,13 +66,23 @@ def story_card(
     parts.append([reason])
 
     details = [[span for part in parts for span in (" · ", *part)][1:]]
-    if not event.url and event.summary not in ("", event.headline):  # There is no page to read it on.
-        details.insert(0, [event.summary])
+    if (summaries or not event.url) and (summary := card_summary(event)):
+        details.insert(0, [summary])
     if event.update_of:
         details.insert(0, [Bold("Update"), f" to {quoted(event.update_of.headline, 100)}"])
     if labels:
         details.append([" · ".join(labels)])
     return StoryCard(event.headline, event.url, list(details), position)
+
+
+def card_summary(event: Story) -> str:
+    """Returns what the card says under its headline, in the words of the publisher that it links to."""
+    if event.url:
+        return best_sentence(event.headline, event.summary)
+    # There is no page to read the rest on. An untitled item's headline is the opening of its text.
+    if event.headline in (event.summary, excerpt(event.summary)):
+        return shorten(event.summary.removeprefix(event.headline.removesuffix("…")).lstrip(",;:"), LONGEST_OWN_TEXT)
+    return shorten(event.summary, LONGEST_OWN_TEXT)
 
 
 def other_tellings(event: Story) -> list[Story]:

@@ -81,7 +81,7 @@ def _entry(number: str, item: dict[str, Any]) -> Entry | None:
         headline,
         url,
         domain_of(url),
-        plain_body(str(item.get("text") or "")),
+        plain_body(str(item.get("text") or "")) if url == comments else "",  # Beside a link, it is not the publisher's.
         datetime.fromtimestamp(time, UTC) if isinstance(time, int) and 0 < time < 2**33 else None,
         account=str(item.get("by") or ""),
         item_id=number,

@@ -34,15 +34,18 @@ _ENDINGS = [
 _READ_ON_ENDING = re.compile(
     rf"{_READ_ON}(?:\W*| (?:at|on|of this story at) [^.!?]{{1,40}}(?:\.\w+)?\W*| .{{0,300}}[→»]| ?\| Comments)$"
 )
+# Without a full stop, a standfirst would run into the paragraph after it.
+_UNENDED_LINE = re.compile(r"^(.{40,}[\w%][’”]?)\n(?=[A-Z“‘])", re.M)
 _ELLIPSIS = re.compile(r"\s*\[(?:…|\.\.\.)\]$")
 
 
 def summary_of(markup: str) -> str:
     """Returns the opening of an HTML text, as plain text without boilerplate."""
-    text = " ".join(paragraph for paragraph in paragraphs(markup) if not _WHOLE_PARAGRAPH.fullmatch(paragraph))
+    text = "\n".join(paragraph for paragraph in paragraphs(markup) if not _WHOLE_PARAGRAPH.fullmatch(paragraph))
+    text = _UNENDED_LINE.sub(r"\1. ", text).replace("\n", " ")
     if opening := _OPENING.match(text):
         text = text[opening.end() :]
-    text = text[: 3 * MAX_SUMMARY]
+    text = text[: MAX_SUMMARY + 1000]
     for ending in _ENDINGS:
         if found := ending.search(text):
             text = text[: found.start()]

@@ -36,7 +36,7 @@ def test_preview_ranks_old_files_and_links_merged_and_stores_nothing():
         every = records(newsdesk("preview", "space.xml", address, "--all", "--json"))
         top = records(newsdesk("preview", "space.xml", address, "--top", "3", "--json"))
     assert sorted(record["headline"] for record in every) == sorted(SPACE + FOOD)
-    assert list(every[0]) == ["headline", "url", "score", "reason", "significance", "also"]
+    assert list(every[0]) == ["headline", "url", "summary", "score", "reason", "significance", "also"]
     assert [record["score"] for record in every] == sorted((record["score"] for record in every), reverse=True)
     assert "2 sources" in next(record["reason"] for record in every if record["headline"] == FOOD[0])
     assert len(top) == 3 and top[0] == every[0] and not Settings().home.exists()

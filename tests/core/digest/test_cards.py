@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -7,6 +8,7 @@ from core.digest.cards import Cards
 from core.domain.chat import Command, Link, Message
 from core.domain.links import domain_of
 from core.domain.story import Share
+from core.sources.text import excerpt
 from tests.support.office import MONDAY
 from tests.support.stories import from_member, story
 
@@ -77,3 +79,25 @@ def test_long_links_never_push_the_end_off_a_card():
     merged = tuple(story("News", f"https://s{number}.example/{'x' * 800}") for number in range(4))
     event = story("News", merged=merged)
     assert len(links(event)) == 2 and "and 2 more links" in text(event)
+
+
+FACT = "Engineers found cracks in two steel cables, and ferries will carry commuters until March."
+
+
+def test_a_card_opens_with_one_sentence_unless_the_desk_wants_none():
+    event = story("Harbour bridge to close", summary=f"{FACT} It also needs paint.")
+    assert details(event)[0] == [FACT] and len(details(event)) == 2
+    assert Cards(MONDAY + timedelta(hours=3), summaries=False).card(event, 2, "a reason").details == details(event)[1:]
+
+
+def test_another_publishers_sentence_is_never_borrowed():
+    event = story("Harbour bridge to close", merged=(story("Bridge shuts", summary=FACT),))
+    assert FACT not in text(event)
+
+
+@pytest.mark.parametrize("titled", [True, False])
+@pytest.mark.parametrize("own_text", [FACT, f"{FACT} Buses are free.", f"{FACT[:-1]}, {'and on ' * 20}it goes."])
+def test_a_linkless_storys_text_shows_once(own_text, titled):
+    headline = "Bridge notice" if titled else excerpt(own_text)
+    shown = f"{headline} {text(replace(story(headline, summary=own_text), url=''))}"
+    assert shown.count("steel cables") == 1 and own_text[-9:] in shown

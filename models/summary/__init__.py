@@ -1,0 +1,1 @@
+"""Chooses the sentence of a summary that adds most to its headline."""

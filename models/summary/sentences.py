@@ -1,0 +1,164 @@
+"""Splits a summary into sentences, and keeps those that could stand alone under a headline."""
+
+import re
+from typing import NamedTuple
+
+import regex
+
+SHORTEST, LONGEST = 30, 360  # characters
+SHORTEST_STANDFIRST, LONGEST_STANDFIRST = 60, 200
+MOST_SENTENCES = 20
+FEWEST_NEW_WORDS = 5
+FEWEST_NEW_IN_A_CLAIM = 3  # A paper's title names a subject, and a few more words make it a claim.
+FEWEST_NEW_IN_A_RETELLING = 8
+RETOLD = 0.6  # A sentence with this share of the headline's words tells it again.
+
+FUNCTION_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        "a about after against all also an and are as at be been before between but by can could did do does for from "
+        "had has have he her his how i if in into is it its may more new not of on or our over s said say says she "
+        "so such t than that the their there these they this to under up us was we were what when where which while "
+        "who will with would you your",
+    )
+)
+
+_WORD = re.compile(r"[^\W_]+")
+# These have a capital only where a sentence or a title starts.
+_OPENER = (
+    r"(?:The|An?|It|Its|This|That|These|There|They|He|She|We|You|In|On|At|As|If|When|While|After|But|For|With|What|How"
+    r"|Here|Some|Many|More|One|Two|Three|Now|However)\b(?:[’']\w+)?,?"
+)
+_STOP = re.compile(r"(?:[.!?…]+[\"”’')]*) (?=[\"“‘'(\[]?[^\W_a-z])|[。！？][」”]? ?")
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:Mrs?|Ms|Dr|Prof|Gen|Gov|Sens?|Reps?|Lt|Col|Sgt|Capt|Adm|Maj|Rev|St|Mt|Ft|Jr|Sr|Inc|Corp|Co|Cos|Ltd|Bros"
+    r"|Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec|Calif|Fla|Mass|Wash|No|Vol|Fig|Eq|vs?|al|etc|approx|cf|Ph\.D)"
+    r"|\b(?:[A-Za-z]\.)+[A-Za-z]|(?<![\w’'-])[A-Z])\.$"
+)
+_STARTS_SENTENCE = re.compile(rf"{_OPENER} ")
+# Plain text has lost the breaks after a standfirst, a caption or a list's item.
+_LOST_BREAK = regex.compile(rf" [|•] |(?<= [a-z-]+[’”]?) (?={_OPENER} [a-z])(?<! (?:the|an?|of|in|by|to|at|on) )")
+_FAINT_BREAK = regex.compile(r" [a-z-]+[’”]?(?<! (?:the|an?|of|in|by|to|at|on|and|with|for|from)) (?:The|Of|Most) ")
+_BEFORE_CAPITAL = re.compile(r" ([a-z]+)[’”]? [‘“]?[A-Z]")
+_ENDED = re.compile(r"(?<!\.\.)[.!?。！？][\"”’')」]*$")
+_SPACE_BEFORE_MARK = re.compile(r"(?<=[\w)]) (?=[,.;:)](?: |$)|[’']s\b)|(?<=\() ")
+_NO_PROSE = re.compile(
+    r"(?i:\b(?:image|photo(?:graph)?|illustrat(?:ion|or)|screenshot|credit|source)s?(?::| by\b| courtesy\b| credit\b))"
+    r"|Getty|Shutterstock|\bAP Photo|©|https?://|www\.|\\\w|\$[^$\d ][^$]*\$|^By [A-Z]\S+ [A-Z]"
+    r"|(?i:\b(?:sign up|subscribe|click here|newsletter|follow (?:us|our|live)|read (?:more|on)|enable javascript"
+    r"|use cookies|(?:live|latest) updates|sponsored (?:article|post)|all rights reserved)\b)"
+)
+_TEASES = re.compile(
+    r"(?:Here(?:[’']s| is| are)|Let[’']s|How to|What to|Find out|Learn (?:how|more|why)|Watch|Plus|Also|And"
+    r"|Including)\b|.*\?\W*$"
+)
+# What was so before the news would be read as the news.
+_BACKGROUND = re.compile(r"(?:Recently|Previously|Back in|Earlier this|Last (?:week|month|year)|(?:\w+ ){2,4}ago)\b")
+_NAMES_NOBODY = re.compile(r"(?:In|On|At|With|Based|After|Before|By|During|From)\b[^,]*, (?:he|she|they)\b")
+_LEANS_BACK = re.compile(
+    r"\W*(?:It|Its|This|That|These|Those|They|Their|He|His|She|Her|Such|Both|Each|But|And|Or|So|Yet|Also|Then|Still"
+    r"|However|Instead|Meanwhile|Moreover|Furthermore|Additionally|Plus|Thus|Hence|Therefore|Nevertheless|Otherwise"
+    r"|Another|Others?|In addition|In fact|For (?:example|instance)|As a result|The (?:former|latter))\b"
+    r"|(?:\S+ ){1,5}also\b|(?:\S+ ){0,6}(?:these|those|them|such(?! as))\b"
+    r"|(?:\S+ ){1,8}this(?! (?:week|month|year|weekend|morning|summer|winter))\b"
+)
+_CLAIMED = re.compile(r"\b[Ww]e (?:propose|present|introduce|show|study|develop|describe|investigate)\b")
+# An author's own claim holds whatever came before it.
+OWN_WORK = re.compile(r"\b(?:we|our|this (?:paper|work|study|article))\b", re.I)
+
+
+class Sentence(NamedTuple):
+    text: str
+    place: int  # from 0, among all of the summary's sentences
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+def stems_of(text: str) -> list[str]:
+    """Returns the first five letters of each word of substance, which joins most forms of a word."""
+    return [word.removesuffix("s")[:5] for word in words_of(text) if word not in FUNCTION_WORDS]
+
+
+def split_sentences(summary: str) -> list[str]:
+    """Returns the summary's sentences, without a last one that was cut short."""
+    text = _SPACE_BEFORE_MARK.sub("", " ".join(summary.split()))
+    pieces, start = [], 0
+    for stop in _STOP.finditer(text):
+        piece = text[start : stop.end()].strip()
+        abbreviated = _ABBREVIATION.search(piece[-12:]) and not _STARTS_SENTENCE.match(text, stop.end())
+        if not abbreviated:
+            pieces.append(piece)
+            start = stop.end()
+    pieces.append(text[start:])
+    sentences = [part for piece in pieces for part in _LOST_BREAK.split(piece) if part]
+    if sentences and not _ENDED.search(sentences[-1]) and not _is_standfirst(sentences):
+        sentences.pop()
+    return sentences[:MOST_SENTENCES]
+
+
+def candidates(headline: str, sentences: list[str]) -> list[Sentence]:
+    """Returns the sentences that are whole prose, need no earlier one, and say more than the headline."""
+    known = set(stems_of(headline))
+    return [
+        Sentence(text, place)
+        for place, text in enumerate(sentences)
+        if SHORTEST <= len(text) <= LONGEST
+        and _is_whole(text)
+        and not (headline.endswith("…") and text.startswith(headline[:-1]))
+        and not _NO_PROSE.search(text)
+        and _stands_alone(text, place, known)
+        and not _runs_on(text, place, sentences)
+        and _adds_enough(text, known)
+    ]
+
+
+def _stands_alone(text: str, place: int, headline: set[str]) -> bool:
+    if _TEASES.match(text) or _NAMES_NOBODY.match(text):
+        return False
+    if OWN_WORK.search(text):
+        return True
+    if place == 0:
+        return not _BACKGROUND.match(text)
+    # A later sentence with hardly any of the headline's words is about what only the earlier ones introduced.
+    on_topic = len(headline.intersection(stems_of(text))) >= min(2, len(headline))
+    return on_topic and not (_BACKGROUND.match(text) or _LEANS_BACK.match(text))
+
+
+def seams(text: str) -> int:
+    """Counts the capitals that follow a word which could have ended a line."""
+    return sum(word not in FUNCTION_WORDS for word in _BEFORE_CAPITAL.findall(text))
+
+
+def _runs_on(text: str, place: int, sentences: list[str]) -> bool:
+    """Tells whether a standfirst or a list may have run into the text, at a break too faint to split at."""
+    if _CLAIMED.search(text):
+        return False
+    longest_plain = 140 if len(sentences) > 1 else 280
+    after_standfirst = place == 0 and len(text) > longest_plain and seams(text[SHORTEST_STANDFIRST:])
+    return bool(after_standfirst or _FAINT_BREAK.search(text) or (not _ENDED.search(text) and seams(text) > 2))
+
+
+def _adds_enough(text: str, headline: set[str]) -> bool:
+    own = set(stems_of(text))
+    if OWN_WORK.search(text):
+        return len(own - headline) >= FEWEST_NEW_IN_A_CLAIM
+    retold = len(own & headline) >= RETOLD * len(headline)
+    return len(own - headline) >= (FEWEST_NEW_IN_A_RETELLING if retold else FEWEST_NEW_WORDS)
+
+
+def _is_standfirst(sentences: list[str]) -> bool:
+    """Some publishers write one short line with no full stop."""
+    return len(sentences) == 1 and len(sentences[0]) <= LONGEST_STANDFIRST
+
+
+def _is_whole(text: str) -> bool:
+    if not _ENDED.search(text):
+        last = text.split()[-1]
+        if last in FUNCTION_WORDS or not (last[-1].isalnum() or last[-1] in "%’”'\")"):
+            return False
+    paired = text.count("“") == text.count("”") and text.count("(") == text.count(")") and text.count('"') % 2 == 0
+    words = text.split()
+    is_table = sum(word[0].isdigit() for word in words[:12]) > 3
+    return paired and not is_table and not words[0].islower()

@@ -1,0 +1,1 @@
+"""Makes the shipped model that chooses a card's sentence."""

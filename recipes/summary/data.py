@@ -1,0 +1,71 @@
+"""Gives summaries whose sentences each have a worth: papers by ROUGE, and news by our model-made labels.
+
+A label names its story and its sentence by hashes. It is 2 for a good sentence, 1 for a weak one, and 0 for one that
+misleads, teases, repeats the headline or is garbled.
+"""
+
+import csv
+import hashlib
+import html
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from rouge_score.rouge_scorer import RougeScorer
+
+from core.sources.summaries import summary_of
+from models.summary.features import Described, describe
+from models.summary.sentences import candidates, split_sentences
+from recipes.corpus import corpus_rows
+from recipes.reader.data import story_of
+
+_ROUGE = RougeScorer(["rouge1"], use_stemmer=True)
+
+
+class RatedSummary(NamedTuple):
+    sentences: list[Described]
+    worths: list[float]
+
+
+def as_stored(text: str) -> str:
+    """Returns the summary that Newsdesk keeps when a feed gives this plain text."""
+    return summary_of(html.escape(text))
+
+
+def papers(split: str) -> list[dict[str, str]]:
+    return [row for row in corpus_rows("summaries/scitldr") if row["split"] == split]
+
+
+def rouge(paper: dict[str, str], sentence: str) -> float:
+    """Returns ROUGE-1's F1 against the nearest of the paper's summaries."""
+    references = [paper["summary"], *paper["other_summaries"].splitlines()]
+    return _ROUGE.score_multi(references, sentence)["rouge1"].fmeasure
+
+
+def rated_papers(split: str) -> list[RatedSummary]:
+    rated = []
+    for paper in papers(split):
+        sentences = split_sentences(as_stored(paper["text"]))
+        if wanted := candidates(paper["headline"], sentences):
+            worths = [rouge(paper, sentence.text) for sentence in wanted]
+            rated.append(RatedSummary(describe(paper["headline"], sentences, wanted), worths))
+    return rated
+
+
+def rated_news() -> list[RatedSummary]:
+    labels: dict[str, dict[str, float]] = defaultdict(dict)
+    with Path(__file__).with_name("labels.csv").open() as file:
+        for row in csv.DictReader(file):
+            labels[row["story"]][row["sentence"]] = float(row["label"])
+    rated = []
+    for story in map(story_of, corpus_rows("days/stories")):
+        if own := labels.pop(story.key, None):
+            sentences = split_sentences(as_stored(story.summary))
+            if wanted := [each for each in candidates(story.headline, sentences) if _key(each.text) in own]:
+                worths = [own[_key(each.text)] for each in wanted]
+                rated.append(RatedSummary(describe(story.headline, sentences, wanted), worths))
+    return rated
+
+
+def _key(sentence: str) -> str:
+    return hashlib.sha256(sentence.encode()).hexdigest()[:8]
