@@ -20,7 +20,7 @@ from models.events.features import Report
 from models.events.model import CONTRASTING, Pairs, event_model
 from models.reader.labels import KINDS, USUAL_SIGNIFICANCE
 
-SAME_EVENT = 0.3  # Two groups join while the mean chance of the pairs across them is at least this.
+SAME_EVENT = 0.32  # Two groups join while the mean chance of the pairs across them is at least this.
 
 _LOOK_BACK = 8  # A flood under one link or one headline costs no more checks than this for each story.
 _LONGEST_HEADLINE = 130  # characters; some feeds give a whole sentence instead

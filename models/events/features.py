@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from models.events.neighbours import Floats, Rows, nearest
-from models.events.terms import NAME, Lexicon
+from models.events.terms import COMMON, NAME, Lexicon
 from models.reader.labels import BEATS, KINDS
 
 PRIOR_STORIES = 200  # The lexicon counts as this many stories beside those at hand.
@@ -54,6 +54,9 @@ class PairFeatures:
         self._weights = np.stack(weights, 1).astype(np.float32)  # (terms, 5)
         self._in_text = self._anywhere @ self._weights + 1e-3  # (stories, 5)
         self._in_headline = self._headlines @ self._weights + 1e-3
+        # Two stories on one company are close in meaning whatever happened to it, so these leave the names out.
+        deeds = lexicon.meanings_of(columns) * (rarity * (shares < COMMON) * (capitals <= NAME))[:, None]
+        self._deeds = [_unit(terms @ deeds) for terms in (self._headlines, self._anywhere)]
         self._describe_surroundings(rarity)
 
     def _describe_surroundings(self, rarity: Floats) -> None:
@@ -64,8 +67,7 @@ class PairFeatures:
         near = csr_array((nearness.flatten(), rows.flatten(), np.arange(count + 1) * each), shape=(count, count))
         near.eliminate_zeros()
         crowd = nearness.sum(1, keepdims=True)
-        own_meaning = self.vectors - near @ self.vectors / (crowd + NEAR_PRIOR)
-        self._own_meaning = own_meaning / np.linalg.norm(own_meaning, axis=1, keepdims=True).clip(1e-6)
+        self._own_meaning = _unit(self.vectors - near @ self.vectors / (crowd + NEAR_PRIOR))
         shared = (self._anywhere * (near @ self._anywhere) + self._anywhere) * (1 / (crowd + NEAR_PRIOR - 1))
         own_terms = csr_array((self._anywhere - shared) * rarity)
         self._own_terms = csr_array(own_terms * (1 / np.sqrt((own_terms * own_terms).sum(1)[:, None] + 1e-6)))
@@ -85,7 +87,7 @@ class PairFeatures:
         cosines = np.einsum("ij,ij->i", self.vectors[a], self.vectors[b])[:, None]
         columns = [
             cosines,
-            np.einsum("ij,ij->i", self._own_meaning[a], self._own_meaning[b]),
+            *(np.einsum("ij,ij->i", vectors[a], vectors[b]) for vectors in (self._own_meaning, *self._deeds)),
             (self._own_terms[a] * self._own_terms[b]).sum(1),
             *_both(self._crowding[a], self._crowding[b]),
             *_both(self._rivals[a] - cosines, self._rivals[b] - cosines),
@@ -106,6 +108,10 @@ class PairFeatures:
             beats[a] + beats[b],
         ]
         return np.column_stack(columns).astype(np.float32)
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6)
 
 
 def _both(one: Floats, other: Floats) -> tuple[Floats, Floats]:

@@ -13,6 +13,7 @@ from models.events.contrast import contrast
 from models.events.features import PairFeatures, Report
 from models.events.neighbours import Floats, Rows
 from models.events.terms import Lexicon
+from models.nn.packing import pack, unpack
 from models.storage import load_model, save_model
 from models.versions import SHIPPED_FOLDER
 
@@ -74,15 +75,18 @@ class EventModel:
 
     def save(self, path: Path) -> None:
         lexicon = {"stems": self.lexicon.stems, "usages": self.lexicon.usages, "answers": self.lexicon.answers}
-        save_model(path, self.network.state_dict(), {"task": "events", "lexicon": lexicon})
+        meanings = pack({"meanings": torch.from_numpy(self.lexicon.meanings)})
+        save_model(path, self.network.state_dict() | meanings, {"task": "events", "lexicon": lexicon})
 
 
 def load_event_model(path: Path) -> EventModel:
-    tensors, settings = load_model(path)
+    packed, settings = load_model(path)
+    tensors = unpack(packed)
+    meanings = tensors.pop("meanings").numpy()
     network = PairNetwork(len(tensors["centre"]), *tensors["outputs"].shape)
     network.load_state_dict(tensors)
     lexicon = settings["lexicon"]
-    return EventModel(Lexicon(lexicon["stems"], lexicon["usages"], lexicon["answers"]), network)
+    return EventModel(Lexicon(lexicon["stems"], lexicon["usages"], lexicon["answers"], meanings), network)
 
 
 @cache

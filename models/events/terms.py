@@ -2,10 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from models.events.figures import DIGITS, UNITS, Figure, read_figure
 
@@ -46,9 +49,15 @@ class Terms:
 
 class Lexicon:
     def __init__(
-        self, stems: Mapping[str, str], usages: Mapping[str, Sequence[float]], answers: Mapping[str, Sequence[str]]
+        self,
+        stems: Mapping[str, str],
+        usages: Mapping[str, Sequence[float]],
+        answers: Mapping[str, Sequence[str]],
+        meanings: NDArray[np.float32],
     ) -> None:
-        """`answers` maps a term to the outcomes that it states, each written as `question:answer`."""
+        """`answers` has the outcomes that a term states, as `question:answer`, and `meanings` a row for each usage."""
+        self.meanings = meanings
+        self._rows = {term: row for row, term in enumerate(usages)}
         self.stems, self.answers = stems, answers
         self.usages = {term: Usage(*usage) for term, usage in usages.items()}
         self.terms = lru_cache(maxsize=8192)(self._terms)
@@ -56,6 +65,11 @@ class Lexicon:
 
     def usage(self, term: str) -> Usage:
         return self.usages.get(term, UNKNOWN)
+
+    def meanings_of(self, terms: Iterable[str]) -> NDArray[np.float32]:
+        """Returns (terms, width), with zeros for a term that it does not know."""
+        rows = np.array([self._rows.get(term, -1) for term in terms], np.intp)
+        return self.meanings[rows] * (rows >= 0)[:, None]
 
     def tokens(self, text: str) -> Iterator[Token]:
         for digits, unit, suffix, word in _TOKEN.findall(_plain(text[:LONGEST_TEXT])):

@@ -4,6 +4,8 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
@@ -19,6 +21,8 @@ Pool = list[tuple[Story, LabelledStory]]
 
 START = datetime(2023, 1, 1, tzinfo=UTC)
 PAPERS = 400
+WRITTEN_DESKS = 900
+PLACES = ("Texas", "Poland", "Vietnam", "Leipzig", "Ontario", "Chile", "Glasgow", "Kenya", "Gujarat", "Malmo")
 
 
 def read_pool(models: Models, stories: Sequence[LabelledStory]) -> Pool:
@@ -27,6 +31,18 @@ def read_pool(models: Models, stories: Sequence[LabelledStory]) -> Pool:
         for s in stories
     ]
     return list(zip(read_drafts(models, drafts), stories, strict=True))
+
+
+def read_pools(models: Models, desks: Sequence[Sequence[LabelledStory]]) -> list[Pool]:
+    read = iter(read_pool(models, [story for desk in desks for story in desk]))
+    return [list(islice(read, len(desk))) for desk in desks]
+
+
+def company_names(generator: random.Random) -> list[str]:
+    """Returns real names, and as many invented ones, since most companies of a later year are new to the reader."""
+    real = sorted({row["entity"] for row in corpus_rows("sentiment/company-mentions")})
+    syllables = ("al", "bre", "cor", "dex", "fin", "gro", "kal", "lum", "mer", "nov", "pra", "sol", "tek", "vey", "zan")
+    return real + ["".join(generator.sample(syllables, generator.choice((2, 3)))).title() for _ in real]
 
 
 def headlines_alone(stories: Sequence[LabelledStory], generator: random.Random) -> list[LabelledStory]:
@@ -63,3 +79,21 @@ def papers(generator: random.Random) -> Iterator[list[LabelledStory]]:
             )
             for number, story in enumerate(map(story_of, generator.sample(rows, PAPERS)))
         ]
+
+
+def written_desks(generator: random.Random, companies: Sequence[str]) -> Iterator[list[LabelledStory]]:
+    """Yields small desks on which several things happen to one company, as real days too seldom show."""
+    text = Path(__file__).with_name("written.txt").read_text(encoding="utf-8")
+    threads = [[line for line in part.splitlines() if line[0] != "#"] for part in text.strip().split("\n\n")]
+    for _ in range(WRITTEN_DESKS):
+        first, second = generator.sample(companies, 2)
+        names = {"A": first, "B": second, "P": generator.choice(PLACES), "N": generator.randrange(12, 900)}
+        lines = [line for thread in generator.sample(threads, generator.choice((1, 2, 3))) for line in thread]
+        stories = []
+        for line in generator.sample(lines, min(len(lines), generator.choice((2, 2, 3, 4)))):
+            wordings, began = line.split(" | "), generator.choice((0, 0, 24))
+            for wording in generator.sample(wordings, generator.choice((1, 1, 2, 3))):
+                at = START + timedelta(hours=began + generator.choice((0, 0, 1, 5, 24)))
+                url = f"https://outlet{len(stories)}.example/"
+                stories.append(LabelledStory(wording.format(**names), url=url, posted_at=at, event=line))
+        yield stories

@@ -5,7 +5,6 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +18,16 @@ from models.events.features import PairFeatures
 from models.events.model import EventModel, PairNetwork
 from models.events.terms import Lexicon
 from models.training.loop import Plan, fit
-from recipes.events.data import Pool, headlines_alone, papers, read_pool, small_pools
+from recipes.events.data import (
+    Pool,
+    company_names,
+    headlines_alone,
+    papers,
+    read_pool,
+    read_pools,
+    small_pools,
+    written_desks,
+)
 from recipes.events.lexicon import count_lexicon
 from recipes.reader.data import graded_stories, runs_of, training_days
 
@@ -65,10 +73,10 @@ def train_network(examples: Sequence[Examples]) -> PairNetwork:
     return network.cpu()
 
 
-def train_on(lexicon: Lexicon, days: Sequence[Pool], lesser: Sequence[Pool]) -> EventModel:
+def train_on(lexicon: Lexicon, days: Sequence[Pool], lesser: Sequence[Pool], written: Sequence[Pool]) -> EventModel:
     generator = random.Random(0)
     small = [part for pool in (*days, *lesser) for part in small_pools(pool, generator)]
-    examples = [examples_of(lexicon, pool) for pool in (*days, *small) if len(_sure(pool)) > 1]
+    examples = [examples_of(lexicon, pool) for pool in (*days, *small, *written) if len(_sure(pool)) > 1]
     examples += [examples_of(lexicon, pool, LESSER_WEIGHT) for pool in lesser]
     return EventModel(lexicon, train_network(examples))
 
@@ -77,10 +85,13 @@ def main(path: Path) -> None:
     generator = random.Random(0)
     runs = runs_of(training_days())
     with tempfile.TemporaryDirectory() as home:
-        read = partial(read_pool, Models(Path(home)))
-        days = [read(run) for run in runs]
-        lesser = [read(stories) for stories in (*(headlines_alone(run, generator) for run in runs), *papers(generator))]
-    train_on(count_lexicon(graded_stories()), days, lesser).save(path)
+        models = Models(Path(home))
+        lexicon = count_lexicon(graded_stories(), models.reader())
+        days = [read_pool(models, run) for run in runs]
+        others = (*(headlines_alone(run, generator) for run in runs), *papers(generator))
+        lesser = [read_pool(models, stories) for stories in others]
+        written = read_pools(models, list(written_desks(generator, company_names(generator))))
+    train_on(lexicon, days, lesser, written).save(path)
 
 
 if __name__ == "__main__":

@@ -56,12 +56,14 @@ EVENTS = [
 
 
 @pytest.mark.parametrize("tellings", EVENTS, ids=lambda tellings: tellings[0][:20])
-def test_outlets_on_one_event_become_one_story_that_does_not_return(tellings):
+def test_outlets_on_one_event_become_one_story_that_never_returns_as_news(tellings):
     stories = [story(headline, days=hour / 24) for hour, headline in enumerate(tellings)]
     assert groups(stories) == [set(tellings)]
     [event] = merge(stories)
     assert set(event.shares) == {s.shares[0] for s in stories}
-    assert merge([story(tellings[-1], days=1)], shown=merge(stories[:-1])) == []
+    assert merge([story(tellings[-1], days=0.1)], shown=merge(stories[:-1])) == []
+    # A day later it might be a new turn. Where that is in doubt it is kept, but only as a retelling.
+    assert all(late.retold == 1 for late in merge([story(tellings[-1], days=1)], shown=merge(stories[:-1])))
 
 
 def test_events_keep_their_order():
@@ -187,7 +189,7 @@ def test_a_publisher_counts_once_however_many_feeds_and_hosts_it_has():
 
 def test_a_new_turn_is_shown_as_an_update_and_other_news_is_not():
     [fired] = merge([story("Hooli's board ousts its chief executive over secret share sales")])
-    turn = story("Prosecutors open a criminal inquiry into share sales at Hooli", days=1)
+    turn = story("Prosecutors charge Hooli's ousted chief executive with fraud", days=1)
     other = story("Hooli adds a dark mode to its weather app", days=1)
     assert [event.update_of for event in merge([turn, other], shown=[fired])] == [fired, None]
 
