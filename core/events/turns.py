@@ -15,8 +15,8 @@ from models.events.model import event_model
 from models.events.terms import NAME
 
 # A wrong fold stays readable under its card, but a wrong repeat is never seen, so that takes more than `SAME_EVENT`.
-REPEAT = 0.42
-MAY_REPEAT = 0.1  # On real days, about half of the events between these two chances were repeats.
+REPEAT = 0.65
+MAY_REPEAT = 0.1  # On real days, most events between these two chances were repeats.
 RETELLING_FROM, RETELLING_FULL = 0.5, 0.9  # cosines
 SAME_THREAD = 0.58  # the cosine of two events' centres, given that they also have a name in common
 

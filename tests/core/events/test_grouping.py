@@ -61,8 +61,8 @@ def test_outlets_on_one_event_become_one_story_that_never_returns_as_news(tellin
     assert groups(stories) == [set(tellings)]
     [event] = merge(stories)
     assert set(event.shares) == {s.shares[0] for s in stories}
-    assert merge([story(tellings[-1], days=0.1)], shown=merge(stories[:-1])) == []
-    # A day later it might be a new turn. Where that is in doubt it is kept, but only as a retelling.
+    assert merge([story(tellings[1], days=1)], shown=[event]) == []
+    # Other words a day later might be a new turn. In doubt it is kept, but only as a retelling.
     assert all(late.retold == 1 for late in merge([story(tellings[-1], days=1)], shown=merge(stories[:-1])))
 
 
