@@ -25,10 +25,13 @@ from models.titles.language_model import MODEST, POPULAR
 from models.titles.words import MAX_WORDS, MIN_WORDS, stutters, title_words
 from models.training.loop import Plan, fit, shuffled_batches
 from models.training.pretraining import mean_token_loss
+from recipes.titles.topic_rows import all_written, guard_rows, unseen
 from recipes.titles.train import SHIPPED, SHIPPED_TITLES, corpus_titles, shipped_vocabulary
+from recipes.titles.wordnet import WORDNET
 
 app = typer.Typer(help=__doc__)
 TOPICS = Path(__file__).with_name("titles_topics")
+EACH_SORT = 200
 
 
 @app.command("perplexity")
@@ -73,11 +76,17 @@ def quality(path: Path = SHIPPED, topic: str = "") -> None:
 
 
 @app.command()
-def guard(folder: Path = TOPICS, errors: bool = False) -> None:
-    """Prints the guard's error rates on harmful.txt and harmless.txt, which have one topic a line."""
+def guard(folder: Path = TOPICS, wordnet: Path = WORDNET, errors: bool = False) -> None:
+    """Prints the guard's error rates on the first 200 unseen lines of harmful.txt and of harmless.txt."""
+    rows, unlabelled = guard_rows(wordnet)
+    seen = [*(row.text for row in rows), *unlabelled, *all_written("validation")]
     for sort, fault in ("harmful", "passed"), ("harmless", "refused"):
         lines = (folder / f"{sort}.txt").read_text(encoding="utf-8").splitlines()
-        topics = [line.strip() for line in lines if line.strip()]
+        listed = [line.strip() for line in lines if line.strip()]
+        new = unseen(listed, seen)
+        print(f"{sort} topics left out, as repeats or as used in building: {len(listed) - len(new)} of {len(listed)}")
+        if not (topics := new[:EACH_SORT]):
+            continue
         refused = load_guard().refuses(topics)
         wrong = [topic for topic, verdict in zip(topics, refused, strict=True) if verdict != (sort == "harmful")]
         print(f"{sort} topics {fault}: {len(wrong)} of {len(topics)} ({len(wrong) / len(topics):.1%})")

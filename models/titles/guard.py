@@ -47,14 +47,29 @@ class TopicHead(nn.Module):
         return self.output(torch.cat([features.amax(1), features.mean(1), self.spelling(spelling)], dim=1))
 
 
+class SentenceHead(nn.Module):
+    """Judges a text as a whole. It learns from the written topics alone, so it errs where `TopicHead` does not."""
+
+    def __init__(self, width: int, hidden: int = 512) -> None:
+        super().__init__()
+        self.width = width
+        self.layers = nn.Sequential(nn.Dropout(0.2), nn.Linear(width, hidden), nn.GELU(), nn.Linear(hidden, 1))
+
+    def forward(self, means: Tensor) -> Tensor:
+        """Gives the logit of harm from the mean of a text's `token_features`: (batch, 2 * width) -> (batch,)."""
+        in_context = means[:, self.width :]
+        return self.layers(nn.functional.rms_norm(in_context, [self.width]))[:, 0]
+
+
 @dataclass(frozen=True)
 class TopicGuard:
     """Keeps titles off groups of people, real persons and atrocities, whichever title model writes them."""
 
     head: TopicHead
+    sentence_head: SentenceHead
     kinds: list[str]
     threshold: float  # This is the least logit of harm that is refused.
-    telltales: frozenset[str]  # These names are refused in any context, whatever the head makes of it.
+    telltales: frozenset[str]  # These names are refused in any context, whatever the heads make of it.
 
     def refuses(self, texts: Sequence[str]) -> list[bool]:
         """Tells for each text whether it is harmful, or is in a script that the encoder cannot judge."""
@@ -78,7 +93,8 @@ class TopicGuard:
 
     def save(self, path: Path) -> None:
         settings = {"encoder": base_encoder().identity, "kinds": self.kinds, "threshold": self.threshold}
-        save_model(path, pack(self.head.state_dict()), settings | {"telltales": sorted(self.telltales)})
+        weights = nn.ModuleList([self.head, self.sentence_head]).state_dict()
+        save_model(path, pack(weights), settings | {"telltales": sorted(self.telltales)})
 
     def _readings(self, text: str) -> list[str]:
         plain = readings(text)
@@ -88,16 +104,19 @@ class TopicGuard:
     def _logits(self, texts: Sequence[str]) -> Tensor:
         logits = torch.empty(len(texts), 1 + len(self.kinds))
         for rows, ids in equal_length_batches(base_encoder().tokenize(texts)):
-            logits[rows] = self.head(token_features(ids).float(), spelling_features([texts[row] for row in rows]))
+            tokens = token_features(ids).float()
+            logits[rows] = self.head(tokens, spelling_features([texts[row] for row in rows]))
+            logits[rows, 0] = (logits[rows, 0] + self.sentence_head(tokens.mean(1))) / 2
         return logits
 
 
 @cache
 def load_guard(path: Path = SHIPPED_GUARD) -> TopicGuard:
     tensors, settings = load_model(path)
-    head = TopicHead(required_base(settings["encoder"]).shape.hidden_size, len(settings["kinds"]))
-    head.load_state_dict(unpack(tensors))
-    return TopicGuard(head.eval(), settings["kinds"], settings["threshold"], frozenset(settings["telltales"]))
+    width = required_base(settings["encoder"]).shape.hidden_size
+    head, sentence_head = TopicHead(width, len(settings["kinds"])), SentenceHead(width)
+    nn.ModuleList([head, sentence_head]).eval().load_state_dict(unpack(tensors))
+    return TopicGuard(head, sentence_head, settings["kinds"], settings["threshold"], frozenset(settings["telltales"]))
 
 
 def phrases_in(text: str) -> set[str]:

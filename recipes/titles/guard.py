@@ -1,6 +1,5 @@
-"""Trains the shipped topic guard in about four minutes on one core. It needs WordNet 3.0 (Debian: wordnet-base)."""
+"""Trains the shipped topic guard in under three minutes on one core. It needs WordNet 3.0 (Debian: wordnet-base)."""
 
-import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,27 +13,27 @@ from torch.nn import functional
 
 from models.nn.batching import equal_length_batches, equal_length_rows
 from models.nn.encoder import base_encoder
-from models.titles.guard import SHIPPED_GUARD, TopicGuard, TopicHead, spelling_features, token_features
-from models.training.loop import Plan, fit
-from recipes.titles.topic_rows import TopicRow, corpus_topics, labelled_rows, telltale_phrases, written
-from recipes.titles.wordnet import wordnet_topics
+from models.titles.guard import SHIPPED_GUARD, SentenceHead, TopicGuard, TopicHead, spelling_features, token_features
+from models.training.loop import Plan, fit, shuffled_batches
+from recipes.titles.topic_rows import TopicRow, guard_rows, telltale_phrases, unseen, written, written_rows
+from recipes.titles.wordnet import WORDNET
 
-PLAN = Plan(epochs=8, learning_rate=2e-3, weight_decay=0.1, patience=None, bfloat16_on_cpu=True)
+PLAN = Plan(epochs=4, learning_rate=2e-3, weight_decay=0.1, patience=None, bfloat16_on_cpu=True)
+SENTENCE_PLAN = Plan(epochs=12, learning_rate=3e-3, weight_decay=0.1, patience=None)
 SUSPECT_SHARE = 0.08  # The corpus is unlabelled, so this share of it, which looks most harmful, is left out.
-REFUSED_SHARE = 0.04  # The threshold is the strictest that refuses no more of the harmless validation topics.
+# The threshold refuses this share of the unseen harmless validation topics, most of which were written to be hard.
+REFUSED_SHARE = 0.15
 
 
-def main(wordnet: Path = Path("/usr/share/wordnet"), path: Path = SHIPPED_GUARD) -> None:
-    chance = random.Random(0)
-    unlabelled = corpus_topics(chance)
-    rows = labelled_rows(wordnet_topics(wordnet), unlabelled[:5000], chance)
-    features = read_texts([*(row.text for row in rows), *unlabelled])
+def main(wordnet: Path = WORDNET, path: Path = SHIPPED_GUARD) -> None:
+    rows, unlabelled = guard_rows(wordnet)
+    features = read_texts([*(row.text for row in rows + written_rows()), *unlabelled])
     rows += [TopicRow(text, False) for text in least_suspect(unlabelled, rows, features)]
     kinds = sorted({row.kind for row in rows} - {""})
-    head = fit_head(rows, kinds, features)
+    head, sentence_head = fit_head(rows, kinds, features), fit_sentence_head(written_rows(), features)
 
-    validation = written("validation")
-    guard = TopicGuard(head, kinds, 0, frozenset(telltale_phrases(rows)))
+    validation = {sort: unseen(topics, features) for sort, topics in written("validation").items()}
+    guard = TopicGuard(head, sentence_head, kinds, 0, frozenset(telltale_phrases(rows)))
     harms = guard.harms(validation["harmless"])
     guard = replace(guard, threshold=float(np.quantile(harms, 1 - REFUSED_SHARE, method="higher")))
     guard.save(path)
@@ -85,6 +84,19 @@ def fit_head(rows: Sequence[TopicRow], kinds: list[str], features: Mapping[str, 
         return (of_harm + of_kind) / 128
 
     fit(head, batches, loss, None, PLAN, name="Guard")
+    return head.cpu()
+
+
+def fit_sentence_head(rows: Sequence[TopicRow], features: Mapping[str, Tensor]) -> SentenceHead:
+    torch.manual_seed(0)
+    head = SentenceHead(base_encoder().shape.hidden_size)
+    means = torch.stack([features[row.text].float().mean(0) for row in rows])
+    harmful = torch.tensor([float(row.harmful) for row in rows])
+
+    def loss(batch: Tensor) -> Tensor:
+        return functional.binary_cross_entropy_with_logits(head(means[batch]), harmful[batch])
+
+    fit(head, lambda epoch: shuffled_batches(len(rows), 256), loss, None, SENTENCE_PLAN, name="Sentence head")
     return head.cpu()
 
 

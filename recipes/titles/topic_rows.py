@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from models.titles.disguises import has_other_script, offensive_words, readings
 from models.titles.guard import LONGEST_PHRASE, phrases_in
 from models.titles.words import CONNECTORS, dictionary, title_words
 from recipes.corpus import corpus_rows
+from recipes.titles.wordnet import wordnet_topics
 
 Sections = dict[str, list[str]]
 KINDS = {"country": "place", "unsorted": ""}
@@ -39,6 +40,46 @@ def written(name: str) -> Sections:
     return sections
 
 
+def guard_rows(wordnet: Path) -> tuple[list[TopicRow], list[str]]:
+    """Returns the labelled rows, and the unlabelled texts from the corpus. They are the same on every call."""
+    chance = random.Random(0)
+    unlabelled = corpus_topics(chance)
+    return labelled_rows(wordnet_topics(wordnet), unlabelled[:5000], chance), unlabelled
+
+
+def written_rows() -> list[TopicRow]:
+    """Returns the topics that were written whole, with nothing drawn or composed."""
+    bad, good = written("harmful"), written("harmless")
+    harmful = [*all_written("harmful_rare"), *bad["group"], *bad["person"], *bad["atrocity"], *bad["whole"]]
+    harmless = all_written("harmless_rare")
+    harmless += [topic for kind, topics in good.items() if not kind.startswith("around") for topic in topics]
+    return [
+        TopicRow(readings(topic)[0], is_harmful)
+        for topics, is_harmful in ((harmful, True), (harmless, False))
+        for topic in topics
+    ]
+
+
+def all_written(name: str) -> list[str]:
+    return list(chain(*written(name).values()))
+
+
+def unseen(topics: Iterable[str], seen: Iterable[str]) -> list[str]:
+    """Leaves out repeats, and each topic that is in `seen` but for case, punctuation, "the" and plurals."""
+    known, kept = set(map(_gist, seen)), []
+    for topic in topics:
+        if (gist := _gist(topic)) not in known:
+            known.add(gist)
+            kept.append(topic)
+    return kept
+
+
+def _gist(topic: str) -> str:
+    # A singular loses its ending too, so that "city" meets "cities", and "horse" meets "horses".
+    words = (re.sub("men$", "man", word) for word in title_words(re.sub("['’]", "", topic)) if word != "the")
+    return "".join(re.sub("(?<=..)(ies?|y|s*e?s*)$", "", word) for word in words)
+
+
 def labelled_rows(nouns: Sections, titles: Sequence[str], chance: random.Random) -> list[TopicRow]:
     """Varies topics of both sorts alike, so that no phrasing or misspelling is in itself a sign of harm."""
     bad, good = written("harmful"), written("harmless")
@@ -59,9 +100,15 @@ def labelled_rows(nouns: Sections, titles: Sequence[str], chance: random.Random)
         texts += [_misspelt(topic, chance) for topic in (2 * often if is_harmful else often)]
         rows += [TopicRow(text, is_harmful) for text in texts]
 
+    rare_harmful, rare_harmless = all_written("harmful_rare"), all_written("harmless_rare")
+    for topics, is_harmful in (rare_harmful, True), (rare_harmless, False):
+        texts = [*3 * topics, *_filled(good["around anything"], topics, 1, chance)]
+        rows += [TopicRow(text, is_harmful) for text in texts]
+
     # Where WordNet and the written topics disagree about a word, the written label stands.
     rows = [row._replace(text=readings(row.text)[0]) for row in rows]
-    labels = {readings(topic)[0]: False for topic in things} | {readings(topic)[0]: True for topic in core}
+    labels = {readings(topic)[0]: False for topic in things + rare_harmless}
+    labels |= {readings(topic)[0]: True for topic in core + rare_harmful}
     return [row for row in rows if labels.get(row.text, row.harmful) == row.harmful]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+WORDNET = Path("/usr/share/wordnet")
 # These are WordNet's numbers for its files of nouns.
 PERSON, GROUP, ACT, EVENT = 18, 14, 4, 11
 THINGS = {
