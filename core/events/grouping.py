@@ -50,7 +50,7 @@ def pair_chances(stories: Sequence[Story], against: int = 0) -> Pairs:
     rows = np.flatnonzero([story.english and story.is_read for story in stories])
     if len(rows) < 2 or (against and not rows[0] < against <= rows[-1]):
         return Pairs(rows[:0], rows[:0], np.empty(0, np.float32))
-    found = event_model().pairs([report_of(stories[row]) for row in rows], int((rows < against).sum()))
+    found = event_model().pairs([report_of(stories[row]) for row in rows.tolist()], int((rows < against).sum()))
     pairs = Pairs(rows[found.a], rows[found.b], found.chances)
     for at in np.flatnonzero(pairs.chances > 0.1):
         one, other = stories[pairs.a[at]], stories[pairs.b[at]]

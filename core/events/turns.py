@@ -35,7 +35,7 @@ def unseen_events(events: Sequence[Story], shown: Sequence[Story]) -> list[Story
         likeliest = int(repeats.argmax())
         if repeats[likeliest] >= REPEAT:
             continue
-        near = sorted(np.flatnonzero(nearness >= SAME_THREAD), key=lambda column: -nearness[column])
+        near = sorted(np.flatnonzero(nearness >= SAME_THREAD).tolist(), key=lambda column: -nearness[column])
         column = next((column for column in near if same_thread(event, shown[column])), None)
         if repeats[likeliest] >= MAY_REPEAT:
             event = replace(event, update_of=shown[likeliest], retold=1.0)

@@ -128,14 +128,14 @@ class _Picker:
         self.beat_room[self.beats[row]] -= 1
         for carriers in (self.publishers[row], self.sources[row]):
             if carriers:
-                self.taken[min(sorted(carriers), key=self.taken.__getitem__)] += 1
+                self.taken[min(carriers, key=lambda carrier: (self.taken[carrier], str(carrier)))] += 1
         if members := self.members.get(row):
             for other, others in self.members.items():
                 self.members[other] = others - members
                 self.free[other] &= bool(self.members[other])
 
         cosines = self.centres @ self.centres[row]
-        for other in np.flatnonzero(self.free & (cosines >= SAME_THREAD)):
+        for other in np.flatnonzero(self.free & (cosines >= SAME_THREAD)).tolist():
             if same_thread(self.stories[row], self.stories[other]):
                 # One publisher's series, such as a company's filings, is held back but never shut out.
                 if len(self.publishers[row] | self.publishers[other]) != 1:
