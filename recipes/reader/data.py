@@ -14,6 +14,8 @@ from functools import cache
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
+
 from models.reader.labels import BEATS, KINDS, LEVEL_OF_GRADE
 from recipes.corpus import corpus_rows
 
@@ -26,6 +28,8 @@ EDITED_DAYS = (7, 8)
 HELD_OUT_DAYS = (*TEST_DAYS, *TUNING_DAYS, 6, *EDITED_DAYS, 9)
 # The reader learns these days' events, so the pair model must learn from the others how far to trust it.
 READER_DAYS = (2, 4, 5, 11, 12, 23, 24, 25, 26, 28)
+# The reader learns these days last, so that its first stage can be used to weigh significance against coverage.
+LATE_DAYS = (13, 14, 15, 16)
 
 _KINDS = dict(zip("nohpf", KINDS, strict=True))
 _BEATS = dict(zip("btcswl", BEATS, strict=True))
@@ -73,7 +77,15 @@ def graded_stories() -> list[LabelledStory]:
         story, level = story_of(row), LEVEL_OF_GRADE[int(row["grade"])]
         own = found.get(story.key, replace(story, level=level))
         found[story.key] = replace(own, level=(level + (own.level or 0.0)) / 2)
-    return list(found.values())
+    return list((found | _regraded(found)).values())
+
+
+def _regraded(stories: dict[str, LabelledStory]) -> dict[str, LabelledStory]:
+    """Averages in a second grade of the contenders for a front page, on the scale of their first grades."""
+    second = {key: int(row["level"]) for row in _label_rows("second_grades") for key in row["stories"].split()}
+    before, after = np.array([stories[key].level for key in second]), np.array(list(second.values()))
+    levels = (before + before.mean() + (after - after.mean()) * before.std() / after.std()) / 2
+    return {key: replace(stories[key], level=level) for key, level in zip(second, levels.tolist(), strict=True)}
 
 
 def training_days() -> list[int]:

@@ -19,7 +19,7 @@ from models.reader.network import MAX_TOKENS, ReaderNetwork, reader_input, signi
 from models.reader.reader import Reader
 from models.storage import save_model
 from models.training.loop import Plan, fit
-from recipes.reader.data import LabelledStory, graded_stories
+from recipes.reader.data import LATE_DAYS, LabelledStory, day_stories, graded_stories
 from recipes.reader.groups import GroupBatch, contrastive_loss, group_batches
 from recipes.reader.teachers import other_subjects, teacher_targets
 
@@ -43,10 +43,12 @@ def train(stories: Sequence[LabelledStory], folder: Path) -> ReaderNetwork:
     alone = network.encoder.tokenize([reader_input(story.headline, "") for story in stories])
     order = torch.randperm(len(stories)).tolist()
     validation = [row for row in order if stories[row].kind][:VALIDATION_ROWS]
-    training = sorted(set(order) - set(validation))
+    late_keys = {story.key for day in LATE_DAYS for story in day_stories(day)}
+    late = [row for row in sorted(set(order) - set(validation)) if stories[row].key in late_keys]
+    early = sorted(set(order) - set(validation) - set(late))
     _start_projection(network, [stories[row] for row in order[:3000]], vectors[order[:3000]])
 
-    def batches(_epoch: int) -> list[tuple[list[int], Tensor]]:
+    def batches(training: Sequence[int]) -> list[tuple[list[int], Tensor]]:
         hidden = (torch.rand(len(training)) < HEADLINE_ALONE).tolist()
         texts = [alone[row] if hide else whole[row] for row, hide in zip(training, hidden, strict=True)]
         found = similar_length_rows(map(len, texts), rows=48, tokens=1600, shuffle=True)
@@ -78,13 +80,14 @@ def train(stories: Sequence[LabelledStory], folder: Path) -> ReaderNetwork:
         return [{"params": list(network.encoder.parameters())}, {"params": heads, "lr": heads_rate}]
 
     plan = Plan(3, 1.5e-4, patience=None, monitor="cosine", maximize=True, checkpoints=folder, bfloat16_on_cpu=True)
-    fit(network, batches, loss, validate, plan, name="Reader", groups=groups(1e-3))
+    fit(network, lambda _: batches(early), loss, validate, plan, name="Reader", groups=groups(1e-3))
+    _save(network, folder / "first_stage.safetensors")
 
     # The second stage adds stories that belong together, among half an epoch of the first, which holds it in place.
     grouped = group_batches(lambda some: Reader(network).read([(s.headline, s.summary) for s in some]).vectors)
 
-    def mixed_batches(epoch: int) -> list[tuple[list[int], Tensor] | GroupBatch]:
-        every = [*batches(epoch)[::2], *grouped]
+    def mixed_batches(_epoch: int) -> list[tuple[list[int], Tensor] | GroupBatch]:
+        every = [*batches(early)[::2], *batches(2 * late), *grouped]
         return [every[number] for number in torch.randperm(len(every)).tolist()]
 
     def mixed_loss(batch: tuple[list[int], Tensor] | GroupBatch) -> Tensor:
@@ -123,10 +126,13 @@ def _ridge(inputs: Tensor, targets: Tensor, penalty: float = 1.0) -> tuple[Tenso
     return weights, targets.mean(0) - inputs.mean(0) @ weights
 
 
-def main(folder: Path) -> None:
-    network = train([*graded_stories(), *other_subjects()], folder)
+def _save(network: ReaderNetwork, path: Path) -> None:
     settings = {"task": "reader", "encoder": network.encoder.settings()}
-    save_model(folder / "significance.safetensors", pack(network.state_dict(), LARGE_MATRIX), settings)
+    save_model(path, pack(network.state_dict(), LARGE_MATRIX), settings)
+
+
+def main(folder: Path) -> None:
+    _save(train([*graded_stories(), *other_subjects()], folder), folder / "significance.safetensors")
 
 
 if __name__ == "__main__":
