@@ -15,6 +15,7 @@ from core.domain.chat import Place, PostedDigest, Reaction, Reply, Request, say
 from core.domain.command_spec import CommandSpec, Suggestion
 from core.domain.desk import Desk
 from core.jobs import samples, votes
+from core.jobs.alerting import Alerter
 from core.jobs.courier import Courier
 from core.jobs.poller import Poller
 from core.jobs.publishing import crowd, publish, publish_ahead
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 EARLIEST_YEAR = 2020  # A machine that has lost the time starts long before.
 CATCH_UP_WAIT = timedelta(minutes=3)  # After downtime, a digest waits this long for fresh stories and votes.
 RETRY_COMPOSING = timedelta(minutes=1)
+READING_WAIT_SECONDS = 30  # Alerts wait for what has just come to be read, but not for a backlog.
 COMMANDS_IN_HAND = 100  # Past this, a queue would only grow, until every answer came too late to be read.
 
 Publish = Callable[[Services, int, datetime], object]
@@ -40,6 +42,8 @@ class Newsroom:
         self.services = services
         self.courier = Courier(services)
         self._poller = Poller(services)
+        self._alerter = Alerter(services, self.courier)
+        self._alerting = Tasks("Looking for alerts")
         self._dispatcher = Dispatcher(services, self.courier)
         self._room_for_commands = asyncio.Semaphore(COMMANDS_IN_HAND)
         self._composing = Tasks("Composing a digest")
@@ -131,6 +135,7 @@ class Newsroom:
         await self._poller.finish()
         await self._reading_back.finish()
         await self._composing.finish()
+        await self._alerting.finish()
         await self.courier.finish()
 
     async def finish_posting(self) -> None:
@@ -141,6 +146,7 @@ class Newsroom:
         await self._poller.stop()
         await self._reading_back.cancel()
         await self._composing.cancel()
+        await self._alerting.cancel()
         await self.courier.stop()
 
     async def stop(self) -> None:
@@ -168,7 +174,12 @@ class Newsroom:
             self._start_composing(desk, partial(publish, scheduled=True), self._due_since[key], now)
         for desk in crowd(active, now):
             self._start_composing(desk, publish_ahead, now, now)
+        self._alerting.start("all", partial(self._alert, active))
         await self.courier.deliver_all(self.platforms)
+
+    async def _alert(self, active: Sequence[Desk]) -> None:
+        await self._poller.finish_reading(READING_WAIT_SECONDS)
+        await self._alerter.alert_all(active)
 
     def _start_composing(self, desk: Desk, work: Publish, due_since: datetime, now: datetime) -> None:
         if desk.id not in self._failed_at or now - self._failed_at[desk.id] >= RETRY_COMPOSING:

@@ -2,10 +2,9 @@
 
 import hashlib
 import os
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,20 +13,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks.front_page import feed_of
+from bot.scheduler import TICK
 from bot.settings import Settings
+from core.digest.alerts import WATCHED_BAR
+from core.domain.alerts import AlertMode
 from core.domain.schedule import Schedule, parse_schedule
 from core.domain.story import Reading
-from core.inference.serving import Models
+from core.inference.serving import Models, scorer_item
 from core.sources.feeds import parse_feed
-from core.sources.types import FetchError, Poll, Source
-from core.sources.updates import next_poll_at
+from core.sources.health import POLL_EVERY, Followed
+from core.sources.types import Entry, FetchError, Poll, Source
+from core.sources.updates import plan_polls
 from core.sources.web import Response, Web
 from core.store import desks, schema, sources
 from models.frontpage.items import Item
-from recipes.reader.data import LabelledStory, month_stories
+from recipes.reader.data import month_stories
 from tests.support.office import HERE, Office, Sent
 
 SCHEDULE = "07:00 daily America/New_York"
+HOUR = timedelta(hours=1)
+NEVER = datetime(2100, 1, 1, tzinfo=UTC)
 
 
 class NoWeb(Web):
@@ -77,6 +82,7 @@ class Delivery(NamedTuple):
     at: datetime
     source_id: int
     poll: Poll
+    extra_until: datetime | None
 
 
 def midnight(day: int) -> datetime:
@@ -108,31 +114,38 @@ async def open_desk(first_day: int, cache: Path | None) -> AsyncIterator[Office]
             office.db.close()
 
 
-async def replay(office: Office, last_day: int, step: timedelta) -> AsyncIterator[list[Sent]]:
-    """Steps to the end of that day, and yields what was posted at each step at which anything was."""
-    services = office.newsroom.services
+async def replay(office: Office, last_day: int) -> AsyncIterator[list[Sent]]:
+    """Runs to the end of that day, and yields what was posted at each step at which anything was.
+
+    Polls that find nothing are left out, as are ticks that would start nothing. They would take most of the time.
+    """
+    services, start = office.newsroom.services, office.now
     desk = await office.db.read(desks.find, HERE)
-    stories = defaultdict(list)
-    for day in range(office.now.day, last_day + 1):
-        for story in month_stories()[day]:
-            stories[story.source].append(story)
-    coming = deque(
-        sorted(
-            Delivery(at, each.id, poll)
-            for each in await office.db.read(sources.followed, desk.id)
-            for at, poll in _polls(each.source, stories[each.source.title], office.now)
-        )
-    )
-    while office.now < midnight(last_day + 1):
-        office.now += step
-        if office.now.minute and not (coming and coming[0].at <= office.now):
-            continue
+    alerts = desk.preferences.alerts != AlertMode.OFF
+    month = [story for day in range(start.day, last_day + 1) for story in month_stories()[day]]
+    steps = {start + timedelta(hours=hour + 1) for hour in range((midnight(last_day + 1) - start) // HOUR)}
+    deliveries = []
+    for each in await office.db.read(sources.followed, desk.id):
+        title = each.source.title
+        feeds = (feed_of(title, [story]) for story in month if story.source == title)
+        entries = [entry for feed in feeds for entry in parse_feed(feed, each.source.address, title).entries]
+        items = [scorer_item(entry.headline, entry.url, entry.domain) for entry in entries]
+        readings = zip(entries, services.models.read(items, [entry.summary for entry in entries]), strict=True)
+        big = {entry for entry, reading in readings if reading.significance >= WATCHED_BAR}
+        for delivery in _deliveries(each, entries, start, alerts):
+            deliveries.append(delivery)
+            if alerts and not big.isdisjoint(delivery.poll.entries):
+                steps.add(delivery.at + 2 * TICK)
+
+    coming = deque(sorted(deliveries, key=lambda delivery: delivery.at))
+    for office.now in sorted(steps):
         with office.db.engine.begin() as connection:
             while coming and coming[0].at <= office.now:
-                at, source_id, poll = coming.popleft()
+                at, source_id, poll, extra_until = coming.popleft()
+                before = {"extra_until": extra_until, "fetched_at": at - POLL_EVERY}
+                connection.execute(schema.sources.update().filter_by(id=source_id).values(before))
                 sources.record_poll(connection, source_id, poll, at)
-            # This stands for the polls that brought nothing, which would take most of the replay's time.
-            connection.execute(schema.sources.update().values(fetched_at=office.now, next_poll_at=midnight(30) + step))
+            connection.execute(schema.sources.update().values(fetched_at=office.now, next_poll_at=NEVER))
         await services.reader.read_everything(services.background)
         heard = len(office.chat.sent)
         await office.newsroom.tick()
@@ -141,14 +154,17 @@ async def replay(office: Office, last_day: int, step: timedelta) -> AsyncIterato
             yield posted
 
 
-def _polls(source: Source, stories: Sequence[LabelledStory], start: datetime) -> Iterator[tuple[datetime, Poll]]:
-    """Follows the product's timetable, on which a story is found by the first poll after its `posted_at`."""
-    waiting = deque(sorted(stories, key=lambda story: story.posted_at or start))
-    at = start
-    while waiting:
-        at = next_poll_at(source, at)
-        found = []
-        while waiting and (waiting[0].posted_at or start) <= at:
+def _deliveries(followed: Followed, entries: Sequence[Entry], at: datetime, alerts: bool) -> Iterator[Delivery]:
+    """Follows the product's timetable, on which a story is found by the first poll after it was posted."""
+    waiting = deque(sorted(entries, key=lambda entry: entry.published_at))
+    found: list[Entry] = []  # since the last poll that was not an extra one
+    last_story_at = None
+    while waiting or found:
+        at, extra_until = plan_polls(followed.source, {}, at if found else last_story_at, at, alerts)
+        known = len(found)
+        while waiting and waiting[0].published_at <= at:
             found.append(waiting.popleft())
-        if found:
-            yield at, replace(parse_feed(feed_of(source.title, found), source.address, source.title), title="")
+        if listed := found[known:] if extra_until else found:
+            yield Delivery(at, followed.id, Poll(tuple(listed)), extra_until)
+        if found and not extra_until:
+            found, last_story_at = [], at

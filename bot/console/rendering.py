@@ -25,7 +25,7 @@ def render(content: Content) -> Text:
         count, *notes = content.lines
         top = Message([[Bold(content.title), ": ", *count], *notes])
         return Text("\n").join([render(top), *map(render, content.stories if content.compact else ())])
-    title = _line([f"{content.position:>2}. ", Bold(content.headline)])
+    title = _line([f"{content.marker:>3} ", Bold(content.headline)])
     details = (_line(["    ", *line], "dim") for line in [*content.details, [content.url]])
     return Text("\n").join([title, *details])
 

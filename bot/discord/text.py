@@ -43,7 +43,7 @@ def messages(lines: Sequence[Line], most: int = 1) -> list[str]:
 
 def story(card: StoryCard) -> discord.Embed:
     # A title shows no masked links or mentions, which makes it the place for a stranger's words.
-    title = shorten(f"{card.position}. {card.headline}", lambda text: _escape(text, _TITLE_MARKS), TITLE_LIMIT)
+    title = shorten(f"{card.marker} {card.headline}", lambda text: _escape(text, _TITLE_MARKS), TITLE_LIMIT)
     details = fit(spell_out(card.details), _render, DESCRIPTION_LIMIT) if card.details else None
     return discord.Embed(title=title, url=safe_url(card.url), description=details)
 

@@ -112,7 +112,7 @@ class SlackChat:
         api = self._api
         if isinstance(content, StoryCard):
             details = await self._replies.spelled_out(content.details)
-            body = text.story(content.position, content.headline, content.url, details)
+            body = text.story(content.marker, content.headline, content.url, details)
             body["blocks"][0]["block_id"] = key  # This lets `identify_post` know the message again.
         elif isinstance(content, Header):
             spelled = self._replies.spelled_out

@@ -45,9 +45,9 @@ def messages(lines: Sequence[Line], most: int = 1) -> list[Body]:
     return [_body(summary, sections[start : start + SECTIONS_A_MESSAGE]) for start in starts]
 
 
-def story(position: int, headline: str, url: str, details: Sequence[Line]) -> Body:
+def story(marker: str, headline: str, url: str, details: Sequence[Line]) -> Body:
     title = _link(shorten(headline, _plain, HEADLINE_LIMIT), url)
-    blocks: list[Body] = [{"type": "section", "text": _mrkdwn(f"{position}. {wrap(title, '*')}")}]
+    blocks: list[Body] = [{"type": "section", "text": _mrkdwn(f"{marker} {wrap(title, '*')}")}]
     if details:
         blocks.append({"type": "context", "elements": [_mrkdwn(fit(details, _render, SECTION_LIMIT))]})
     return _body(headline, blocks)

@@ -1,5 +1,6 @@
 """Composes a digest from a desk's pool. The same pool always gives the same digest."""
 
+from core.digest.alerts import alert_lines
 from core.digest.cards import Cards
 from core.digest.header import delivery_notes, header, source_notes
 from core.digest.pool import Pool
@@ -30,6 +31,7 @@ def compose(pool: Pool, scheduled: EditionSlot | None = None, posted: bool = Tru
 
     notes = delivery_notes(desk, window.track, scheduled) if scheduled else []
     notes += source_notes(snapshot.followed, not slots, now) + _unranked_notes(snapshot, posted)
+    notes += alert_lines(snapshot)
     top = Post(header(desk, today, scheduled, len(slots), len(pool.ranked), notes))
     return Edition(
         kind=EditionKind.SCHEDULED if scheduled else EditionKind.EXTRA,

@@ -8,6 +8,8 @@ from typing import Literal, Protocol
 
 from core.domain.command_spec import CommandSpec, Suggestion
 
+ALERT_POSITION = 0
+
 
 @dataclass(frozen=True)
 class Place:
@@ -75,7 +77,12 @@ class StoryCard:
     headline: str
     url: str
     details: Sequence[Line]  # source and reason
-    position: int  # from 1
+    position: int  # from 1, or `ALERT_POSITION`
+
+    @property
+    def marker(self) -> str:
+        """Gives what stands before the headline."""
+        return "🚨" if self.position == ALERT_POSITION else f"{self.position}."
 
 
 def say(*spans: Span) -> Message:

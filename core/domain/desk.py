@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from core.domain.alerts import AlertMode
 from core.domain.chat import Place
 from core.domain.emoji import DEFAULT_MEANINGS
 from core.domain.schedule import Calendar, Schedule
@@ -21,6 +22,8 @@ class Preferences:
     meanings: Mapping[str, str] = field(default_factory=lambda: dict(DEFAULT_MEANINGS), metadata=stored_as("meanings"))
     editors: list[str] = field(default_factory=list, metadata=stored_as("editors"))
     sharing: bool = field(default=True, metadata=stored_as("sharing"))
+    alerts: str = field(default=AlertMode.OFF, metadata=stored_as("alerts"))
+    quiet_hours: list[str] = field(default_factory=lambda: ["22:00", "07:00"], metadata=stored_as("quiet_hours"))
 
 
 @dataclass(frozen=True)

@@ -121,8 +121,7 @@ class Calendar:
 def parse_schedule(text: str, current: Schedule) -> Schedule:
     """Reads times, days and a zone in any order. What is left out stays as it is."""
     schedule = current
-    for typed, plain in _SPELLINGS.items():
-        text = re.sub(typed, plain, text, flags=re.IGNORECASE)
+    text = _plainly(text)
     if times := _times(text):
         schedule = replace(schedule, times=times)
     elif re.search(r"(?i)\b(twice|times)\b", text):
@@ -133,6 +132,12 @@ def parse_schedule(text: str, current: Schedule) -> Schedule:
     if zone_words := [word for _, words in parts for word in words]:
         schedule = replace(schedule, time_zone=find_time_zone("_".join(zone_words)))
     return replace(schedule, weekdays=frozenset(day for days, _ in parts for day in days) or schedule.weekdays)
+
+
+def parse_time(text: str) -> time | None:
+    """Returns None unless the whole text is one time of day."""
+    match = _TIME.fullmatch(_plainly(text).strip())
+    return _time(match) if match else None
 
 
 def find_time_zone(text: str) -> str:
@@ -154,6 +159,12 @@ def _zones() -> dict[str, str]:
     names = sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))
     cities = {name.rpartition("/")[2].lower(): name for name in reversed(names) if not _REGION.match(name)}
     return cities | {name.lower(): name for name in names} | _ABBREVIATIONS
+
+
+def _plainly(text: str) -> str:
+    for typed, plain in _SPELLINGS.items():
+        text = re.sub(typed, plain, text, flags=re.IGNORECASE)
+    return text
 
 
 def _times(text: str) -> tuple[time, ...]:

@@ -34,6 +34,9 @@ class Poller:
             self._polling.start(worker, partial(self._work, first, platforms))
         self._reading.start("all", partial(self._services.reader.read_everything, self._services.background))
 
+    async def finish_reading(self, seconds: float) -> None:
+        await self._reading.finish(seconds)
+
     async def finish(self) -> None:
         await self._polling.finish()
         await self._reading.finish()

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from core.domain.alerts import BREAKING_FOR
 from core.domain.links import link_key
 from core.sources.identity import with_part
 from core.sources.types import CLOCK_SLACK, Entry
@@ -43,6 +44,7 @@ class Memory:
 class Arrival:
     entry: Entry
     dated_at: datetime
+    breaking: bool = False  # It is known to be recent, and no part of a first poll.
 
 
 class _Mark(NamedTuple):
@@ -63,6 +65,13 @@ def arrivals(memory: Memory, entries: Sequence[Entry], now: datetime) -> tuple[l
     oldest = min(now - BACKLOG_AGE, memory.fetched_at or now)
     first_poll = memory.fetched_at is None
 
+    def is_breaking(published_at: datetime | None) -> bool:
+        if memory.fetched_at is None:
+            return False
+        # Without a date to believe, an entry may be as old as the previous poll.
+        earliest = published_at if published_at and published_at <= now else memory.fetched_at
+        return now - earliest <= BREAKING_FOR
+
     dated, undated = [], []
     for place, mark in enumerate(listed):
         if not (entry := unknown.get(mark)):
@@ -70,13 +79,13 @@ def arrivals(memory: Memory, entries: Sequence[Entry], now: datetime) -> tuple[l
         published_at = entry.date_as_of(now)
         if published_at and published_at <= now + CLOCK_SLACK:
             if published_at >= oldest:
-                dated.append(Arrival(entry, min(published_at, now)))
+                dated.append(Arrival(entry, min(published_at, now), is_breaking(published_at)))
             continue
         # Where new items come at the top, one that turns up below all known ones has slid back in.
         slid_back = memory.grows_at_top and known_places and place > known_places[-1]
         of_any_age = first_poll and entry.date_unreadable
         if not slid_back and not of_any_age:
-            undated.append(Arrival(entry, now))
+            undated.append(Arrival(entry, now, is_breaking(None)))
     if first_poll:
         undated = undated[:UNDATED_SAMPLE]
 

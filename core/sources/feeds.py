@@ -14,7 +14,7 @@ from core.sources.identity import distinguish
 from core.sources.keys import reveals_key
 from core.sources.summaries import summary_of
 from core.sources.text import MAX_SUMMARY, excerpt, plain_title, shorten, unescape
-from core.sources.types import Cursor, Entry, FetchError, NotAFeedError, Poll, Source
+from core.sources.types import ASKED_WAIT, Cursor, Entry, FetchError, NotAFeedError, Poll, Source
 from core.sources.web import Response, Web
 
 MAX_TITLE = 80
@@ -33,7 +33,7 @@ async def poll_feed(web: Web, source: Source, cursor: Cursor) -> Poll:
     try:
         response = await web.get(source.address, cursor if unchanged < MOST_UNCHANGED else {})
         if response.status == 304:
-            cursor = cursor | response.validators | {"unchanged": str(unchanged + 1)}
+            cursor = _cursor_after(response, cursor) | {"unchanged": str(unchanged + 1)}
             return Poll(cursor=cursor, moved_to=response.moved_to, unchanged=True, site=domain_of(response.url))
         return await feed_poll(response)
     except FetchError as error:
@@ -47,7 +47,9 @@ async def poll_feed(web: Web, source: Source, cursor: Cursor) -> Poll:
 
 async def feed_poll(response: Response) -> Poll:
     poll = await asyncio.to_thread(lambda: parse_feed(response.text(), response.url, domain_of(response.url)))
-    return replace(poll, cursor=response.validators, moved_to=response.moved_to, site=domain_of(response.url))
+    return replace(
+        poll, cursor=_cursor_after(response, poll.cursor), moved_to=response.moved_to, site=domain_of(response.url)
+    )
 
 
 def parse_feed(text: str, address: str, name: str) -> Poll:
@@ -63,13 +65,20 @@ def parse_feed(text: str, address: str, name: str) -> Poll:
             raise FeedSyntaxError("a list of items that have no title, text or link")
     except FeedSyntaxError as kind:
         raise NotAFeedError(f"{name} gave no feed: it is {kind}. Give an RSS, Atom or JSON feed.") from None
-    return Poll(distinguish(entries, title, [base, own_domain]), title=title)
+    cursor = {ASKED_WAIT: str(60 * int(feed.ttl))} if re.fullmatch("[0-9]{1,6}", feed.ttl) else {}
+    return Poll(distinguish(entries, title, [base, own_domain]), cursor, title)
 
 
 def safe_title(title: str, address: str) -> str:
     """Returns nothing if the title repeats the feed's address, or a part of it that could be its key."""
     title = plain_title(title)
     return "" if reveals_key(title, address) else shorten(title, MAX_TITLE)
+
+
+def _cursor_after(response: Response, cursor: Cursor) -> Cursor:
+    """Adds the response's validators, and keeps the longer of the waits that the feed and its server ask for."""
+    wait = max(response.max_age, int(cursor.get(ASKED_WAIT, 0)))
+    return cursor | response.validators | ({ASKED_WAIT: str(wait)} if wait else {})
 
 
 def _base(site_link: str, address: str) -> str:

@@ -53,6 +53,7 @@ class Feed:
     site: str
     language: str
     items: list[FeedItem] = field(default_factory=list)
+    ttl: str = ""  # the minutes for which RSS asks to be cached
 
 
 def read_document(text: str) -> Feed:
@@ -62,7 +63,7 @@ def read_document(text: str) -> Feed:
     fields = _Fields(channel)
     language = fields.text("language", "dc:language") or channel.get("{http://www.w3.org/XML/1998/namespace}lang", "")
     site = next(iter(fields.page_links()), "")
-    return Feed(fields.text(*_TITLES), site, language, [_xml_item(item) for item in items])
+    return Feed(fields.text(*_TITLES), site, language, [_xml_item(item) for item in items], fields.text("ttl"))
 
 
 class _Fields:

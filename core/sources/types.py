@@ -9,6 +9,7 @@ from models.errors import UserError
 
 Kind = Literal["feed", "hn", "bluesky", "mastodon"]
 Cursor = dict[str, str]
+ASKED_WAIT = "wait"  # Under this key, a cursor has the seconds that the server wants between two polls.
 
 CLOCK_SLACK = timedelta(days=1)  # Feeds that give local time as UTC run up to 14 hours ahead.
 _RECENT = timedelta(days=31)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -25,6 +26,7 @@ AT_ONCE = 64
 AT_ONCE_PER_HOST = 8
 
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+_MAX_AGE = re.compile(r"\bmax-age=([0-9]{1,9})", re.IGNORECASE)
 _REDIRECTS = (301, 302, 303, 307, 308)
 _REFUSALS = {
     401: "asks for a login (HTTP 401). Use an address that needs none, or one that holds its key.",
@@ -44,6 +46,7 @@ class Response:
     validators: Cursor = field(default_factory=dict)
     location: str = field(default="", repr=False)
     moved_to: str | None = field(default=None, repr=False)  # where permanent redirects alone lead
+    max_age: int = 0  # For so many seconds, the server would rather not be asked again.
 
     def text(self) -> str:
         return html_to_unicode(self.content_type, self.body)[1]
@@ -140,7 +143,9 @@ class Web:
                 sent = {name: reply.headers.get(name, "") for name in _VALIDATORS}
                 validators = {name: value for name, value in sent.items() if value and value.isprintable()}
                 body = await _read(reply, first)
-                return Response(str(url), reply.status, body, reply.headers.get("Content-Type", ""), validators)
+                content_type, caching = reply.headers.get("Content-Type", ""), reply.headers.get("Cache-Control", "")
+                max_age = int(found[1]) if (found := _MAX_AGE.search(caching)) else 0
+                return Response(str(url), reply.status, body, content_type, validators, max_age=max_age)
         # Each is raised `from None`, since aiohttp's own messages quote the whole address.
         except TimeoutError:
             raise FetchError(f"{host} did not answer within {self.deadline:g} seconds. Try again later.") from None

@@ -95,7 +95,7 @@ def _rewind_sources(connection: Connection, now: datetime) -> None:
         newcomers.where(subscriptions.c.source_id.in_(select(sources.c.id).where(misjudged))).values(remembered=b"")
     )
     connection.execute(sources.update().where(misjudged).values(remembered=b"", cursor={}, fetched_at=None))
-    connection.execute(sources.update().where(sources.c.next_poll_at > now).values(next_poll_at=now))
+    connection.execute(sources.update().where(sources.c.next_poll_at > now).values(next_poll_at=now, extra_until=None))
 
 
 def _rewind_outbox(connection: Connection, now: datetime) -> None:

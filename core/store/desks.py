@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, select, true
 
+from core.domain.alerts import AlertMode
 from core.domain.chat import Place
 from core.domain.desk import Desk, Preferences
 from core.domain.schedule import Calendar, EditionSlot, Schedule
@@ -46,6 +47,10 @@ def any_in_workspace(connection: Connection, place: Place) -> bool:
 
 def is_active(platforms: Collection[str] | None) -> ColumnElement[bool]:
     return and_(desks.c.suspended_at.is_(None), true() if platforms is None else desks.c.platform.in_(platforms))
+
+
+def has_alerts() -> ColumnElement[bool]:
+    return and_(desks.c.preferences["alerts"].as_string() != AlertMode.OFF.value, ~desks.c.paused, is_active(None))
 
 
 def create(connection: Connection, place: Place, contact: str, schedule: Schedule, now: datetime) -> Desk:

@@ -133,11 +133,13 @@ def latest_card(connection: Connection, desk_id: int, position: int) -> int | No
 
 
 def _in_latest_posted(desk_id: int) -> ColumnElement[bool]:
-    """Picks the delivered messages of the latest digest of which a story was delivered."""
+    """Picks the delivered messages of the latest digest of which a story was delivered, and the last alert since."""
     delivered = outbox.c.state.in_(("sent", "reacting"))
-    cards = select(func.max(outbox.c.digest_id)).filter_by(desk_id=desk_id).where(outbox.c.story_id.is_not(None))
-    cards = cards.join_from(outbox, digests).where(digests.c.kind.in_(DIGEST_KINDS))
-    return (outbox.c.digest_id == cards.where(delivered).correlate(None).scalar_subquery()) & delivered
+    latest = select(func.coalesce(func.max(outbox.c.digest_id), 0)).filter_by(desk_id=desk_id).correlate(None)
+    latest = latest.join_from(outbox, digests).where(outbox.c.story_id.is_not(None), delivered)
+    of_digests = latest.where(digests.c.kind.in_(DIGEST_KINDS)).scalar_subquery()
+    with_alerts = latest.where(digests.c.kind.in_([*DIGEST_KINDS, EditionKind.ALERT])).scalar_subquery()
+    return outbox.c.digest_id.in_([of_digests, with_alerts]) & delivered
 
 
 def _messages_in(*states: str) -> ColumnElement[int]:

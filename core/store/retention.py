@@ -76,7 +76,7 @@ def _unwanted(now: datetime) -> list[tuple[Table, ColumnElement[bool]]]:
         (outbox, in_old_digest & ~voted),
         (digests, old_digest & ~exists().where(outbox.c.digest_id == digests.c.id)),
         (shares, (shares.c.seen_at < now - KEEP_STORIES) & ~mentioned),
-        (shares, (shares.c.only_for != 0) & ~claimed),
+        (shares, (shares.c.only_for > 0) & ~claimed),
         # A story that only a removed source had shared goes at once, with whatever was private in it.
         (stories, ~exists().where(shares.c.story_id == stories.c.id) & ~posted),
     ]

@@ -103,6 +103,7 @@ sources = _numbered(
     _required("remembered", LargeBinary, default=b""),
     _required("grows_at_top", Boolean, default=False),
     Column("next_poll_at", Moment, index=True),  # null for the kinds that are never fetched
+    Column("extra_until", Moment),  # the timetable's next turn, while an extra poll for alerts comes first
     Column("fetched_at", Moment),
     Column("last_story_at", Moment),
     _required("failures", Integer, default=0),
@@ -149,14 +150,17 @@ stories = _numbered(
     Column("vector", LargeBinary),
 )
 
+EARLY = -1  # An extra poll found the share, so only desks with alerts see it.
+
 shares = _numbered(
     "shares",
     _owner("story_id", "stories"),
     _owner("source_id", "sources"),
-    _required("only_for", Id, default=0),  # the id of a desk that is new to the source; 0 for a common share
+    _required("only_for", Id, default=0),  # the id of a desk that is new to the source; 0 for all; or `EARLY`
     _required("account", Text),
     _required("reshared_from", Text),
     _required("typed", Boolean, server_default=false()),  # the member who shared it wrote its headline
+    _required("breaking", Boolean, server_default=false()),  # a poll found it soon after it was published
     _required("dated_at", Moment),
     _required("seen_at", Moment),
     UniqueConstraint("story_id", "source_id", "account", "only_for"),

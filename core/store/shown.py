@@ -87,13 +87,13 @@ def _events(connection: Connection, desk_id: int, rows: Sequence[AnyRow], reader
     by_event: dict[tuple[str, int], list[AnyRow]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: row.id):
         # A card is one event, whose lead was recorded first. The watchlist's summary links to several.
-        by_event[("card", row.outbox_id) if row.position else ("link", row.id)].append(row)
+        by_event[("link", row.id) if row.position is None else ("card", row.outbox_id)].append(row)
 
     events = []
     for told in by_event.values():
         lead, *others = (_telling(row, stored, titles) for row in told)
         first = told[0]
-        content = message_json.from_json(first.content) if first.position else None
+        content = None if first.position is None else message_json.from_json(first.content)
         card = content if isinstance(content, StoryCard) else None
         confirmed = first.state in (None, "sent", "reacting")
         events.append(ShownEvent(replace(lead, merged=tuple(others)), first.shown_at, confirmed, card))

@@ -12,10 +12,10 @@ from core.sources.arrivals import Memory
 from core.sources.health import Followed
 from core.sources.types import Cursor, FetchError, Poll, Source
 from core.sources.updates import EPOCH, Newcomer, NewcomerUpdate, SourceState
+from core.store import alerts, hacker_news, stories
 from core.store import desks as desk_store
-from core.store import hacker_news, stories
 from core.store.database import AnyRow, upsert
-from core.store.schema import desks, shares, sources, subscriptions
+from core.store.schema import EARLY, desks, shares, sources, subscriptions
 
 POLL_LEASE = timedelta(minutes=10)  # After a crash in mid-fetch, the source is due again this much later.
 
@@ -135,12 +135,16 @@ def record_poll(connection: Connection, source_id: int, poll: Poll, now: datetim
         each.desk_id: Newcomer(each.added_at, _memory(each, max(each.added_at, row.fetched_at or each.added_at)))
         for each in connection.execute(unsettled)
     }
-    update = updates.after_poll(_state(row), newcomers, poll, now)
+    update = updates.after_poll(_state(row), newcomers, poll, now, alerts.followers(connection, source_id))
 
     _save(connection, source_id, update.state)
-    stories.add_shares(connection, source_id, update.news, now, from_hacker_news=row.kind == "hn")
+    stories.add_shares(connection, source_id, update.news, now, row.kind == "hn", only_for=EARLY if update.extra else 0)
     for desk_id, own in update.newcomers.items():
         _record_newcomer(connection, desk_id, row, own, now)
+    if update.extra:
+        return
+    early = shares.delete().filter_by(source_id=source_id, only_for=EARLY)
+    connection.execute(early.where(stories.seen_from(row.fetched_at or EPOCH)))
     if poll.title:
         title = update.state.source.title
         retitled = subscriptions.update().filter_by(source_id=source_id, keeps_title=False)
@@ -194,6 +198,7 @@ def _save(connection: Connection, source_id: int, state: SourceState) -> None:
         "cursor": state.cursor,
         "fetched_at": state.memory.fetched_at,
         "next_poll_at": state.next_poll_at,
+        "extra_until": state.extra_until,
         "last_story_at": state.last_story_at,
         "failures": state.failures,
         "error": state.error,
@@ -211,6 +216,7 @@ def _state(row: AnyRow) -> SourceState:
         last_story_at=row.last_story_at,
         failures=row.failures,
         error=row.error,
+        extra_until=row.extra_until,
     )
 
 

@@ -19,7 +19,8 @@ from core.domain.story import NO_VECTOR, Share, Story
 from core.sources.arrivals import Arrival
 from core.sources.health import ACCOUNT_KINDS, COLLEAGUES
 from core.store.database import in_chunks, upsert
-from core.store.schema import shares, sources, stories, subscriptions
+from core.store.desks import has_alerts
+from core.store.schema import EARLY, desks, shares, sources, stories, subscriptions
 from models.reader.labels import PLAIN_PROFILE, USUAL_SIGNIFICANCE
 
 VECTOR, PROFILE = "<f2", "<f4"
@@ -73,6 +74,7 @@ def add_shares(
                 "source_id": source_id,
                 "only_for": only_for,
                 "typed": typed,
+                "breaking": arrival.breaking,
                 "account": arrival.entry.account,
                 "reshared_from": arrival.entry.reshared_from,
                 "dated_at": arrival.dated_at,
@@ -141,9 +143,11 @@ def source_titles(connection: Connection, desk_id: int) -> dict[int, str]:
     return {source_id: origin.title for source_id, origin in _origins(connection, desk_id).items()}
 
 
-def of_desk(desk_id: int) -> ColumnElement[bool]:
+def of_desk(desk_id: int | ColumnElement[int]) -> ColumnElement[bool]:
     """Picks a desk's shares. A source that others followed first brings it what it would have if nobody had."""
-    common = and_(shares.c.only_for == 0, shares.c.seen_at >= subscriptions.c.shared_since)
+    alerting = subscriptions.c.desk_id.in_(select(desks.c.id).where(has_alerts()).correlate(None))
+    early = and_(shares.c.only_for == EARLY, alerting)
+    common = and_(or_(shares.c.only_for == 0, early), shares.c.seen_at >= subscriptions.c.shared_since)
     visible = or_(common, shares.c.only_for == desk_id)
     return and_(subscriptions.c.desk_id == desk_id, subscriptions.c.source_id == shares.c.source_id, visible)
 

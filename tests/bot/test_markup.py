@@ -43,7 +43,7 @@ def test_only_web_addresses_are_linked():
 
 
 def on_slack(details):
-    body = slack_text.story(1, "Headline", "https://news.test/", details)
+    body = slack_text.story("1.", "Headline", "https://news.test/", details)
     return body["blocks"][1]["elements"][0]["text"], slack_text.SECTION_LIMIT, r"<(https[^<>|]+)\|[^<>]+>"
 
 

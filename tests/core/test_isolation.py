@@ -51,6 +51,7 @@ async def seen_here(home, monkeypatch, seed, with_neighbour):
                 3,
             ):
                 await office.say(line, place=NEIGHBOUR)
+            await office.say(f"set alerts {neighbour.choice(['on', 'on', 'off'])}", place=NEIGHBOUR)
             site.redirect("/keyed", address, 301) if neighbour.random() < 0.5 else private_feed(office)
             for sent in cards(office.chat.sent)[-3:]:
                 if sent.place == NEIGHBOUR:

@@ -13,6 +13,7 @@ from core.commands.reports.charts import sentiment_chart
 from core.commands.reports.timeline import Timeline
 from core.commands.steering.company_names import parse_companies, split_companies
 from core.digest.watchlist import Coverage
+from core.domain.alerts import AlertMode
 from core.domain.chat import Attachment, Bold, Command, Line, Link, Message, Span, say
 from core.domain.command_spec import Option, Suggestion
 from core.domain.company import Company
@@ -96,6 +97,8 @@ async def watch(call: Call, *_: str) -> Message:
         lines.append(
             [f"That is few for {listed(scarce)}. A news search brings more: ", Command(f"newsdesk add {search}")]
         )
+    if call.desk.preferences.alerts == AlertMode.OFF:
+        lines.append(["To hear big news on watched companies at once: ", Command("newsdesk set alerts watched")])
     lines.append(
         [
             "Commas separate companies, and quotation marks keep a name whole. ",

@@ -31,7 +31,7 @@ def test_any_reply_is_accepted_and_stays_plain(lines):
 
 @given(hostile_text.text, hostile_text.urls, hostile_text.lines)
 def test_any_story_is_accepted_and_stays_plain(headline, url, details):
-    assert_plain_and_within_limits(text.story(1, headline, url, details))
+    assert_plain_and_within_limits(text.story("1.", headline, url, details))
 
 
 def test_spans_are_formatted_and_a_strangers_marks_are_not():
@@ -41,7 +41,7 @@ def test_spans_are_formatted_and_a_strangers_marks_are_not():
 
 
 def test_a_long_headline_is_cut_inside_its_link():
-    assert shown(text.story(2, "R&D " * 500, "https://a.test/", [])).endswith("…>*")
+    assert shown(text.story("2.", "R&D " * 500, "https://a.test/", [])).endswith("…>*")
 
 
 @pytest.mark.parametrize(
