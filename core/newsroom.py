@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from sqlalchemy.exc import OperationalError
@@ -14,6 +14,7 @@ from core.commands.dispatch import Dispatcher
 from core.domain.chat import Place, PostedDigest, Reaction, Reply, Request, say
 from core.domain.command_spec import CommandSpec, Suggestion
 from core.domain.desk import Desk
+from core.domain.schedule import EditionSlot
 from core.jobs import samples, votes
 from core.jobs.alerting import Alerter
 from core.jobs.courier import Courier
@@ -50,7 +51,7 @@ class Newsroom:
         self._composing_turns = defaultdict[str, asyncio.Lock](asyncio.Lock)  # by platform, so that they take turns
         self._reading_back = Tasks("Reading reactions back")
         self._connected_at: dict[str, datetime] = {}  # by platform
-        self._due_since: dict[tuple[int, date], datetime] = {}  # by desk and local date
+        self._due_since: dict[tuple[int, EditionSlot], datetime] = {}  # by desk and edition
         self.ticked_at: datetime | None = None
         self._failed_at: dict[int, datetime] = {}  # by desk; in memory, since the fault may be the database's
 
@@ -168,7 +169,7 @@ class Newsroom:
         for position, desk in enumerate(active):
             if desk.paused_until and desk.paused_until <= now:
                 active[position] = await self.services.db.write(desks.resume, desk.id, desk.paused_until)
-        due = {(desk.id, day): desk for desk in active if not desk.paused and (day := desk.calendar.due(now))}
+        due = {(desk.id, slot): desk for desk in active if not desk.paused and (slot := desk.calendar.due(now))}
         self._due_since = {key: self._due_since.get(key, now) for key in due}
         for key, desk in due.items():
             self._start_composing(desk, partial(publish, scheduled=True), self._due_since[key], now)

@@ -8,7 +8,7 @@ from core.digest.snapshot import Snapshot
 from core.digest.watchlist_section import label_texts, labels_of, watch_posts
 from core.domain.chat import Line
 from core.domain.digest import Edition, EditionKind, Post
-from core.domain.emoji import VOTE_MEANINGS, first_emoji
+from core.domain.emoji import NUMBERS, VOTE_MEANINGS, first_emoji, number_emoji
 from core.domain.english import counted, listed
 from core.domain.schedule import EditionSlot
 from core.ranking.selection import Slot, select_digest
@@ -21,9 +21,10 @@ def compose(pool: Pool, scheduled: EditionSlot | None = None, posted: bool = Tru
     snapshot = pool.snapshot
     desk, now, window = snapshot.desk, snapshot.now, snapshot.window
     today = desk.schedule.local(now).date()
-    cards = Cards(now, posted)
+    cards = Cards(now, posted, summaries=not desk.preferences.compact)
 
-    slots = select_digest(pool.taste, pool.ranked, desk.preferences.size, f"{desk.place.channel} {today}")
+    size = min(desk.preferences.size, len(NUMBERS)) if desk.preferences.compact else desk.preferences.size
+    slots = select_digest(pool.taste, pool.ranked, size, f"{desk.place.channel} {today}")
     posts = [_story_post(pool, slot, position, cards) for position, slot in enumerate(slots, 1)]
     # The counts are of what has come in since the last edition; a runner-up from before it still has its label.
     news = [each.since(window.track.last_edition_at or window.since) for each in pool.covered]
@@ -49,7 +50,8 @@ def compose(pool: Pool, scheduled: EditionSlot | None = None, posted: bool = Tru
 
 
 def _story_post(pool: Pool, slot: Slot, position: int, cards: Cards) -> Post:
-    meanings = pool.snapshot.desk.preferences.meanings
+    preferences = pool.snapshot.desk.preferences
+    meanings = preferences.meanings
     labels = labels_of(slot.story, pool.covered)
     if slot.exploring:
         reason = f"{EXPLORING}: {slot.reason}"
@@ -64,7 +66,7 @@ def _story_post(pool: Pool, slot: Slot, position: int, cards: Cards) -> Post:
         "exploring" if slot.exploring else "ranked",
         company=next(iter(labels), None),
         label=next(iter(labels.values()), None),
-        emoji=first_emoji(VOTE_MEANINGS, meanings),
+        emoji=[number_emoji(position)] if preferences.compact else first_emoji(VOTE_MEANINGS, meanings),
     )
 
 

@@ -22,6 +22,8 @@ def header(
         return Message([[Bold(title), ": no new stories" + (", but see below." if notes else " today.")], *notes])
     wanted = desk.preferences
     count = f"{stories} of {counted(considered, 'new story', 'new stories')}"
+    if wanted.compact:
+        return Header(title, [[f"{count}. React with a story's number to like it, and train this desk."], *notes], True)
     thumbs = " or ".join(first_emoji(VOTE_MEANINGS, wanted.meanings))
     where = ", in the thread" if wanted.threaded else ""
     return Header(title, [[f"{count}{where}. React with {thumbs} to train this desk."], *notes])

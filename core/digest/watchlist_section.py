@@ -33,11 +33,12 @@ def watch_posts(
     """Returns a summary with a line for each company, then cards for the biggest events that the digest lacks.
 
     `news` is the part of `covered` that has come in since the last edition, and only that is counted.
+    A compact digest has the summary alone, with a link to each of those events.
     """
     featured = _featured(covered, news)
     if not featured and not any(each.mentions for each in news):
         return []
-    meanings = desk.preferences.meanings
+    meanings, compact = desk.preferences.meanings, desk.preferences.compact
     emoji = first_emoji(SENTIMENT_MEANINGS, meanings)
     positions = {event: position for position, event in enumerate(digest, 1)}
     posts: list[Post] = []
@@ -49,20 +50,21 @@ def watch_posts(
         card = cards.card(event, positions[event], reason, label_texts(labels, meanings))
         posts.append(Post(card, event, slot="watchlist", company=company, label=mention.label, emoji=emoji))
 
-    for company, mention in featured:
+    for company, mention in [] if compact else featured:
         major = _is_major(mention)
         if mention.story not in positions and len(posts) < (MOST_CARDS_OF_MAJOR_NEWS if major else MOST_CARDS):
             add_card(company, mention, f"major news on {company}" if major else f"the biggest news on {company}")
     linked = list(dict.fromkeys(mention.story for _, mention in featured if mention.story not in positions))
 
-    room = len(posts) + desk.preferences.unsure
+    room = 0 if compact else len(posts) + desk.preferences.unsure
     for each in news:
         for mention in filter(_may_feature, each.labelled(UNSURE)):
             if len(posts) < room and mention.story not in positions and mention.story not in linked:
                 add_card(each.company.name, mention, "which label fits?")
 
     lines = [_title(featured), *_company_lines(news, featured, positions)]
-    lines.append([f"Correct a story's label with {' '.join(emoji)}"])
+    if not compact:
+        lines.append([f"Correct a story's label with {' '.join(emoji)}"])
     return [Post(Message(lines), also_shows=linked), *posts]
 
 

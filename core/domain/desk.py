@@ -18,6 +18,7 @@ class Preferences:
 
     size: int = field(default=8, metadata=stored_as("size"))
     threaded: bool = field(default=False, metadata=stored_as("threaded"))
+    compact: bool = field(default=False, metadata=stored_as("compact"))
     unsure: int = field(default=0, metadata=stored_as("unsure"))  # how many unsure watchlist stories to show
     meanings: Mapping[str, str] = field(default_factory=lambda: dict(DEFAULT_MEANINGS), metadata=stored_as("meanings"))
     editors: list[str] = field(default_factory=list, metadata=stored_as("editors"))

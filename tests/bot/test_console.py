@@ -61,3 +61,9 @@ async def test_a_real_source_replaces_the_samples_and_cannot_drive_the_terminal(
 
 async def test_the_operator_is_not_throttled(console):
     assert (await console(*["sources"] * 40)).count("follows no source") == 40
+
+
+async def test_a_compact_digest_takes_only_likes(console, tmp_path):
+    screen = await console("set layout compact", "now", "+2", "+3", "3 none", "-1", "export")
+    (row,) = (tmp_path / "newsdesk-votes-2027-01-04.csv").read_text("utf-8-sig").splitlines()[1:]
+    assert stories(screen)[9] in row and row.endswith(",1") and "takes only likes" in screen

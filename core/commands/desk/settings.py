@@ -22,9 +22,11 @@ LARGEST_DIGEST = 20
 MOST_UNSURE = 5
 MOST_EDITORS = 50
 MOST_EMOJI = 100
+COMPACT = "compact, with up to ten stories in one message, liked by their numbers, and no thread, dislikes or labelling"
 MEANINGS = (*VOTE_MEANINGS, *SENTIMENT_MEANINGS)
 
 _SWITCH = dict.fromkeys(("on", "yes", "true"), True) | dict.fromkeys(("off", "no", "false"), False)
+_LAYOUTS = {"compact": True} | dict.fromkeys(("full", "default", "normal", "cards"), False)
 _CUSTOM_EMOJI = re.compile(r":[\w+'-]{1,100}:")
 
 
@@ -114,6 +116,18 @@ async def setting_values(call: Call) -> list[Suggestion]:
 @setting("size <number>", "Stories in a digest", shown=lambda now: [str(now.size)], values=["5", "8", "12", "20"])
 def _size(call: Call, value: str) -> Changes:
     return {"size": _number(value, 1, LARGEST_DIGEST, "The size")}
+
+
+@setting(
+    "layout <compact or full>",
+    "Layout",
+    shown=lambda now: [COMPACT if now.compact else "full, with a message for each story"],
+    values=["compact", "full"],
+)
+def _layout(call: Call, value: str) -> Changes:
+    if value.lower() not in _LAYOUTS:
+        raise CommandError("The layout is compact or full: ", Command("newsdesk set layout compact"), ".")
+    return {"compact": _LAYOUTS[value.lower()]}
 
 
 @setting(

@@ -5,6 +5,7 @@ import discord
 import pytest
 
 from core.domain.chat import OutcomeUnknown
+from core.domain.emoji import NUMBERS
 from models.errors import UserError
 from tests.support.platform_drivers import discord_driver, slack_driver
 from tests.support.slack_workspace import CHANNEL
@@ -212,6 +213,28 @@ async def test_on_slack_a_desk_follows_its_channel_to_a_new_id(team):
         team.clock.advance(hours=2)
         await until(lambda: len(slack.posts_in("C0SHARED")) == 5)
     assert not team.platform.told_to_editor()
+
+
+async def test_a_compact_digest_whose_receipt_was_lost_is_liked_by_number(team):
+    team.publish(FIRST_DAY)
+    async with team.bot():
+        await team.start_desk()
+        await team.platform.command("newsdesk set layout compact")
+        (chat,) = team.newsroom.services.chats.values()
+        post, sent = chat.post, []
+
+        async def lose_the_receipt(place, content, *more):
+            await post(place, content, *more)
+            sent.extend(story.headline for story in content.stories)
+            team.clock.advance(minutes=5)
+            raise OutcomeUnknown("No reply.")
+
+        chat.post = lose_the_receipt
+        (digest,) = await team.digest_after(1, hours=2)
+        assert all(headline in digest.text for headline in FIRST_DAY)
+        await team.platform.react(digest, NUMBERS[2])
+        await until(lambda: team.platform.posts()[0].emoji == set(NUMBERS[:4]))
+        assert await votes(team) == [(sent[2], 1)]
 
 
 @pytest.mark.parametrize("team", [pytest.param(discord_driver, id="discord")], indirect=True)
