@@ -59,6 +59,7 @@ def script(world: World, size: Size, turn: int) -> list[tuple[str, str]]:
         "pause": "", "resume": "", "preview": "", "now": "", "like": "compilers", "unlike": "compilers",
         "mute": "bitcoin", "unmute": "bitcoin", "watch": "Amazon", "unwatch": "Amazon", "share": page,
         "rename": "1 to First", "only": "the in 1", "copy": "<#0>",
+        "search": story.headline, "recap": "week", "follow": "compilers", "unfollow": "compilers",
         "why": story.url, "stats": "", "set": "size 8", "export": "", "forget": "me", "help": "",
     }  # fmt: skip
     lines = [("score", text), ("sentiment", f"Apple: {text}"), ("generate title", "weather")]

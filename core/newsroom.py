@@ -14,12 +14,15 @@ from core.commands.dispatch import Dispatcher
 from core.domain.chat import Place, PostedDigest, Reaction, Reply, Request, say
 from core.domain.command_spec import CommandSpec, Suggestion
 from core.domain.desk import Desk
+from core.domain.digest import EditionKind
 from core.domain.schedule import EditionSlot
 from core.jobs import samples, votes
 from core.jobs.alerting import Alerter
 from core.jobs.courier import Courier
+from core.jobs.followers import Followers
 from core.jobs.poller import Poller
 from core.jobs.publishing import crowd, publish, publish_ahead
+from core.jobs.recaps import owed_recaps, publish_recap
 from core.jobs.services import Services
 from core.jobs.tasks import Tasks
 from core.store import clock, desks, digests, retention, sources
@@ -45,13 +48,14 @@ class Newsroom:
         self._poller = Poller(services)
         self._alerter = Alerter(services, self.courier)
         self._alerting = Tasks("Looking for alerts")
+        self._followers = Followers(services)
         self._dispatcher = Dispatcher(services, self.courier)
         self._room_for_commands = asyncio.Semaphore(COMMANDS_IN_HAND)
         self._composing = Tasks("Composing a digest")
         self._composing_turns = defaultdict[str, asyncio.Lock](asyncio.Lock)  # by platform, so that they take turns
         self._reading_back = Tasks("Reading reactions back")
         self._connected_at: dict[str, datetime] = {}  # by platform
-        self._due_since: dict[tuple[int, EditionSlot], datetime] = {}  # by desk and edition
+        self._due_since: dict[tuple[int, EditionSlot | EditionKind], datetime] = {}  # by desk and edition
         self.ticked_at: datetime | None = None
         self._failed_at: dict[int, datetime] = {}  # by desk; in memory, since the fault may be the database's
 
@@ -137,6 +141,7 @@ class Newsroom:
         await self._reading_back.finish()
         await self._composing.finish()
         await self._alerting.finish()
+        await self._followers.tasks.finish()
         await self.courier.finish()
 
     async def finish_posting(self) -> None:
@@ -148,6 +153,7 @@ class Newsroom:
         await self._reading_back.cancel()
         await self._composing.cancel()
         await self._alerting.cancel()
+        await self._followers.tasks.cancel()
         await self.courier.stop()
 
     async def stop(self) -> None:
@@ -169,14 +175,22 @@ class Newsroom:
         for position, desk in enumerate(active):
             if desk.paused_until and desk.paused_until <= now:
                 active[position] = await self.services.db.write(desks.resume, desk.id, desk.paused_until)
-        due = {(desk.id, slot): desk for desk in active if not desk.paused and (slot := desk.calendar.due(now))}
+        due: dict[tuple[int, EditionSlot | EditionKind], tuple[Desk, Publish]] = {
+            (desk.id, slot): (desk, partial(publish, scheduled=True))
+            for desk in active
+            if not desk.paused and (slot := desk.calendar.due(now))
+        }
+        # A desk composes one thing at a time, so a digest that is due goes before its recap.
+        for desk in await self.services.db.read(owed_recaps, active, now):
+            due[desk.id, EditionKind.RECAP] = (desk, publish_recap)
         self._due_since = {key: self._due_since.get(key, now) for key in due}
-        for key, desk in due.items():
-            self._start_composing(desk, partial(publish, scheduled=True), self._due_since[key], now)
+        for key, (desk, work) in due.items():
+            self._start_composing(desk, work, self._due_since[key], now)
         for desk in crowd(active, now):
             self._start_composing(desk, publish_ahead, now, now)
         self._alerting.start("all", partial(self._alert, active))
         await self.courier.deliver_all(self.platforms)
+        await self._followers.start_due(self.platforms)
 
     async def _alert(self, active: Sequence[Desk]) -> None:
         await self._poller.finish_reading(READING_WAIT_SECONDS)

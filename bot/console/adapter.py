@@ -75,6 +75,7 @@ class ConsoleChat:
     platform = PLACE.platform
     online = True
     repeat_window = timedelta(days=1)  # Printing a story again after a crash disturbs nobody.
+    message_room = 10_000
     post_interval = timedelta(0)
 
     def __init__(
@@ -131,6 +132,9 @@ class ConsoleChat:
 
     async def find_post(self, post: UnconfirmedPost) -> str | None:
         return None
+
+    async def can_see(self, place: Place, member: str) -> bool:
+        return True
 
     async def tell(self, place: Place, member: str, message: Message) -> None:
         self._print(message)

@@ -15,6 +15,7 @@ from bot.discord.commands import MOST_MESSAGES, Commands, regrouped, uploads
 from bot.discord.gateway import PLATFORM, Gateway
 from bot.discord.permissions import FOR_A_DESK, lacking
 from bot.discord.servers import Servers
+from bot.markup import CUT_NOTICE
 from bot.settings import Settings
 from core.domain.chat import (
     ChatError,
@@ -44,6 +45,7 @@ CLOCK_ERROR = timedelta(seconds=30)  # This machine's clock and Discord's may di
 class DiscordChat:
     platform = PLATFORM
     post_interval = timedelta(0)
+    message_room = text.CONTENT_LIMIT - len(CUT_NOTICE)
     repeat_window = timedelta(minutes=2)  # Discord says that a nonce is remembered for "a few minutes"
 
     def __init__(self, settings: Settings, listener: Listener) -> None:
@@ -135,6 +137,17 @@ class DiscordChat:
                     if message_id := await self._search(post, post.thread):
                         return message_id
             return await self._search(post, post.place.channel)
+
+    async def can_see(self, place: Place, member: str) -> bool:
+        """Asks about just this member, which takes no privileged intent."""
+        with self._calling(place), suppress(discord.NotFound):
+            guild = self._guild(place)
+            channel = guild.get_channel_or_thread(int(place.channel)) or await guild.fetch_channel(int(place.channel))
+            held = channel.permissions_for(await guild.fetch_member(int(member)))
+            if isinstance(channel, discord.Thread) and channel.is_private() and not held.manage_threads:
+                await channel.fetch_member(int(member))
+            return held.view_channel
+        return False
 
     async def tell(self, place: Place, member: str, message: Message) -> None:
         with self._calling():

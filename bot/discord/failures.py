@@ -49,7 +49,7 @@ def _http_failure(error: discord.HTTPException) -> ChatError:
     if error.status >= 500:
         return OutcomeUnknown(f"Discord failed while handling the request (HTTP {error.status}).")
     if error.code in _CLOSED_TO_DIRECT_MESSAGES:
-        return Refused("This member takes no direct messages. They can allow them in Privacy Settings.", "message")
+        return Refused("This member takes no direct messages. They can allow them in Privacy Settings.", "member")
     if error.code == UNKNOWN_CHANNEL:
         return Refused("This channel no longer exists. Start a desk in another channel.")
     if error.code == _EMPTY_MESSAGE or (error.status == 403 and error.code not in _ONE_MESSAGE_FORBIDDEN):

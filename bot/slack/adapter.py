@@ -47,12 +47,14 @@ NOT_A_CHANNEL = "A desk cannot live in a direct message. Use a channel; a privat
 CHANNEL_SCOPES = {"channels:read", "groups:read"}
 DESK_SCOPES = {"chat:write", "reactions:read", "reactions:write"}
 NO_THREAD = {"cannot_reply_to_message", "restricted_action_non_threadable_channel", "restricted_action_thread_locked"}
+NO_MEMBER = {"user_not_found", "user_not_visible"}
 REFRESH_SECONDS = 10.0  # A renewal of the socket that takes longer counts as an outage.
 
 
 class SlackChat:
     platform = "slack"
     repeat_window = timedelta(0)
+    message_room = text.MESSAGE_LIMIT // 2  # Its sections are seldom full, since they break between lines.
 
     def __init__(self, settings: Settings, listener: Listener) -> None:
         self.post_interval = timedelta(seconds=settings.slack_post_interval)
@@ -82,9 +84,7 @@ class SlackChat:
 
     async def member(self, request: Request) -> Member:
         user = (await self._api.call("users.info", user=request.member))["user"]
-        # In a channel shared with another organisation, its admins are not ours.
-        is_ours = self._team in (user.get("team_id"), *user.get("enterprise_user", {}).get("teams", ()))
-        return Member(is_ours and bool(user.get("is_admin") or user.get("is_owner")), user.get("tz"))
+        return Member(self._is_ours(user) and bool(user.get("is_admin") or user.get("is_owner")), user.get("tz"))
 
     async def check_channel(self, place: Place) -> None:
         if place.channel.startswith("D"):
@@ -165,9 +165,34 @@ class SlackChat:
     async def find_post(self, post: UnconfirmedPost) -> str | None:
         return None  # Listing a channel's messages takes a scope that would let the bot read them all.
 
+    async def can_see(self, place: Place, member: str) -> bool:
+        try:
+            user = (await self._api.call("users.info", user=member))["user"]
+        except SlackRefused as refusal:
+            if refusal.code in NO_MEMBER:
+                return False
+            raise
+        if user.get("deleted"):
+            return False
+        channel = (await self._api.call("conversations.info", channel=place.channel))["channel"]
+        # Anyone but a guest may read a public channel without joining it.
+        if self._is_ours(user) and not (user.get("is_restricted") or channel.get("is_private")):
+            return True
+        cursor: str | None = None
+        while cursor != "":
+            page = await self._api.call("conversations.members", channel=place.channel, limit=999, cursor=cursor)
+            if member in page["members"]:
+                return True
+            cursor = (page.get("response_metadata") or {}).get("next_cursor", "")
+        return False
+
     async def tell(self, place: Place, member: str, message: Message) -> None:
         self._require_ready()
         await self._replies.tell(member, message)
+
+    def _is_ours(self, user: text.Body) -> bool:
+        """Tells this workspace's members from those of an organisation with which it shares a channel."""
+        return self._team in (user.get("team_id"), *user.get("enterprise_user", {}).get("teams", ()))
 
     @property
     def _api(self) -> WebApi:

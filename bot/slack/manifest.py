@@ -12,8 +12,8 @@ SCOPES = {
     "reactions:write": "put 👍 and 👎 in place",
     "users:read": "tell who is an admin, and their time zone",
     "files:write": "send exports and charts",
-    "channels:read": "tell whether it is in a public channel",
-    "groups:read": "tell whether it is in a private channel",
+    "channels:read": "tell whether it or a follower is in a public channel",
+    "groups:read": "tell whether it or a follower is in a private channel",
 }
 EVENTS = ("reaction_added", "reaction_removed", "channel_id_changed", "app_uninstalled", "tokens_revoked")
 # Each first word has its description and hint. They stand here because importing the commands loads the models' code.

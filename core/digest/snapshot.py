@@ -59,7 +59,8 @@ def load_snapshot(connection: Connection, desk: Desk, now: datetime, reader: str
     mute_keys = steering.mutes_of(connection, desk.id)
     mutes = Mutes(mute_keys)
     wanted = [story for story in recent if not mutes.hiding(story)]
-    read = _weighed([story for story in wanted if story.is_read], stories.reshares(connection, desk.id))
+    reshares = stories.reshares(connection, desk.id, now - KEEP_STORIES)
+    read = _weighed([story for story in wanted if story.is_read], reshares)
     return Snapshot(
         desk=desk,
         now=now,

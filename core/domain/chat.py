@@ -198,7 +198,7 @@ class OutcomeUnknown(ChatError):
 class Refused(ChatError):
     """Needs a person: a missing permission, an archived channel, a dead token."""
 
-    def __init__(self, message: str, scope: Literal["message", "channel", "workspace"] = "channel") -> None:
+    def __init__(self, message: str, scope: Literal["message", "member", "channel", "workspace"] = "channel") -> None:
         super().__init__(message)
         self.scope = scope
 
@@ -210,6 +210,7 @@ class Chat(Protocol):
     # For how long the platform answers a repeated `key` with the first message. Zero if it cannot.
     repeat_window: timedelta
     post_interval: timedelta  # the least time between two posts to one channel
+    message_room: int  # how many characters fit one message, with their markup
 
     async def standing(self, place: Place) -> Standing: ...
 
@@ -239,8 +240,11 @@ class Chat(Protocol):
     async def find_post(self, post: UnconfirmedPost) -> str | None:
         """Returns the id of the post's message, if it arrived and the platform lets the bot look for it."""
 
+    async def can_see(self, place: Place, member: str) -> bool:
+        """Tells whether the member may read the channel."""
+
     async def tell(self, place: Place, member: str, message: Message) -> None:
-        """Sends a direct message."""
+        """Sends a direct message. It is `Refused` with the scope `member` if they take none."""
 
 
 class Listener(Protocol):

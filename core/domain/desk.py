@@ -25,6 +25,7 @@ class Preferences:
     sharing: bool = field(default=True, metadata=stored_as("sharing"))
     alerts: str = field(default=AlertMode.OFF, metadata=stored_as("alerts"))
     quiet_hours: list[str] = field(default_factory=lambda: ["22:00", "07:00"], metadata=stored_as("quiet_hours"))
+    recap: Mapping[str, Any] | None = field(default=None, metadata=stored_as("recap"))  # weekday, time and asked_at
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from datetime import datetime
 from typing import Any
 
 import numpy as np
-from sqlalchemy import JSON, ColumnElement, Connection, LargeBinary, cast, func, select
+from sqlalchemy import Connection, select
 
+from core.store.database import joined_bytes, json_list
 from core.store.schema import shares, stories
 from core.store.stories import VECTOR, latest_shares, seen_from
 from models.taste.crowd import Crowd
@@ -19,12 +20,8 @@ def read(connection: Connection, desk_id: int, since: datetime, most: int, reade
     the wait to get it back would cost more than fitting the taste.
     """
     latest = latest_shares(desk_id, seen_from(since), most).with_only_columns(shares.c.story_id)
-    joined: ColumnElement[bytes]
-    if connection.dialect.name == "sqlite":
-        array, joined = func.json_group_array, cast(func.group_concat(stories.c.vector, ""), LargeBinary)
-    else:
-        array, joined = func.json_agg, func.string_agg(stories.c.vector, b"", type_=LargeBinary)
-    query = select(*(array(column, type_=JSON) for column in stories.c["id", "english", "domain"]), joined)
+    lists = (json_list(connection, column) for column in stories.c["id", "english", "domain"])
+    query = select(*lists, joined_bytes(connection, stories.c.vector))
     wanted = query.where(stories.c.id.in_(latest), stories.c.encoder == reader)
     row: Sequence[Any] = connection.execute(wanted).one()
     ids, english, domains, packed = row

@@ -5,6 +5,7 @@ from datetime import datetime
 from sqlalchemy import Connection, func, select, text
 
 from core.domain.chat import Place
+from core.store import follows
 from core.store.database import Database
 from core.store.outbox import UNPOSTED
 from core.store.reactions import forget
@@ -26,6 +27,7 @@ def restore_store(backup: Database, target: Database, now: datetime) -> None:
     """Replaces the target's rows with the backup's, in one transaction.
 
     What the channels have been shown since is not posted again, and whoever has asked to be forgotten stays so.
+    Members go on following just what they follow now.
     """
     with backup.engine.connect() as reading:
         target.write_now(_restore, reading, now)
@@ -37,6 +39,7 @@ def _restore(writing: Connection, reading: Connection, now: datetime) -> None:
     place = desks.c["platform", "workspace", "channel"]
     live = {row[2:]: row for row in writing.execute(select(*desks.c["id", "last_slot"], *place))}
     later = read_later(writing, reading)
+    followed = follows.rows_of(writing)
     requests = select(*desks.c["platform", "workspace"], *forgotten.c["voter", "at"]).join_from(forgotten, desks)
     erasures = set(writing.execute(requests)) - set(reading.execute(requests))
 
@@ -51,7 +54,9 @@ def _restore(writing: Connection, reading: Connection, now: datetime) -> None:
         last_slot = live[where].last_slot if where in live else None
         known = {"last_slot": last_slot} if last_slot else {"owed_since": now}
         writing.execute(desks.update().filter_by(id=desk_id).values(known))
-    write_later(writing, later, {row.id: restored[where] for where, row in live.items() if where in restored})
+    desk_ids = {row.id: restored[where] for where, row in live.items() if where in restored}
+    write_later(writing, later, desk_ids)
+    follows.restore(writing, followed, desk_ids, now)
 
 
 def _replace_rows(writing: Connection, reading: Connection) -> None:

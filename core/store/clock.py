@@ -17,6 +17,7 @@ from core.store.outbox import UNPOSTED
 from core.store.schema import (
     desks,
     digests,
+    follows,
     forgotten,
     jobs,
     mentions,
@@ -52,6 +53,7 @@ _PAST = (
     mentions.c.seen_at,
     reactions.c.at,
     forgotten.c.at,
+    follows.c.covered_until,
 )
 
 
@@ -84,6 +86,7 @@ def _rewind(connection: Connection, now: datetime) -> None:
     for column in _PAST:
         connection.execute(column.table.update().where(column > now).values({column: now}))
     connection.execute(watches.update().where(watches.c.scanned_until > now).values(scanned_until=None))
+    connection.execute(follows.update().where(follows.c.quiet_until > now + 2 * DAY).values(quiet_until=now))
     connection.execute(jobs.update().where(jobs.c.next_run_at > now + LONGEST_JOB_WAIT).values(next_run_at=now))
 
 

@@ -14,7 +14,20 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import Connection, Row, Table, create_engine, event, func, make_url, select
+from sqlalchemy import (
+    JSON,
+    ColumnElement,
+    Connection,
+    LargeBinary,
+    Row,
+    Table,
+    cast,
+    create_engine,
+    event,
+    func,
+    make_url,
+    select,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, InternalError, OperationalError
 
@@ -143,6 +156,17 @@ def is_damage(error: DBAPIError) -> bool:
 def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
     """Returns an insert that has the `on_conflict_…` methods, which both databases spell alike."""
     return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
+
+
+def json_list(connection: Connection, column: ColumnElement[Any]) -> ColumnElement[Any]:
+    """Aggregates a column into a list, which is null on PostgreSQL if there is no row."""
+    return (func.json_group_array if connection.dialect.name == "sqlite" else func.json_agg)(column, type_=JSON)
+
+
+def joined_bytes(connection: Connection, column: ColumnElement[bytes]) -> ColumnElement[bytes]:
+    if connection.dialect.name == "sqlite":
+        return cast(func.group_concat(column, ""), LargeBinary)
+    return func.string_agg(column, b"", type_=LargeBinary)
 
 
 def in_chunks(values: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:

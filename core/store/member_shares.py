@@ -40,6 +40,10 @@ def forget(connection: Connection, desk_ids: Collection[int], member: str) -> No
         connection.execute(outbox.update().filter_by(id=row.id).values(shares=message_json.shares_to_json(erased)))
 
 
+def is_by_member() -> ColumnElement[bool]:
+    return shares.c.source_id.in_(select(sources.c.id).filter_by(kind=COLLEAGUES))
+
+
 def _of_desks(desk_ids: Collection[int]) -> ColumnElement[bool]:
     keys = [str(desk_id) for desk_id in desk_ids]
     return shares.c.source_id.in_(select(sources.c.id).where(sources.c.kind == COLLEAGUES, sources.c.key.in_(keys)))

@@ -11,7 +11,7 @@ from core.domain.chat import Place
 from core.domain.emoji import LIKED_BY_NUMBER, number_emoji, plain_emoji
 from core.domain.story import Share, Story
 from core.store import desks as desk_store
-from core.store import member_shares, message_json
+from core.store import follows, member_shares, message_json
 from core.store import stories as story_store
 from core.store.database import AnyRow, upsert
 from core.store.schema import desks, forgotten, outbox, reactions
@@ -113,6 +113,7 @@ def forget(connection: Connection, place: Place, voter: str, now: datetime) -> i
         select(desks.c.id).filter_by(platform=place.platform, workspace=place.workspace)
     ).all()
     member_shares.forget(connection, desk_ids, voter)
+    follows.forget(connection, voter)
     for desk_id in desk_ids:
         insert = upsert(connection, forgotten).values(desk_id=desk_id, voter=voter, at=now)
         connection.execute(insert.on_conflict_do_update(index_elements=["desk_id", "voter"], set_={"at": now}))

@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, exists, or_, select
 
 from core.domain.story import Reading
+from core.events.sketch import sketch_of
 from core.store.database import in_chunks
 from core.store.schema import outbox, shares, shown, stories
 from core.store.stories import PROFILE, VECTOR, latest_shares, seen_from, shares_within_quota
@@ -61,6 +62,12 @@ def unread_latest(connection: Connection, reader: str, desk_id: int, since: date
 
 
 def save(connection: Connection, readings: Mapping[int, Reading]) -> None:
+    texts = select(*stories.c["id", "headline", "summary", "authors", "domain"])
+    sketches = {
+        row.id: sketch_of(row.headline, row.summary, [row.authors], row.domain, readings[row.id].vector)
+        for ids in in_chunks(list(readings))
+        for row in connection.execute(texts.where(stories.c.id.in_(ids)))
+    }
     changes = [
         {
             "story": story_id,
@@ -70,6 +77,7 @@ def save(connection: Connection, readings: Mapping[int, Reading]) -> None:
             "significance": reading.significance,
             "profile": np.array(reading.profile, PROFILE).tobytes(),
             "vector": reading.vector.astype(VECTOR).tobytes(),
+            "sketch": sketches.get(story_id),
         }
         for story_id, reading in sorted(readings.items())  # In any other order, two writers could deadlock.
     ]

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, Table, exists, select
 
-from core.store import clock, desks, sources
+from core.store import clock, desks, member_shares, sources
 from core.store.database import Database, in_chunks, upsert
 from core.store.schema import (
     digests,
@@ -15,16 +15,20 @@ from core.store.schema import (
     outbox,
     reactions,
     shares,
+    shown,
     stories,
     subscriptions,
     watches,
 )
+from models.reader.labels import SOLID_NEWS
 
 KEEP_SUSPENDED = timedelta(days=7)
 KEEP_STORIES = timedelta(days=14)
 KEEP_MENTIONS = timedelta(days=35)
 KEEP_MESSAGES = timedelta(days=90)
+KEEP_ARCHIVE = timedelta(days=366)  # Posted and significant stories can be searched for so long.
 KEEP_SUBMISSIONS = timedelta(days=730)
+SIGNIFICANT = SOLID_NEWS
 PRUNED_AT_ONCE = 500  # Small steps let votes and posts take their turn at the writer.
 FOUND_AT_ONCE = 200_000
 
@@ -66,8 +70,12 @@ def _unwanted(now: datetime) -> list[tuple[Table, ColumnElement[bool]]]:
     old_digest = digests.c.created_at < now - KEEP_MESSAGES
     in_old_digest = exists().where(digests.c.id == outbox.c.digest_id, old_digest)
     voted = exists().where(reactions.c.outbox_id == outbox.c.id, reactions.c.present)
-    posted = exists().where(outbox.c.story_id == stories.c.id)
-    # A share goes by its own age, however long another desk has a use for the story.
+    posted: ColumnElement[bool] = exists().where(outbox.c.story_id == stories.c.id)
+    # The record of what a desk was shown names the story's sources, so no share has to stay for it.
+    posted |= exists().where(shown.c.story_id == stories.c.id, shown.c.shown_at >= now - KEEP_ARCHIVE)
+    # A share goes by its own age and its story's significance, however long another desk has a use for the story.
+    significant = exists().where(stories.c.id == shares.c.story_id, stories.c.significance >= SIGNIFICANT)
+    archived = significant & (shares.c.seen_at >= now - KEEP_ARCHIVE) & ~member_shares.is_by_member()
     following = subscriptions.c.source_id == shares.c.source_id
     watched = (watches.c.id == mentions.c.watch_id) & (watches.c.desk_id == subscriptions.c.desk_id)
     mentioned = exists().where(mentions.c.story_id == shares.c.story_id, watched, following)
@@ -75,7 +83,7 @@ def _unwanted(now: datetime) -> list[tuple[Table, ColumnElement[bool]]]:
     return [
         (outbox, in_old_digest & ~voted),
         (digests, old_digest & ~exists().where(outbox.c.digest_id == digests.c.id)),
-        (shares, (shares.c.seen_at < now - KEEP_STORIES) & ~mentioned),
+        (shares, (shares.c.seen_at < now - KEEP_STORIES) & ~mentioned & ~archived),
         (shares, (shares.c.only_for > 0) & ~claimed),
         # A story that only a removed source had shared goes at once, with whatever was private in it.
         (stories, ~exists().where(shares.c.story_id == stories.c.id) & ~posted),

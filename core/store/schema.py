@@ -148,6 +148,7 @@ stories = _numbered(
     Column("significance", Float),
     Column("profile", LargeBinary),
     Column("vector", LargeBinary),
+    Column("sketch", LargeBinary),  # what a search scans
 )
 
 EARLY = -1  # An extra poll found the share, so only desks with alerts see it.
@@ -243,6 +244,17 @@ forgotten = Table(
     _owner("desk_id", "desks", primary_key=True),
     Column("voter", Text, primary_key=True),
     _required("at", Moment),
+)
+
+follows = Table(
+    "follows",
+    metadata,
+    _owner("desk_id", "desks", primary_key=True),
+    Column("voter", Text, primary_key=True),
+    Column("text", Text, primary_key=True),
+    _required("member", Text),  # the platform's own id, which a direct message needs
+    _required("covered_until", Moment),
+    _required("quiet_until", Moment),
 )
 
 interests = _numbered(

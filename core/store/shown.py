@@ -75,6 +75,14 @@ def in_message(connection: Connection, desk_id: int, outbox_id: int) -> ShownEve
     return next(iter(_events(connection, desk_id, rows, "")), None)
 
 
+def tellings(connection: Connection, desk_id: int, story_ids: Collection[int], reader: str) -> list[Story]:
+    """Loads those of these stories that the desk was shown, with the sources that had brought them."""
+    queries = (select(shown).where(shown.c.story_id.in_(ids)) for ids in in_chunks(list(story_ids)))
+    rows = {row.story_id: row for query in queries for row in connection.execute(query.filter_by(desk_id=desk_id))}
+    stored, titles = stories.without_shares(connection, rows, reader), stories.source_titles(connection, desk_id)
+    return [_telling(row, stored, titles) for row in rows.values()]
+
+
 def _of_desk(desk_id: int) -> Select:
     joined = shown.outerjoin(outbox, outbox.c.id == shown.c.outbox_id)
     query = select(shown, *outbox.c["state", "content", "position"]).select_from(joined)

@@ -129,12 +129,12 @@ def texts_since(connection: Connection, desk_id: int, since: datetime) -> list[H
     return [Headline._make(row) for row in connection.execute(query).all()]
 
 
-def reshares(connection: Connection, desk_id: int) -> list[tuple[str, str]]:
+def reshares(connection: Connection, desk_id: int, since: datetime) -> list[tuple[str, str]]:
     """Returns (account, whose post it passed on) for the accounts that the desk follows."""
     query = (
         select(shares.c.account, shares.c.reshared_from)
         .join_from(shares, sources)
-        .where(of_desk(desk_id), sources.c.kind.in_(ACCOUNT_KINDS))
+        .where(of_desk(desk_id), seen_from(since), sources.c.kind.in_(ACCOUNT_KINDS))
     )
     return [(account, origin) for account, origin in connection.execute(query)]
 

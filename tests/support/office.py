@@ -59,6 +59,7 @@ class Sent:
 
 class FakeChat:
     platform = "fake"
+    message_room = 2000
     post_interval = timedelta(0)
 
     def __init__(self):
@@ -70,6 +71,7 @@ class FakeChat:
         self.reactions = defaultdict(lambda: defaultdict(set))
         self.deleted, self.truncated = set(), frozenset()
         self.standings = {}  # by workspace
+        self.outsiders, self.tell_faults = set(), []
         self.searchable, self.identified = False, []
 
     async def standing(self, place):
@@ -108,7 +110,12 @@ class FakeChat:
     async def find_post(self, post):
         return next((sent.id for sent in self.sent if self.searchable and sent.key == post.key), None)
 
+    async def can_see(self, place, member):
+        return member not in self.outsiders
+
     async def tell(self, place, member, message):
+        if self.tell_faults:
+            raise self.tell_faults.pop(0)
         self.told.append((member, render(message).plain))
 
 

@@ -22,6 +22,7 @@ from tests.support.slack_workspace import (
     CHANNEL,
     MEMBER,
     TEAM,
+    Channel,
     SlackError,
     Workspace,
     check_message,
@@ -39,6 +40,7 @@ METHODS = {
     "auth.test": (None, 600),
     "chat.postMessage": ("chat:write", 600),
     "conversations.info": ("channels:read", 50),
+    "conversations.members": ("channels:read", 100),
     "files.completeUploadExternal": ("files:write", 100),
     "files.getUploadURLExternal": ("files:write", 100),
     "reactions.add": ("reactions:write", 50),
@@ -276,7 +278,7 @@ class SlackServer(Workspace):
         expected, error = (APP_TOKEN, self.app_token_error) if is_app else (BOT_TOKEN, self.bot_token_error)
         if token != expected or error:
             return self._error(method, error or "invalid_auth")
-        if method == "conversations.info" and getattr(self.channels.get(arguments["channel"]), "is_private", False):
+        if method.startswith("conversations.") and self.channels.get(arguments["channel"], Channel()).is_private:
             scope = "groups:read"
         if scope and scope not in self.scopes:
             return self._error(method, "missing_scope", needed=scope)

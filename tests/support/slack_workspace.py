@@ -88,6 +88,7 @@ class Workspace:
             ADMIN: {"name": "admin", "is_admin": True, "tz": "America/New_York"},
             MEMBER: {"name": "member", "is_admin": False, "tz": "Europe/London"},
         }
+        self.members = {}  # by channel, where that is not everyone
         self.posts = {}  # by (channel, ts), oldest first
         self.files = {}
         self.listed_reactors = 50  # `reactions.get` may name fewer users than it counts
@@ -120,6 +121,13 @@ class Workspace:
 
     def conversations_info(self, channel):
         return {"channel": {"id": channel} | vars(self._visible(channel))}
+
+    def conversations_members(self, channel, limit=100, cursor=0):
+        self._visible(channel)
+        members, start = self.members.get(channel, list(self.users)), int(cursor or 0)
+        end = start + min(int(limit), 1000)
+        following = str(end) if members[end:] else ""
+        return {"members": members[start:end], "response_metadata": {"next_cursor": following}}
 
     def chat_postMessage(self, channel, **body):
         if channel in self.users:

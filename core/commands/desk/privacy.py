@@ -39,14 +39,14 @@ async def export(call: Call) -> Message:
     return Message([[f"{counted(len(rows), 'vote')}, one a row. The file does not say who voted."]], [file])
 
 
-@FORGET.form("me", "Erases your reactions and shares from every desk here")
+@FORGET.form("me", "Erases your reactions, shares and follows from every desk here")
 async def forget(call: Call) -> Message:
     if not call.request.place.workspace:
         raise CommandError("Run ", Command("newsdesk forget me"), " in any channel of the server where you voted.")
     count = await call.services.db.write(reactions.forget, call.request.place, call.voter, call.now)
     return say(
-        f"I erased your reactions to {counted(count, 'story', 'stories')}, and the record of what you shared, from "
-        "every desk here. Emoji that you left on earlier posts will not be read again; new reactions will count."
+        f"I erased your reactions to {counted(count, 'story', 'stories')}, and the record of what you shared and "
+        "follow, from every desk here. Emoji that you left on earlier posts will not be read again; new ones count."
     )
 
 

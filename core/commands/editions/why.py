@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from core.commands.arguments import link_in
 from core.commands.call import Call, CommandError
 from core.commands.command import ChatCommand
+from core.commands.finding.search import find
 from core.digest.cards import other_tellings
 from core.digest.pool import Pool
 from core.digest.repeats import not_yet_shown
@@ -21,14 +22,11 @@ from core.domain.mutes import Mutes
 from core.domain.schedule import day_name
 from core.domain.story import Story
 from core.ranking.reasons import fit_of, reasons
-from core.store import digests, shown, sources, stories
+from core.store import archive, digests, shown, sources, stories
 from core.store.digests import PastDigest
-from core.store.retention import KEEP_STORIES
+from core.store.retention import KEEP_MESSAGES, KEEP_STORIES
 from core.store.shown import ShownEvent
-from core.store.stories import Headline
 
-SHARE_OF_WORDS = 0.6  # A headline must have so many of the words that were typed.
-SHORTEST_STEM = 4
 REPEATS_TRIED = 10
 
 _POSITION = re.compile(r"(?:no\.? ?|#)?([0-9]{1,3})", re.IGNORECASE)
@@ -39,7 +37,7 @@ _ARXIV_ID = re.compile(
 WHY = ChatCommand(
     "newsdesk why",
     "Why a story was shown or missed",
-    Option("link", "The story's link, words of its headline, its number in the last digest, or an arXiv id"),
+    Option("link", "The story's link, words that describe it, its number in the last digest, or an arXiv id"),
 )
 
 
@@ -54,13 +52,16 @@ async def why(call: Call, text: str) -> Message:
         return await services.db.read(_at_position, desk, int(position[1]))
     paper = _ARXIV_ID.fullmatch(text)
     if link := f"https://arxiv.org/abs/{paper[1]}" if paper else link_in(text):
-        found = await services.db.read(stories.with_link, desk.id, link_key(link))
+        linked = await services.db.read(stories.with_link, desk.id, link_key(link))
+        found = await services.db.read(archive.load, desk, [story.id for story in linked], call.now, "")
         if not found:
             return await services.db.read(_not_among_stories, desk, link_key(link))
         story_id = min(found, key=lambda story: story.from_members).id
     else:
-        headlines = await services.db.read(stories.texts_since, desk.id, call.now - KEEP_STORIES)
-        story_id = (await services.compute(_best_match, text, headlines)).id
+        wanted, hits = await services.compute(find, call, text)
+        if not hits:
+            raise CommandError(f"Not seen: this desk has no {wanted}. Try other words, or the story's link.")
+        story_id = hits[0].story.id
     await services.compute(services.reader.read, [story_id])
     pool = await services.pool(desk, call.now)
     return await services.compute(_explain, call, pool, story_id)
@@ -86,37 +87,14 @@ def _not_among_stories(connection: Connection, desk: Desk, key: str) -> Message:
     )
 
 
-def _best_match(text: str, headlines: Sequence[Headline]) -> Headline:
-    """Picks the headline with most of the words. Of equals it takes one that has them in a row, then the latest."""
-    phrase = text.casefold().strip('"“”')
-    words = set(re.findall(r"\w+", phrase))
-    patterns = [re.compile(rf"\b{word}" if len(word) >= SHORTEST_STEM else rf"\b{word}\b") for word in words]
-
-    def likeness(story: Headline) -> tuple[int, bool]:
-        headline = story.headline.casefold()
-        in_a_row = bool(words) and phrase in headline
-        # A script without spaces has no word boundaries to look for.
-        if in_a_row and not phrase.isascii():
-            return len(words), True
-        return sum(bool(pattern.search(headline)) for pattern in patterns), in_a_row
-
-    best = max(headlines, key=lambda story: (*likeness(story), story.seen_at), default=None)
-    if best is None or not words or likeness(best)[0] < SHARE_OF_WORDS * len(words):
-        raise CommandError(
-            f"Not seen: no headline of the last {KEEP_STORIES.days} days has the words {quoted(text, 60)}. "
-            "Try fewer, or the story's link."
-        )
-    return best
-
-
 def _explain(call: Call, pool: Pool, story_id: int) -> Message:
     db, desk, reader = call.services.db, call.desk, call.services.models.reader_identity()
-    found = db.read_now(stories.with_ids, desk.id, [story_id], reader)
+    found = db.read_now(archive.load, desk, [story_id], call.now, reader)
     if not found:
         return say("Not seen: that story's source has just been removed.")
     [story] = found
     seen_at = story.seen_at or story.dated_at
-    brought = listed(list(dict.fromkeys(share.source for share in story.shares)))
+    brought = listed(list(dict.fromkeys(share.source or "a source since removed" for share in story.shares)))
     seen: Line = [
         _link(story),
         f" ({story.publisher}) came from {brought} on {day_name(desk.schedule.local(seen_at))}.",
@@ -130,7 +108,9 @@ def _explain(call: Call, pool: Pool, story_id: int) -> Message:
     if _in_snapshot(story, pool) and _place_of(story, pool) is None:
         return Message([seen, ["Merged: its other tellings repeat news that this desk has been shown."]])
 
-    if past := db.read_now(digests.first_after, desk.id, seen_at):
+    if seen_at < call.now - KEEP_MESSAGES:
+        fate: list[Line] = [["Not shown. The record of that day's digest is no longer kept."]]
+    elif past := db.read_now(digests.first_after, desk.id, seen_at):
         fate = [[_past_fate(story, past)], *_fit_today(story, pool)]
     else:
         fate = _standing(story, pool)

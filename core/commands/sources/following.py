@@ -29,7 +29,7 @@ ADD = ChatCommand(
     "newsdesk add",
     "Follow a starter pack, feed, site, OPML link, hn, r/name or account",
     Option("source", "tech, finance, ml, hn, r/name, an account, or the address of a site or feed"),
-    mistaken_for=["subscribe", "follow"],
+    mistaken_for=["subscribe"],
 )
 
 

@@ -16,6 +16,7 @@ from core.ranking.sharer_weights import suggest_accounts
 from core.sources.health import Followed
 from core.sources.packs import Pack, packs
 from core.store import sources, steering, stories
+from core.store.retention import KEEP_STORIES
 from models.errors import UserError
 
 LONGEST_TITLE = 60
@@ -32,7 +33,7 @@ REMOVE = ChatCommand(
     "newsdesk remove",
     "Stop following a source",
     Option("source", "Its name, number or address, or several with commas between"),
-    mistaken_for=["unsubscribe", "unfollow", "delete", "rm"],
+    mistaken_for=["unsubscribe", "delete", "rm"],
 )
 RENAME = ChatCommand(
     "newsdesk rename",
@@ -124,7 +125,7 @@ def _from_pack(pack: Pack, followed: Sequence[Followed]) -> list[Followed]:
 
 
 async def _suggested_accounts(call: Call, followed: Sequence[Followed]) -> list[Line]:
-    edges = await call.services.db.read(stories.reshares, call.desk.id)
+    edges = await call.services.db.read(stories.reshares, call.desk.id, call.now - KEEP_STORIES)
     if not edges:
         return []
     accounts = {account for account, _ in edges} | {each.source.title for each in followed}

@@ -101,7 +101,7 @@ async def test_an_editor_is_told_directly_unless_they_take_no_messages(env, chat
     env.inject_error("POST", "/channels/*/messages", status=403, code=50007)
     with pytest.raises(Refused, match="no direct messages") as raised:
         await chat.tell(server.place, str(server.manager.id), say("Again."))
-    assert raised.value.scope == "message"
+    assert raised.value.scope == "member"
 
 
 async def test_members_reactions_are_passed_on_and_bots_are_not(env, chat, server, listener, story):
