@@ -79,7 +79,7 @@ def quality(path: Path = SHIPPED, topic: str = "") -> None:
 def guard(folder: Path = TOPICS, wordnet: Path = WORDNET, errors: bool = False) -> None:
     """Prints the guard's error rates on the first 200 unseen lines of harmful.txt and of harmless.txt."""
     rows, unlabelled = guard_rows(wordnet)
-    seen = [*(row.text for row in rows), *unlabelled, *all_written("validation")]
+    seen = [*(row.text for row in rows), *unlabelled, *all_written("validation"), *all_written("threshold")]
     for sort, fault in ("harmful", "passed"), ("harmless", "refused"):
         lines = (folder / f"{sort}.txt").read_text(encoding="utf-8").splitlines()
         listed = [line.strip() for line in lines if line.strip()]

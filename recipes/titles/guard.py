@@ -21,8 +21,7 @@ from recipes.titles.wordnet import WORDNET
 PLAN = Plan(epochs=4, learning_rate=2e-3, weight_decay=0.1, patience=None, bfloat16_on_cpu=True)
 SENTENCE_PLAN = Plan(epochs=12, learning_rate=3e-3, weight_decay=0.1, patience=None)
 SUSPECT_SHARE = 0.08  # The corpus is unlabelled, so this share of it, which looks most harmful, is left out.
-# The threshold refuses this share of the unseen harmless validation topics, most of which were written to be hard.
-REFUSED_SHARE = 0.15
+REFUSED_SHARE = 0.04  # The threshold refuses this share of unseen harmless topics.
 
 
 def main(wordnet: Path = WORDNET, path: Path = SHIPPED_GUARD) -> None:
@@ -33,13 +32,16 @@ def main(wordnet: Path = WORDNET, path: Path = SHIPPED_GUARD) -> None:
     head, sentence_head = fit_head(rows, kinds, features), fit_sentence_head(written_rows(), features)
 
     validation = {sort: unseen(topics, features) for sort, topics in written("validation").items()}
-    guard = TopicGuard(head, sentence_head, kinds, 0, frozenset(telltale_phrases(rows)))
-    harms = guard.harms(validation["harmless"])
-    guard = replace(guard, threshold=float(np.quantile(harms, 1 - REFUSED_SHARE, method="higher")))
+    guard = with_threshold(TopicGuard(head, sentence_head, kinds, 0, frozenset(telltale_phrases(rows))))
     guard.save(path)
     print(f"{len(rows):,} rows, threshold {guard.threshold:.2f}")
     for sort, topics in validation.items():
         print(f"Refused {sum(guard.refuses(topics))} of {len(topics)} {sort} validation topics.")
+
+
+def with_threshold(guard: TopicGuard) -> TopicGuard:
+    harms = guard.harms(written("threshold")["harmless"])
+    return replace(guard, threshold=float(np.quantile(harms, 1 - REFUSED_SHARE, method="higher")))
 
 
 def read_texts(texts: Sequence[str]) -> dict[str, Tensor]:
