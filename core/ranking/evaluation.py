@@ -50,7 +50,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, slots=True)
-class Period:
+class Holdout:
     """Holds some outcomes, and the votes cast before the first of them."""
 
     outcomes: Sequence[Outcome]
@@ -114,7 +114,7 @@ def outcomes_of(votes: Sequence[Vote], shown: Sequence[tuple[Story, datetime]] =
 
 def split_by_time(
     outcomes: Sequence[Outcome], votes: Sequence[Vote], background: Sequence[Story], bounds: Sequence[float]
-) -> Iterator[Period]:
+) -> Iterator[Holdout]:
     """Yields a period between each two bounds, which are shares of the outcomes."""
     ordered = sorted(outcomes, key=lambda outcome: outcome.at)
     for start, end in pairwise(round(bound * len(ordered)) for bound in bounds):
@@ -122,7 +122,7 @@ def split_by_time(
             continue
         cut = ordered[start].at
         tested = {identity(outcome.story) for outcome in ordered[start:end]}
-        yield Period(
+        yield Holdout(
             ordered[start:end],
             [vote for vote in votes if vote.at < cut and identity(vote.story) not in tested],
             # Today's background stands for that day's, which is no longer kept. It tells nothing of any vote.
@@ -130,13 +130,13 @@ def split_by_time(
         )
 
 
-def comparable(periods: Sequence[Period]) -> list[Period]:
+def comparable(periods: Sequence[Holdout]) -> list[Holdout]:
     """Returns the periods with both outcomes, or none if they hold too few."""
     mixed = [period for period in periods if period.liked.any() and not period.liked.all()]
     return mixed if min(_count(mixed, liked=True), _count(mixed, liked=False)) >= ENOUGH else []
 
 
-def placements(periods: Sequence[Period], scores: Sequence[Scores]) -> tuple[Scores, Scores]:
+def placements(periods: Sequence[Holdout], scores: Sequence[Scores]) -> tuple[Scores, Scores]:
     """Returns, for each liked story and each other one, the share of its pairs that are in the right order (DeLong).
 
     Pairs stay within a period, since the scores of two fits are not on one scale.
@@ -162,5 +162,5 @@ def estimate(of_liked: Scores, of_others: Scores, lowest: float = 0.0) -> Estima
     return Estimate(value, max(lowest, value - margin), min(1.0, value + margin))
 
 
-def _count(periods: Sequence[Period], liked: bool) -> int:
+def _count(periods: Sequence[Holdout], liked: bool) -> int:
     return sum(outcome.liked == liked for period in periods for outcome in period.outcomes)

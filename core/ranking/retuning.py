@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from core.domain.story import Interest, Story, Vote
-from core.ranking.evaluation import Labels, Period, comparable, estimate, outcomes_of, placements, split_by_time
+from core.ranking.evaluation import Holdout, Labels, comparable, estimate, outcomes_of, placements, split_by_time
 from core.ranking.scores import Scores, own_scores
 from core.ranking.tuning import Tuning
 
@@ -62,7 +62,7 @@ def retune(
     return None
 
 
-def _search(periods: Sequence[Period], interests: Sequence[Interest], start: Tuning) -> Tuning:
+def _search(periods: Sequence[Holdout], interests: Sequence[Interest], start: Tuning) -> Tuning:
     best, best_auc = start, _auc(periods, _scores(periods, interests, start))
     for name in ("origin", "words", "memory", "trust"):
         for multiplier in MULTIPLIERS:
@@ -74,7 +74,7 @@ def _search(periods: Sequence[Period], interests: Sequence[Interest], start: Tun
     return best
 
 
-def _calibrated(tuning: Tuning, periods: Sequence[Period], interests: Sequence[Interest]) -> Tuning:
+def _calibrated(tuning: Tuning, periods: Sequence[Holdout], interests: Sequence[Interest]) -> Tuning:
     """Fits Platt scaling to the scores of stories that the fit had not seen."""
     scores = np.concatenate(_scores(periods, interests, tuning))
     features, liked = np.column_stack([scores, np.ones(len(scores))]), _labels(periods)
@@ -88,15 +88,15 @@ def _calibrated(tuning: Tuning, periods: Sequence[Period], interests: Sequence[I
     return replace(tuning, slope=slope if slope > 0 else None, intercept=intercept)
 
 
-def _scores(periods: Sequence[Period], interests: Sequence[Interest], tuning: Tuning) -> list[Scores]:
+def _scores(periods: Sequence[Holdout], interests: Sequence[Interest], tuning: Tuning) -> list[Scores]:
     return [own_scores(period.taste(interests, tuning), period.stories) for period in periods]
 
 
-def _labels(periods: Sequence[Period]) -> Labels:
+def _labels(periods: Sequence[Holdout]) -> Labels:
     return np.concatenate([period.liked for period in periods])
 
 
-def _auc(periods: Sequence[Period], scores: Sequence[Scores]) -> float:
+def _auc(periods: Sequence[Holdout], scores: Sequence[Scores]) -> float:
     return float(placements(periods, scores)[0].mean())
 
 

@@ -17,7 +17,7 @@ DATE = "date"
 _RECIPROCAL = {"and", "with", "vs", "or", "versus"}
 
 
-class Headline:
+class ComparedHeadline:
     """Holds one headline as it compares with another story."""
 
     def __init__(self, lexicon: Lexicon, own: Terms, other: Terms) -> None:
@@ -56,7 +56,7 @@ class Headline:
 
 
 def contrast(lexicon: Lexicon, one: Terms, other: Terms) -> Contrast | None:
-    a, b = Headline(lexicon, one, other), Headline(lexicon, other, one)
+    a, b = ComparedHeadline(lexicon, one, other), ComparedHeadline(lexicon, other, one)
     if _figures_differ(a, b):
         return "figure"
     if _outcomes_differ(a, b) or _is_marked(a, b) or _is_marked(b, a):
@@ -91,16 +91,16 @@ def _one_starts_other(one: str, other: str) -> bool:
     return one.lower().startswith(other.lower()) or other.lower().startswith(one.lower())
 
 
-def _otherwise_alike(a: Headline, b: Headline, in_question: int, slack: float = 0.25) -> bool:
+def _otherwise_alike(a: ComparedHeadline, b: ComparedHeadline, in_question: int, slack: float = 0.25) -> bool:
     """Tells whether the headlines differ in little but the terms in question. `slack` is a share of all their terms."""
     return len(a.unshared) + len(b.unshared) - in_question <= slack * (len(a.tokens) + len(b.tokens) - in_question)
 
 
-def _same_place(a: Headline, x: int, b: Headline, y: int) -> bool:
+def _same_place(a: ComparedHeadline, x: int, b: ComparedHeadline, y: int) -> bool:
     return any(term not in "^$" for _, term in a.neighbours(x) & b.neighbours(y))
 
 
-def _figures_differ(a: Headline, b: Headline) -> bool:
+def _figures_differ(a: ComparedHeadline, b: ComparedHeadline) -> bool:
     one, other = ([token.figure for token in side.tokens if token.figure] for side in (a, b))
     kinds = {figure.kind for figure in unmatched(one, other)} & {figure.kind for figure in unmatched(other, one)}
     if not kinds or _otherwise_alike(a, b, 2):
@@ -112,7 +112,7 @@ def _figures_differ(a: Headline, b: Headline) -> bool:
     )
 
 
-def _outcomes_differ(a: Headline, b: Headline) -> bool:
+def _outcomes_differ(a: ComparedHeadline, b: ComparedHeadline) -> bool:
     for (x, first), (y, second) in product(a.outcomes(), b.outcomes()):
         if not _opposed(first, second):
             continue
@@ -128,7 +128,7 @@ def _outcomes_differ(a: Headline, b: Headline) -> bool:
     return False
 
 
-def _is_marked(side: Headline, other: Headline) -> bool:
+def _is_marked(side: ComparedHeadline, other: ComparedHeadline) -> bool:
     for at, answers in side.outcomes():
         if at in side.missing and any(answer.startswith(MARK) and answer not in other.answers for answer in answers):
             numbered = at + 1 in side.missing and side.tokens[at + 1].figure is not None
@@ -144,7 +144,7 @@ def _opposed(one: Sequence[str], other: Sequence[str]) -> bool:
     return not {answer.partition(":")[0] for answer in one}.isdisjoint(answer.partition(":")[0] for answer in other)
 
 
-def _names_differ(a: Headline, b: Headline) -> bool:
+def _names_differ(a: ComparedHeadline, b: ComparedHeadline) -> bool:
     ours, theirs = ([at for at in side.missing if side.is_name(at)] for side in (a, b))
     if ours and theirs:
         aligned = any(_same_place(a, x, b, y) for x, y in product(ours, theirs))
@@ -154,7 +154,7 @@ def _names_differ(a: Headline, b: Headline) -> bool:
     return a.missing[:1] == b.missing[:1] == [0] and [t.term for t in a.tokens[1:3]] == [t.term for t in b.tokens[1:3]]
 
 
-def _roles_swapped(a: Headline, one: Terms, other: Terms) -> bool:
+def _roles_swapped(a: ComparedHeadline, one: Terms, other: Terms) -> bool:
     """Tells "Acme sues Globex" from "Globex sues Acme", and "from Go to Rust" from "from Rust to Go"."""
     ours, theirs = ([token.term for token in terms.headline] for terms in (one, other))
     names = [token.term for at, token in enumerate(a.tokens) if a.is_name(at) and token.term in other.in_headline]
