@@ -69,7 +69,7 @@ def rank(
     votes: Annotated[
         Path, typer.Option(help="A table with headline, url and vote (1 or -1), such as a desk's export.")
     ],
-    file: Annotated[Path, typer.Option(help="A table with headline, and optionally url and sharer.")],
+    file: Annotated[Path, typer.Option(help="A table with headline, and optionally url, summary, authors and sharer.")],
     as_json: JsonFlag = False,
 ) -> None:
     """Print the score that a desk with those votes would rank each row by, in the file's order."""

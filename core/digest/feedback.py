@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 
 from core.domain.desk import Desk
 from core.domain.emoji import vote_of
+from core.domain.phrases import author_key, has_phrase
 from core.domain.story import Interest, Story, Vote
 from core.inference.serving import Models, scorer_item
 from core.ranking.scores import BACKGROUND_EXAMPLES, BACKGROUND_SIZE, Taste, fit_taste, spread
@@ -18,14 +19,14 @@ from core.ranking.tuning import Tuning
 from core.store import background, reactions, sources, steering, stories
 from core.store.reactions import Reacted
 from core.store.retention import KEEP_STORIES
+from core.store.steering import TypedInterest
 from models.taste.crowd import Crowd
 
 BACKGROUND_COVERS = KEEP_STORIES
 SILENCE_COVERS = timedelta(days=35)
 TIME_TO_VOTE = timedelta(hours=12)  # Before that, no reaction to a story says nothing at all.
 HACKER_NEWS_HOSTS = ("news.ycombinator.com", "hnrss.org")
-
-TypedInterests = tuple[tuple[str, str], ...]  # Each has its text and its domain.
+MATCHES_FROM = 0.4  # the cosine from which a story is on an interest's topic
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Feedback:
     """Holds what a desk's members have told it."""
 
     votes: list[Vote]
-    typed_interests: TypedInterests
+    typed_interests: tuple[TypedInterest, ...]
     history: list[Reacted]  # oldest first
     tuning: Tuning | None
     follows_hacker_news: bool
@@ -60,7 +61,7 @@ def load_feedback(
         for voter, emoji in each.emoji.items()
         if (value := vote_of(emoji, desk.preferences.meanings))
     ]
-    interests = tuple((each.text, each.domain) for each in steering.interests_of(connection, desk.id))
+    interests = tuple(steering.interests_of(connection, desk.id))
     tuning = Tuning.from_json(desk.tuning) if desk.tuning else None
     hosts = {each.source.host for each in sources.followed(connection, desk.id)}
     return Feedback(votes, interests, history, tuning, not hosts.isdisjoint(HACKER_NEWS_HOSTS))
@@ -89,10 +90,29 @@ def fit(models: Models, feedback: Feedback, sample: Sequence[Story], vectors: Cr
     return fit_taste(feedback.votes, interests, sample, now, feedback.tuning, passed_over, usual_chance, vectors)
 
 
+def unmatched(models: Models, typed: Sequence[TypedInterest], recent: Sequence[Story]) -> list[str]:
+    """Returns the interests that no recent story matches by meaning, words or author. Without stories, none."""
+    if not recent:
+        return []
+    vectors = np.array([story.vector for story in recent])
+    texts = "\0".join(f"{story.headline}\0{story.summary}" for story in recent)
+    authors = {author_key(name) for story in recent for name in story.authors}
+    return [
+        interest.text
+        for interest in _read_interests(models, models.reader_identity(), tuple(typed))
+        if (vectors @ interest.vector).max() < MATCHES_FROM
+        and author_key(interest.text) not in authors
+        and not has_phrase(texts, interest.text)
+    ]
+
+
 @lru_cache(maxsize=1024)
-def _read_interests(models: Models, reader: str, typed: TypedInterests) -> list[Interest]:
+def _read_interests(models: Models, reader: str, typed: tuple[TypedInterest, ...]) -> list[Interest]:
     """Reads each as a headline, so that its vector lies where those of the stories do."""
     if not typed:
         return []
-    readings = models.read([scorer_item(text, "", "") for text, _ in typed], [""] * len(typed))
-    return [Interest(text, reading.vector, domain) for (text, domain), reading in zip(typed, readings, strict=True)]
+    readings = models.read([scorer_item(each.text, "", "") for each in typed], [""] * len(typed))
+    return [
+        Interest(each.text, reading.vector, each.domain, each.disliked)
+        for each, reading in zip(typed, readings, strict=True)
+    ]

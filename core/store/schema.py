@@ -168,6 +168,15 @@ shares = _numbered(
     Index(None, "source_id", "seen_at"),
 )
 
+# A row is a story whose page was fetched for a desk.
+pages = Table(
+    "pages",
+    metadata,
+    _owner("desk_id", "desks", primary_key=True),
+    _owner("story_id", "stories", primary_key=True, index=True),
+    Column("fuller_id", Id, ForeignKey("stories.id", ondelete="CASCADE"), index=True),  # null if it gave no summary
+)
+
 # A row is anything that is posted once: an edition of the digest, an alert or a recap.
 digests = _numbered(
     "digests",
@@ -263,6 +272,7 @@ interests = _numbered(
     _required("text", Text),
     _required("url", Text),
     _required("domain", Text),
+    _required("disliked", Boolean, server_default=false()),
 )
 
 mutes = Table("mutes", metadata, _owner("desk_id", "desks", primary_key=True), Column("text", Text, primary_key=True))

@@ -15,12 +15,13 @@ from core.store.stories import of_desk, seen_from
 
 @dataclass(frozen=True)
 class TypedInterest:
-    """A topic that an editor typed, or the headline of a link that they gave."""
+    """Holds a topic or an author that an editor typed, or the headline of a link that they gave."""
 
     id: int
     text: str
     url: str
     domain: str
+    disliked: bool
 
 
 class SourcedHeadline(NamedTuple):
@@ -34,13 +35,16 @@ class SourcedHeadline(NamedTuple):
 
 def interests_of(connection: Connection, desk_id: int) -> list[TypedInterest]:
     rows = connection.execute(select(interests).filter_by(desk_id=desk_id).order_by(interests.c.id))
-    return [TypedInterest(row.id, row.text, row.url, row.domain) for row in rows]
+    return [TypedInterest(row.id, row.text, row.url, row.domain, row.disliked) for row in rows]
 
 
-def add_interest(connection: Connection, desk_id: int, text: str, url: str = "", domain: str = "") -> bool:
+def add_interest(
+    connection: Connection, desk_id: int, text: str, url: str = "", domain: str = "", disliked: bool = False
+) -> bool:
+    """Adds an interest and returns True, unless the desk already likes or dislikes that text."""
     if any(known.text.casefold() == text.casefold() for known in interests_of(connection, desk_id)):
         return False
-    connection.execute(interests.insert().values(desk_id=desk_id, text=text, url=url, domain=domain))
+    connection.execute(interests.insert().values(desk_id=desk_id, text=text, url=url, domain=domain, disliked=disliked))
     return True
 
 

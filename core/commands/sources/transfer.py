@@ -120,7 +120,7 @@ def _copy(
 
     interests = steering.interests_of(connection, original_id)
     for row in interests:
-        steering.add_interest(connection, desk_id, row.text, row.url, row.domain)
+        steering.add_interest(connection, desk_id, row.text, row.url, row.domain, row.disliked)
 
     new_ids = {each.source.address: each.id for each in sources.followed(connection, desk_id)}
     ids = {each.id: new_ids[each.source.address] for each, _ in working if each.source.address in new_ids}

@@ -1,4 +1,4 @@
-"""`like` and `unlike` keep a desk's typed interests."""
+"""`like`, `dislike` and `unlike` keep a desk's typed interests."""
 
 import re
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from core.commands.arguments import given_page, link_in, phrase, split_list, unq
 from core.commands.call import Call, CommandError
 from core.commands.command import Access, ChatCommand
 from core.commands.listing import listing
+from core.digest.feedback import load_background, unmatched
 from core.domain.chat import Bold, Command, Line, Message, say
 from core.domain.command_spec import Option, Suggestion
 from core.domain.english import counted, listed, quoted
@@ -24,28 +25,59 @@ MOST_AT_ONCE = 20
 LIKE = ChatCommand(
     "newsdesk like",
     "Add interests, or list them",
-    Option("topic", "Topics with commas between, or a link to a story"),
+    Option("topic", "Topics or authors with commas between, or a link to a story"),
     mistaken_for=["interests", "topics"],
 )
-UNLIKE = ChatCommand("newsdesk unlike", "Drop an interest", Option("topic", "The interest to drop"))
+DISLIKE = ChatCommand(
+    "newsdesk dislike",
+    "Show less of a topic without hiding it",
+    Option("topic", "Topics or authors with commas between, or a link to a story"),
+    group="news",
+)
+UNLIKE = ChatCommand(
+    "newsdesk unlike",
+    "Drop an interest or a dislike",
+    Option("topic", "The interest to drop"),
+    mistaken_for=["undislike"],
+)
 
 
-@LIKE.form("", "Lists this desk's interests", synonyms=["list"])
+@DISLIKE.form("", "Lists this desk's interests and dislikes", synonyms=["list"])
+@LIKE.form("", "Lists this desk's interests and dislikes", synonyms=["list"])
 async def list_interests(call: Call) -> Message:
     known = await _interests(call)
     if not known:
         return say("This desk has no typed interests. Add one with ", Command("newsdesk like central banks"), ".")
-    heading = [Bold(counted(len(known), "interest"))]
-    return listing(heading, [quoted(interest.text) for interest in known], "newsdesk-interests.txt")
+    idle = await _unmatched(call, known)
+    items = [
+        f"{'less of ' * each.disliked}{quoted(each.text)}{' (matches no recent story)' * (each.text in idle)}"
+        for each in sorted(known, key=lambda each: each.disliked)
+    ]
+    return listing([Bold(counted(len(known), "interest"))], items, "newsdesk-interests.txt")
 
 
 @LIKE.form(
     "<topics or link>",
-    "Ranks such stories higher; commas separate topics, except in quotation marks",
+    "Ranks such stories, or an author's, higher; commas separate topics, except in quotation marks",
     example="central banks, oil and gas",
     access=Access.EDITORS,
 )
 async def like(call: Call, text: str) -> Message:
+    return await _add(call, text, disliked=False)
+
+
+@DISLIKE.form(
+    "<topics or link>",
+    "Ranks such stories, or an author's, lower without hiding them; unlike undoes it",
+    example="celebrity gossip",
+    access=Access.EDITORS,
+)
+async def dislike(call: Call, text: str) -> Message:
+    return await _add(call, text, disliked=True)
+
+
+async def _add(call: Call, text: str, disliked: bool) -> Message:
+    """Stores each topic, in place of the opposite wish on the same words."""
     known = await _interests(call)
     if (removal := re.fullmatch(r"(?i)(?:remove|delete) (.+)", text)) and _named(removal[1], known):
         raise CommandError("To drop an interest, write ", Command(f"newsdesk unlike {removal[1]}"), ".")
@@ -58,23 +90,36 @@ async def like(call: Call, text: str) -> Message:
         )
     pages = [await given_page(call.services.web, topic) or Page(phrase(topic), "", "") for topic in topics]
 
+    db, texts = call.services.db, {page.headline.casefold() for page in pages}
+    opposite = [each.id for each in known if each.text.casefold() in texts and each.disliked != disliked]
+    await db.write(steering.drop_interests, opposite)
     added: list[str] = []
     repeated: list[str] = []
     for page in pages:
-        is_new = await call.services.db.write(steering.add_interest, call.desk.id, page.headline, page.url, page.domain)
-        (added if is_new else repeated).append(quoted(page.headline))
+        is_new = await db.write(steering.add_interest, call.desk.id, page.headline, page.url, page.domain, disliked)
+        (added if is_new else repeated).append(page.headline)
+    idle = await _unmatched(call, [each for each in await _interests(call) if each.text in added])
+
+    noun = "dislike" if disliked else "interest"
     lines: list[Line] = []
     if added:
-        understood = f"Added {counted(len(added), 'interest')}: {listed(added, MOST_AT_ONCE)}."
-        lines.append([f"{understood} Such stories now rank higher; see them with ", Command("newsdesk preview"), "."])
+        lines.append([f"Added {counted(len(added), noun)}: {_listed(added)}."])
+    if len(added) > len(idle) and disliked:
+        lines.append(["Such stories now rank lower. To hide them, use ", Command("newsdesk mute"), "."])
+    elif len(added) > len(idle):
+        lines.append(["Such stories now rank higher; see them with ", Command("newsdesk preview"), "."])
+    if idle:
+        lines.append(
+            [f"None of this desk's recent stories matches {_listed(idle, 'or')}. I will apply it to new ones."]
+        )
     if repeated:
-        lines.append([f"Among this desk's interests already: {listed(repeated, MOST_AT_ONCE)}."])
+        lines.append([f"Among this desk's {noun}s already: {_listed(repeated)}."])
     return Message(lines)
 
 
 @UNLIKE.form(
     "<topics or link>",
-    "Drops those interests; a few words are enough if they fit only one",
+    "Drops those interests or dislikes; a few words are enough if they fit only one",
     example="central banks",
     access=Access.EDITORS,
 )
@@ -82,9 +127,13 @@ async def unlike(call: Call, text: str) -> Message:
     known = await _interests(call)
     # An interest may itself hold commas, so the whole text is tried first.
     names = [text] if _named(text, known) else _topics(text)
-    dropped = {interest.id: interest.text for interest in (_one_interest(name, known) for name in names)}
-    await call.services.db.write(steering.drop_interests, list(dropped))
-    return say(f"This desk is no longer interested in {listed([quoted(each) for each in dropped.values()], 20)}.")
+    dropped = list(dict.fromkeys(_one_interest(name, known) for name in names))
+    await call.services.db.write(steering.drop_interests, [each.id for each in dropped])
+    lines: list[Line] = []
+    for disliked, change in ((False, "is no longer interested in"), (True, "no longer wants less of")):
+        if texts := [each.text for each in dropped if each.disliked == disliked]:
+            lines.append([f"This desk {change} {_listed(texts)}."])
+    return Message(lines)
 
 
 @UNLIKE.suggests("topic")
@@ -94,6 +143,18 @@ async def suggest_interests(call: Call) -> list[Suggestion]:
 
 async def _interests(call: Call) -> list[TypedInterest]:
     return await call.services.db.read(steering.interests_of, call.desk.id)
+
+
+async def _unmatched(call: Call, interests: Sequence[TypedInterest]) -> list[str]:
+    services = call.services
+    await services.reader.prepare_answer(call.desk, call.now, services.foreground)
+    reader = await services.compute(services.models.reader_identity)
+    recent = await services.db.read(load_background, call.desk, call.now, reader)
+    return await services.compute(unmatched, services.models, interests, recent)
+
+
+def _listed(texts: Sequence[str], conjunction: str = "and") -> str:
+    return listed([quoted(text) for text in texts], MOST_AT_ONCE, conjunction)
 
 
 def _topics(text: str) -> list[str]:

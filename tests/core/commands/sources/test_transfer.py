@@ -10,7 +10,14 @@ from tests.support.office import ELSEWHERE, FOOD, SPACE, cards
 @pytest.fixture
 async def desk(stored):
     await stored.say(f"add {stored.feed(SPACE)} {stored.feed(FOOD, 'paid')}?key=s3cret")
-    for line in ("like rockets", "mute comet", "only Mars in Wire", "watch Intel INTC", 'rename Wire to <"A&B">'):
+    for line in (
+        "like rockets",
+        "dislike Mars",
+        "mute comet",
+        "only Mars in Wire",
+        "watch Intel INTC",
+        'rename Wire to <"A&B">',
+    ):
         await stored.say(line)
     return stored
 
@@ -18,7 +25,7 @@ async def desk(stored):
 async def test_copy_brings_the_set_up_without_votes_or_keyed_feeds(desk):
     await desk.react(cards(await desk.wait(hours=2))[0])
     text = await desk.say("copy <#news|news>", place=ELSEWHERE)
-    assert "1 source, 1 interest, 2 mutes and 1 watched company" in text and "a key: Paid" in text
+    assert "1 source, 2 interests, 2 mutes and 1 watched company" in text and "a key: Paid" in text
     for line in ("like", "mute"):
         assert await desk.say(line, place=ELSEWHERE) == await desk.say(line)
     assert "Intel" in await desk.say("watch", place=ELSEWHERE) and "Intel" in await desk.say("watch")

@@ -47,3 +47,21 @@ async def test_an_author_can_be_muted_by_the_whole_name_only(desk):
     assert "hidden 0 stories" in await desk.say("mute marsh")
     assert "hidden 1 story" in await desk.say("mute Zoe Marsh")
     assert {title for title, *_ in PAPERS} - set(headlines(await desk.wait(hours=2))) == {"Size matters"}
+
+
+async def test_an_interest_that_matches_nothing_says_so(desk):
+    reply = await desk.say("like Joan Whitfield, cricket")
+    assert "None of this desk's recent stories matches “Joan Whitfield” or “cricket”" in reply
+    assert "rank higher" not in reply
+    await desk.say("like astronomy of galaxies")
+    assert (await desk.say("like")).count("(matches no recent story)") == 2
+
+
+async def test_a_dislike_sinks_a_topic_without_hiding_it_until_it_is_undone(desk):
+    await desk.say("set size 20")
+    await desk.say("like protein folding")
+    assert "Added 1 dislike" in await desk.say("dislike Protein folding")
+    assert (await desk.say("dislike")).splitlines()[1:] == ["less of “Protein folding”"]
+    assert set(headlines(await desk.wait(hours=2))[-3:]) == {title for title, *_ in PAPERS[:3]}
+    assert "no longer wants less of “Protein folding”" in await desk.say("unlike protein")
+    assert "no typed interests" in await desk.say("like")
