@@ -39,7 +39,17 @@ async def open_newsroom(settings: Settings, now: Callable[[], datetime] = utc_no
             Web(contact=settings.contact) as public_web,
         ):
             models = Models(settings.home)
-            services = Services(db, web, models, key, settings.editors, settings.time_zone, now, public_web=public_web)
+            services = Services(
+                db,
+                web,
+                models,
+                key,
+                settings.editors,
+                settings.time_zone,
+                now,
+                public_web=public_web,
+                fetch_pages=settings.fetch_pages,
+            )
             newsroom = Newsroom(services)
             try:
                 yield newsroom

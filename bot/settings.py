@@ -66,6 +66,7 @@ class Settings(BaseSettings):
     editors: Names = ()
     allowed_hosts: Names = ()
     contact: str = Field(default="", pattern=r"^[ -~]{0,200}$")  # It goes into a header.
+    fetch_pages: bool = True
     servers: Annotated[Names, AfterValidator(_servers)] = ()
     time_zone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
     command_prefix: str = Field(default="", pattern=r"^[a-z0-9_-]{0,20}$")

@@ -24,6 +24,7 @@ from core.jobs.poller import Poller
 from core.jobs.publishing import crowd, publish, publish_ahead
 from core.jobs.recaps import owed_recaps, publish_recap
 from core.jobs.services import Services
+from core.jobs.summaries import SummaryFetcher
 from core.jobs.tasks import Tasks
 from core.store import clock, desks, digests, retention, sources
 from models.errors import UserError
@@ -49,6 +50,7 @@ class Newsroom:
         self._alerter = Alerter(services, self.courier)
         self._alerting = Tasks("Looking for alerts")
         self._followers = Followers(services)
+        self._summaries = SummaryFetcher(services)
         self._dispatcher = Dispatcher(services, self.courier)
         self._room_for_commands = asyncio.Semaphore(COMMANDS_IN_HAND)
         self._composing = Tasks("Composing a digest")
@@ -142,6 +144,7 @@ class Newsroom:
         await self._composing.finish()
         await self._alerting.finish()
         await self._followers.tasks.finish()
+        await self._summaries.tasks.finish()
         await self.courier.finish()
 
     async def finish_posting(self) -> None:
@@ -154,6 +157,7 @@ class Newsroom:
         await self._composing.cancel()
         await self._alerting.cancel()
         await self._followers.tasks.cancel()
+        await self._summaries.tasks.cancel()
         await self.courier.stop()
 
     async def stop(self) -> None:
@@ -189,6 +193,7 @@ class Newsroom:
         for desk in crowd(active, now):
             self._start_composing(desk, publish_ahead, now, now)
         self._alerting.start("all", partial(self._alert, active))
+        self._summaries.start_due(active, now)
         await self.courier.deliver_all(self.platforms)
         await self._followers.start_due(self.platforms)
 

@@ -24,6 +24,7 @@ def isolated(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
     monkeypatch.setenv("NEWSDESK_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("NEWSDESK_FETCH_PAGES", "off")  # The feeds' links lead to no server of ours.
     monkeypatch.chdir(tmp_path)
     yield
     choose_encoder(GIVEN.encoder, GIVEN.precision)  # A command that the test ran may have chosen another.

@@ -71,7 +71,7 @@ def peak_megabytes(pid: int) -> float:
 def clean_environment(folder: Path) -> dict[str, str]:
     """Without the developer's own tokens, database or data."""
     kept = {k: v for k, v in _GIVEN_ENVIRONMENT.items() if not k.startswith(("SLACK_", "DISCORD_", "DATABASE_URL"))}
-    return kept | {"NEWSDESK_HOME": str(folder / "home"), "NO_PROXY": "127.0.0.1"}
+    return kept | {"NEWSDESK_HOME": str(folder / "home"), "NEWSDESK_FETCH_PAGES": "off", "NO_PROXY": "127.0.0.1"}
 
 
 def _run(launch: Launch) -> None:

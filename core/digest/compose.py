@@ -21,7 +21,7 @@ def compose(pool: Pool, scheduled: EditionSlot | None = None, posted: bool = Tru
     snapshot = pool.snapshot
     desk, now, window = snapshot.desk, snapshot.now, snapshot.window
     today = desk.schedule.local(now).date()
-    cards = Cards(now, posted, summaries=not desk.preferences.compact)
+    cards = Cards(now, posted, summaries=desk.preferences.summaries and not desk.preferences.compact)
 
     size = min(desk.preferences.size, len(NUMBERS)) if desk.preferences.compact else desk.preferences.size
     slots = select_digest(pool.taste, pool.ranked, size, f"{desk.place.channel} {today}")

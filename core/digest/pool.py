@@ -139,4 +139,6 @@ class _Kept(Generic[T]):
 
 def _marks(found: Iterable[Story]) -> Hashable:
     """Lists what can differ between two loadings of these stories."""
-    return tuple((story.id, story.headline, story.dated_at, story.shares, story.is_read) for story in found)
+    return tuple(
+        (story.id, story.headline, len(story.summary), story.dated_at, story.shares, story.is_read) for story in found
+    )

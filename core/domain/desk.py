@@ -26,6 +26,7 @@ class Preferences:
     alerts: str = field(default=AlertMode.OFF, metadata=stored_as("alerts"))
     quiet_hours: list[str] = field(default_factory=lambda: ["22:00", "07:00"], metadata=stored_as("quiet_hours"))
     recap: Mapping[str, Any] | None = field(default=None, metadata=stored_as("recap"))  # weekday, time and asked_at
+    summaries: bool = field(default=True, metadata=stored_as("summaries"))
 
 
 @dataclass(frozen=True)

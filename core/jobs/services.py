@@ -49,10 +49,12 @@ class Services:
         now: Callable[[], datetime] = utc_now,
         *,
         public_web: Web,
+        fetch_pages: bool,
     ) -> None:
         self.db = db
         self.web = web  # This one reaches the allowed hosts, so `access` decides who gets it.
         self.public_web = public_web
+        self.fetch_pages = fetch_pages
         self.models = models
         self.editors = editors  # The operator named these members.
         self.time_zone = time_zone  # A new desk gets it where the platform does not tell the caller's.

@@ -1,18 +1,23 @@
-"""What a web page says of itself: its headline, and its feeds."""
+"""Reads what a web page says of itself: its headline, its summary and its feeds."""
 
 import asyncio
+import html
 import re
 from urllib.parse import urljoin, urlsplit
 
 from lxml.html import HtmlElement
 
 from core.domain.links import clean_link, domain_of
-from core.sources.text import MAX_SUMMARY, parse_html, plain_title, shorten
+from core.sources.summaries import summary_of
+from core.sources.text import parse_html, plain_title, shorten, unescape
 from core.sources.types import FetchError, Page
 from core.sources.web import Response, Web
 from models.errors import UserError
+from models.summary.sentences import stems_of
 
-_PAGE_BYTES = 2**20
+PAGE_BYTES = 2**20
+_OPENING_KEPT = 600  # characters of a page's text
+_SHORTEST_PROSE = 60  # characters. Headings, bylines and slogans have fewer.
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json", "application/rdf+xml")
 _USUAL_FEEDS = ("feed", "rss", "feed.xml", "rss.xml", "atom.xml", "index.xml")
 _FEED_LINK = re.compile(r"(?:[/.](?:rss|atom)|/feed/?|/(?:feed|rss|atom)\.xml)$", re.I)
@@ -38,7 +43,7 @@ _BARRIER = re.compile(
 
 async def read_page(web: Web, url: str) -> Page:
     try:
-        response = await web.get(_ARXIV_PDF.sub(r"\1/abs/\2", url), first=_PAGE_BYTES)
+        response = await web.get(_ARXIV_PDF.sub(r"\1/abs/\2", url), first=PAGE_BYTES)
     except FetchError as error:
         if error.status in (401, 402, 403, 429, 451, 503):
             raise _no_headline(url) from None
@@ -49,9 +54,33 @@ async def read_page(web: Web, url: str) -> Page:
     return page
 
 
+def page_summary(response: Response, headline: str) -> str:
+    """Returns the page's description, or else the opening of its text. A barrier or a file gives nothing."""
+    page = _page(response)
+    if page is None:
+        return ""
+    root = parse_html(response.text())
+    if "nosnippet" in _meta(root, "robots").lower():
+        return ""
+    if _is_about(page.summary, headline):
+        return page.summary
+    import trafilatura  # It takes a second and some memory to load, which most commands never need.
+
+    text = trafilatura.extract(root, fast=True, favor_precision=True, include_comments=False, include_tables=False)
+    prose = [line for line in (text or "").splitlines() if len(line) >= _SHORTEST_PROSE and line != page.headline]
+    opening = shorten(summary_of("".join(f"<p>{html.escape(line)}</p>" for line in prose)), _OPENING_KEPT)
+    return opening if _is_about(opening, headline) else ""
+
+
+def _is_about(text: str, headline: str) -> bool:
+    """A site's slogan, a paywall's offer and a cookie notice have no word in common with the headline."""
+    known, own = set(stems_of(headline)), set(stems_of(text))
+    return len(text) >= _SHORTEST_PROSE and bool(own & known) and not own <= known
+
+
 def feed_links(response: Response) -> tuple[list[str], list[str]]:
     """Returns the feeds that a page names, the likeliest first, and the places where a site may keep one unnamed."""
-    root = parse_html(response.text()[:_PAGE_BYTES])
+    root = parse_html(response.text()[:PAGE_BYTES])
     declared = [
         link
         for link in root.iterfind(".//link[@href]")
@@ -101,7 +130,7 @@ def _no_headline(url: str) -> UserError:
 
 def _page(response: Response) -> Page | None:
     url = clean_link(response.url)
-    if url is None or "html" not in (response.content_type.lower() or "html"):
+    if url is None or "html" not in (response.content_type.lower() or "html") or response.body.startswith(b"%PDF"):
         return None
     root, domain = parse_html(response.text()), domain_of(url)
     if domain.startswith(("consent.", "login.", "accounts.")):
@@ -113,8 +142,8 @@ def _page(response: Response) -> Page | None:
     for title in filter(None, titles):
         headline = _without_site(title, site, domain, headings)
         if not _is_barrier(headline) and not _is_site_name(headline, site, domain):
-            summary = _meta(root, "og:description") or _meta(root, "description")
-            return Page(headline, url, domain, shorten(summary, MAX_SUMMARY))
+            description = _content(root, "og:description") or _content(root, "description")
+            return Page(headline, url, domain, summary_of(html.escape(unescape(description))))
     return None
 
 
@@ -126,7 +155,11 @@ def _is_barrier(title: str) -> bool:
 
 
 def _meta(root: HtmlElement, name: str) -> str:
-    return plain_title("".join(root.xpath("(//meta[@property=$name or @name=$name]/@content)[1]", name=name)))
+    return plain_title(_content(root, name))
+
+
+def _content(root: HtmlElement, name: str) -> str:
+    return "".join(root.xpath("(//meta[@property=$name or @name=$name]/@content)[1]", name=name))
 
 
 def _without_site(title: str, site: str, domain: str, headings: set[str]) -> str:

@@ -11,10 +11,10 @@ from lxml.html import HtmlElement, HTMLParser
 
 MAX_HEADLINE = 300
 MAX_EXCERPT = 140
-MAX_SUMMARY = 500
+MAX_SUMMARY = 2000  # arXiv allows an abstract 1,920 characters.
 
 _MAX_MARKUP = 20_000  # of an item's body; its opening is all that is kept
-_MAX_TEXT = 4 * MAX_SUMMARY
+_MAX_TEXT = MAX_SUMMARY + 1000
 _ENTITY = re.compile(r"&(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|\w{2,32};)")
 _INLINE = "a|abbr|b|big|cite|code|del|div|em|font|h[1-6]|i|ins|mark|p|q|s|small|span|strike|strong|sub|sup|tt|u"
 _INLINE_TAG = re.compile(rf"<(/?)({_INLINE})(\s[^<>]*)?>", re.I)

@@ -107,7 +107,7 @@ class Web:
                 time_left -= time.monotonic() - started
             if not response.location or not follow:
                 return replace(response, moved_to=moved_to)
-            target = _redirected(target, response.location)
+            target = redirected(target, response.location)
             permanent = permanent and response.status in (301, 308)
             if target == asked:  # The detour only set a cookie.
                 moved_to = None
@@ -192,7 +192,7 @@ def _parse(link: str, base: URL | None = None) -> URL:
     raise _no_link()
 
 
-def _redirected(url: URL, location: str) -> URL:
+def redirected(url: URL, location: str) -> URL:
     target = _parse(location, url)
     upgraded = (url.port, target.port, target.scheme) == (80, 443, "https") and target.host == url.host
     if url.user and not target.user and (upgraded or target.origin() == url.origin()):

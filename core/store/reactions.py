@@ -141,7 +141,7 @@ def history(
         outbox.c.desk_id == desk_id, outbox.c.story_id.is_not(None), wanted
     )
     messages = connection.execute(query.order_by(outbox.c.id)).all()
-    found = story_store.without_shares(connection, {message.story_id for message in messages}, reader)
+    found = story_store.without_shares(connection, desk_id, {message.story_id for message in messages}, reader)
     titles = story_store.source_titles(connection, desk_id)
     return [
         Reacted(

@@ -13,6 +13,7 @@ from core.store.schema import (
     jobs,
     mentions,
     outbox,
+    pages,
     reactions,
     shares,
     shown,
@@ -70,6 +71,7 @@ def _unwanted(now: datetime) -> list[tuple[Table, ColumnElement[bool]]]:
     old_digest = digests.c.created_at < now - KEEP_MESSAGES
     in_old_digest = exists().where(digests.c.id == outbox.c.digest_id, old_digest)
     voted = exists().where(reactions.c.outbox_id == outbox.c.id, reactions.c.present)
+    fetched = exists().where(pages.c.fuller_id == stories.c.id)
     posted: ColumnElement[bool] = exists().where(outbox.c.story_id == stories.c.id)
     # The record of what a desk was shown names the story's sources, so no share has to stay for it.
     posted |= exists().where(shown.c.story_id == stories.c.id, shown.c.shown_at >= now - KEEP_ARCHIVE)
@@ -86,7 +88,7 @@ def _unwanted(now: datetime) -> list[tuple[Table, ColumnElement[bool]]]:
         (shares, (shares.c.seen_at < now - KEEP_STORIES) & ~mentioned & ~archived),
         (shares, (shares.c.only_for > 0) & ~claimed),
         # A story that only a removed source had shared goes at once, with whatever was private in it.
-        (stories, ~exists().where(shares.c.story_id == stories.c.id) & ~posted),
+        (stories, ~exists().where(shares.c.story_id == stories.c.id) & ~posted & ~fetched),
     ]
 
 

@@ -79,7 +79,8 @@ def tellings(connection: Connection, desk_id: int, story_ids: Collection[int], r
     """Loads those of these stories that the desk was shown, with the sources that had brought them."""
     queries = (select(shown).where(shown.c.story_id.in_(ids)) for ids in in_chunks(list(story_ids)))
     rows = {row.story_id: row for query in queries for row in connection.execute(query.filter_by(desk_id=desk_id))}
-    stored, titles = stories.without_shares(connection, rows, reader), stories.source_titles(connection, desk_id)
+    stored = stories.without_shares(connection, desk_id, rows, reader)
+    titles = stories.source_titles(connection, desk_id)
     return [_telling(row, stored, titles) for row in rows.values()]
 
 
@@ -90,7 +91,7 @@ def _of_desk(desk_id: int) -> Select:
 
 
 def _events(connection: Connection, desk_id: int, rows: Sequence[AnyRow], reader: str) -> list[ShownEvent]:
-    stored = stories.without_shares(connection, {row.story_id for row in rows} - {None}, reader)
+    stored = stories.without_shares(connection, desk_id, {row.story_id for row in rows} - {None}, reader)
     titles = stories.source_titles(connection, desk_id)
     by_event: dict[tuple[str, int], list[AnyRow]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: row.id):

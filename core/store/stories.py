@@ -20,7 +20,7 @@ from core.sources.arrivals import Arrival
 from core.sources.health import ACCOUNT_KINDS, COLLEAGUES
 from core.store.database import in_chunks, upsert
 from core.store.desks import has_alerts
-from core.store.schema import EARLY, desks, shares, sources, stories, subscriptions
+from core.store.schema import EARLY, desks, pages, shares, sources, stories, subscriptions
 from models.reader.labels import PLAIN_PROFILE, USUAL_SIGNIFICANCE
 
 VECTOR, PROFILE = "<f2", "<f4"
@@ -111,10 +111,12 @@ def with_ids(connection: Connection, desk_id: int, story_ids: Sequence[int], rea
     return [story for query in queries for story in _shared(connection, desk_id, query, reader)]
 
 
-def without_shares(connection: Connection, story_ids: Collection[int], reader: str) -> dict[int, Story]:
+def without_shares(connection: Connection, desk_id: int, story_ids: Collection[int], reader: str) -> dict[int, Story]:
     """Loads stories that a desk was shown, by id. The caller has the record of their dates and shares."""
-    columns = select(stories.c.stored_at, *_CONTENT)
-    queries = (columns.where(stories.c.id.in_(ids)) for ids in in_chunks(list(story_ids)))
+    bare = stories.alias()
+    columns = select(bare.c.stored_at, bare.c.id, *_CONTENT[1:])
+    columns = columns.join_from(bare, stories, _fullest(desk_id, bare.c.id, reader))
+    queries = (columns.where(bare.c.id.in_(ids)) for ids in in_chunks(list(story_ids)))
     rows = (row for query in queries for row in connection.execute(query))
     return {row.id: _story(row[1:], reader, row.stored_at, None, ()) for row in rows}
 
@@ -176,11 +178,25 @@ def _origins(connection: Connection, desk_id: int) -> Mapping[int, _Origin]:
     return {row.id: _Origin(*row[1:]) for row in connection.execute(query.filter_by(desk_id=desk_id))}
 
 
+def _fullest(desk_id: int, story_id: ColumnElement[int], reader: str) -> ColumnElement[bool]:
+    """Picks a story's content for a desk. A fetched summary counts once it has been read, so nothing waits for that."""
+    fuller = stories.alias()
+    fetched = select(fuller.c.id).join_from(pages, fuller, fuller.c.id == pages.c.fuller_id)
+    fetched = fetched.where(pages.c.desk_id == desk_id, pages.c.story_id == story_id)
+    if reader:
+        fetched = fetched.where(fuller.c.encoder == reader)
+    return stories.c.id == func.coalesce(fetched.correlate_except(pages, fuller).scalar_subquery(), story_id)
+
+
 def _shared(connection: Connection, desk_id: int, wanted: Select[*tuple[Any, ...]], reader: str) -> list[Story]:
     """Loads the stories of the shares that `wanted` selects, the last seen first."""
     picked = wanted.subquery()
-    query = select(*_CONTENT, *picked.c["id", "source_id", "account", "typed", "dated_at", "seen_at"])
-    rows = list(connection.execute(query.join_from(picked, stories, picked.c.story_id == stories.c.id)).all())
+    query = select(
+        picked.c.story_id, *_CONTENT[1:], *picked.c["id", "source_id", "account", "typed", "dated_at", "seen_at"]
+    )
+    rows = list(
+        connection.execute(query.join_from(picked, stories, _fullest(desk_id, picked.c.story_id, reader))).all()
+    )
     # Sorting whole stories would take the database four times as long.
     rows.sort(key=itemgetter(len(_CONTENT)))
     rows.sort(key=itemgetter(-1), reverse=True)

@@ -124,6 +124,7 @@ class Office:
         self.settings, self.site = settings, site
         self.chat, self.now, self.newsroom = FakeChat(), MONDAY, None
         self.feeds = defaultdict(list)
+        self.fetch_pages = False
         self._heard = 0
 
     async def start(self, web):
@@ -141,6 +142,7 @@ class Office:
             ["operator"],
             now=lambda: self.now,
             public_web=self.public_web,
+            fetch_pages=self.fetch_pages,
         )
         services.attach(self.chat)
         newsroom = Newsroom(services)

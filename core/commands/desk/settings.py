@@ -142,6 +142,17 @@ def _thread(call: Call, value: str) -> Changes:
 
 
 @setting(
+    "summaries <on or off>",
+    "A sentence of the publisher's under each headline",
+    shown=lambda now: ["on" if now.summaries else "off"],
+    values=["off", "on"],
+    synonyms=["summary"],
+)
+def _summaries(call: Call, value: str) -> Changes:
+    return {"summaries": switch(value, "summaries")}
+
+
+@setting(
     "unsure <number>",
     "Unsure watchlist stories shown for labelling",
     shown=lambda now: [str(now.unsure)],
