@@ -1,10 +1,11 @@
 """Writes new titles: it samples many, keeps the most coherent, formats them, and has the guard check them."""
 
+import threading
 import unicodedata
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice, pairwise
+from dataclasses import dataclass, field
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,7 @@ COMMON_SHARE = 0.001  # A word that makes up more of the training text than this
 BARREN_BATCHES = 6  # So many in a row without one new title mean that the model has no more.
 _NEVER_LAST = CONNECTORS | {"simple", "basic"}
 _NEVER_FIRST = CONNECTORS - {"a", "an", "the", "from", "using", "into"}
+_DEALING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Generator:
     known_titles: np.ndarray
     pairs: WordPairs
     tiers: dict[str, float]  # These are the tiers of votes that it imitates, each with its share.
+    spare: list[str] = field(default_factory=list, init=False)
 
     def generate(
         self,
@@ -57,16 +60,17 @@ class Generator:
         """Returns distinct titles that the training data lacks, and fewer than `count` only if there are no more."""
         if not (0.1 <= temperature <= 2 and 0 < nucleus <= 1):
             raise UserError("The temperature must be from 0.1 to 2, and the nucleus above 0 and at most 1.")
-        topic = _checked(topic)
-        stand_ins, banned = self._read_topic(topic)
-        bias = torch.zeros(len(banned)) if topic else self._rarity_bias(temperature)
-        rng = np.random.default_rng(None if seed is None else [seed % 2**64, zlib.crc32(topic.encode())])
-        tiers = {POPULAR: 1.0} if topic else self.tiers  # The well voted have the most regular grammar.
-        sampler = Sampler(self.lstm, tiers, bias.masked_fill(banned, -torch.inf), temperature, nucleus, rng)
-        titles = list(islice(self._titles(sampler, topic, stand_ins), count))
+        titles = list(islice(chain.from_iterable(self._batches(_checked(topic), seed, temperature, nucleus)), count))
         if count and not titles:
             raise UserError("No new title came of that. Try another topic, or a model trained on more titles.")
         return titles
+
+    def deal(self, count: int) -> list[str]:
+        """Returns titles with no topic. The rest of their batch, which cost just as much, goes to the next callers."""
+        with _DEALING:
+            if len(self.spare) < count:
+                self.spare[:] = next(self._batches("", None, TEMPERATURE, NUCLEUS))
+            return [self.spare.pop() for _ in range(count)] if len(self.spare) >= count else self.generate(count)
 
     def save(self, path: Path) -> None:
         tables = {
@@ -97,22 +101,25 @@ class Generator:
             return False
         return bool(self.counts[numbers].min() >= FAMILIAR and self.pairs.adjacent(numbers[:-1], numbers[1:]).all())
 
-    def _titles(self, sampler: Sampler, topic: str, stand_ins: np.ndarray) -> Iterator[str]:
+    def _batches(self, topic: str, seed: int | None, temperature: float, nucleus: float) -> Iterator[list[str]]:
         """Yields titles in batches of one size, so that a longer list begins with the shorter one of its seed."""
+        stand_ins, banned = self._read_topic(topic)
+        bias = torch.zeros(len(banned)) if topic else self._rarity_bias(temperature)
+        rng = np.random.default_rng(None if seed is None else [seed % 2**64, zlib.crc32(topic.encode())])
+        tiers = {POPULAR: 1.0} if topic else self.tiers  # The well voted have the most regular grammar.
+        sampler = Sampler(self.lstm, tiers, bias.masked_fill(banned, -torch.inf), temperature, nucleus, rng)
         seen: set[tuple[str, ...]] = set()
         barren = 0
         while barren < BARREN_BATCHES:
-            barren += 1
             samples = {self._words(sample, topic): sample for sample in sampler.titles(BATCH, stand_ins)}
             fresh = [sample for words, sample in samples.items() if words not in seen and self.is_fit(sample, topic)]
             best = self._most_coherent(fresh, topic, stand_ins)
             best = [best[at] for at in sampler.rng.permutation(len(best))]
             seen.update(self._words(sample, topic) for sample in best)
             titles = self.formatted(best, topic, sampler.rng)
-            for title, refused in zip(titles, load_guard().refuses(titles), strict=True):
-                if not refused:
-                    barren = 0
-                    yield title
+            kept = [title for title, refused in zip(titles, load_guard().refuses(titles), strict=True) if not refused]
+            barren = 0 if kept else barren + 1
+            yield kept
 
     def _drawn(self, sample: SampledTitle) -> list[str]:
         return [self.lstm.vocabulary.tokens[number] for number in sample.numbers]

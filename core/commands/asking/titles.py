@@ -15,5 +15,8 @@ GENERATE_TITLE = ChatCommand(
 
 @GENERATE_TITLE.form("[topic]", "Writes three titles", example="penguins")
 async def generate_title(call: Call, topic: str) -> Message:
-    titles = await call.services.compute(lambda: call.services.models.generator().generate(TITLES, topic))
-    return Message([[title] for title in titles])
+    def write() -> list[str]:
+        generator = call.services.models.generator()
+        return generator.generate(TITLES, topic) if topic else generator.deal(TITLES)
+
+    return Message([[title] for title in await call.services.compute(write)])

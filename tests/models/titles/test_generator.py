@@ -10,7 +10,7 @@ from models.errors import UserError
 from models.titles.coherence import fingerprints, is_among
 from models.titles.disguises import is_offensive
 from models.titles.generator import load_generator
-from models.titles.sampling import draw_from_nucleus
+from models.titles.sampling import Sampler, draw_from_nucleus
 from models.titles.words import stutters, title_words
 from models.versions import SHIPPED_FOLDER
 
@@ -36,6 +36,13 @@ def test_a_seed_fixes_the_titles_whatever_their_count(generator):
     assert three == generator.generate(20, seed=-7)[:3]
     assert three != generator.generate(3, seed=8)
     assert generator.generate(3) != generator.generate(3)
+
+
+def test_one_batch_is_dealt_to_several_callers_and_no_title_twice(generator, monkeypatch):
+    batches, draw = [], Sampler.titles
+    monkeypatch.setattr(Sampler, "titles", lambda *given: batches.append(given) or draw(*given))
+    fresh = replace(generator)
+    assert len({title for _ in range(2) for title in fresh.deal(3)}) == 6 and len(batches) == 1
 
 
 def test_a_known_title_is_not_written_again(generator):
