@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from models.nn.encoder import serving_dtype
 from models.taste.crowd import Crowd, Placeable
 
 CENTRE_PRIOR = 50  # stories
@@ -17,7 +16,6 @@ NEIGHBOURS_FROM, NEIGHBOURS_FULL = 0.32, 0.8  # cosines between which a neighbou
 NEIGHBOUR_PRIOR = 0.5  # so that one chance neighbour does not stand for a topic
 OWN_PULL = 0.35
 BLOCK = 128  # rows whose cosines stay in the processor's cache
-NEIGHBOUR_STEP = 256
 
 
 class Positions(NamedTuple):
@@ -45,23 +43,30 @@ class Space:
         sums = torch.zeros(len(self.domain_rows) + 1, centred.shape[1]).index_add_(0, rows, centred)
         self.domain_means = sums.mul_(DOMAIN_PULL / (torch.bincount(rows, english, len(sums))[:, None] + DOMAIN_PRIOR))
         self.domain_means[0] = 0
-        self.neighbours = _padded(self._with_domain(centred, rows, english), NEIGHBOUR_STEP)
+        self.neighbours = self._with_domain(centred, rows, english)
 
     def place(self, items: Sequence[Placeable]) -> Positions:
         vectors, english, domains = _joined(Crowd.of(items))
         own = _unit(vectors.sub_(self.centre), english)
         start = self._with_domain(own, self._rows(domains), english)
-        pulls = torch.cat([self._pull(block) for block in _padded(start, BLOCK).split(BLOCK)])[: len(own)]
+        pulls = torch.cat([self._pull(block) for block in start.split(BLOCK)])
         pulls /= pulls.norm(dim=1, keepdim=True) + NEIGHBOUR_PRIOR
         return Positions(own, _unit(pulls.add_(start, alpha=OWN_PULL), english))
 
     def _pull(self, block: Tensor) -> Tensor:
-        strengths = (block @ self.neighbours.T).sub_(NEIGHBOURS_FROM).clamp_(0, NEIGHBOURS_FULL - NEIGHBOURS_FROM)
-        return (strengths @ self.neighbours).float()
+        """Sums each row's few near neighbours. On AMD processors, numpy multiplies twice as fast as torch."""
+        cosines = block.numpy() @ self.neighbours.numpy().T
+        near = np.flatnonzero(cosines > NEIGHBOURS_FROM)
+        rows, columns = np.divmod(near, len(self.neighbours))
+        strengths = torch.from_numpy(cosines.ravel()[near].clip(max=NEIGHBOURS_FULL) - NEIGHBOURS_FROM)
+        starts = torch.from_numpy(rows.searchsorted(range(len(block))))
+        return functional.embedding_bag(
+            torch.from_numpy(columns), self.neighbours, starts, mode="sum", per_sample_weights=strengths
+        )
 
     def _with_domain(self, centred: Tensor, rows: Tensor, english: Tensor) -> Tensor:
         """A terse headline is probably about what its publisher's others are about."""
-        return _unit(centred + self.domain_means.index_select(0, rows), english)
+        return _unit(self.domain_means.index_select(0, rows).add_(centred), english)
 
     def _rows(self, domains: Sequence[str]) -> Tensor:
         return torch.from_numpy(np.array([self.domain_rows.get(domain, 0) for domain in domains]))
@@ -69,15 +74,11 @@ class Space:
 
 def _joined(*groups: Crowd) -> tuple[Tensor, Tensor, list[str]]:
     """Returns a copy of the vectors, 1 for each story that is in English, and the domains."""
-    vectors = torch.cat([torch.from_numpy(group.vectors).float() for group in groups if group.vectors.size])
+    vectors = np.concatenate([group.vectors for group in groups if group.vectors.size], dtype=np.float32)
     english = np.concatenate([group.english for group in groups], dtype=np.float32)
-    return vectors, torch.from_numpy(english), np.concatenate([group.domains for group in groups]).tolist()
+    domains = np.concatenate([group.domains for group in groups]).tolist()
+    return torch.from_numpy(vectors), torch.from_numpy(english), domains
 
 
 def _unit(vectors: Tensor, english: Tensor) -> Tensor:
     return vectors.mul_((english / vectors.norm(dim=1).clamp(min=1e-6))[:, None])
-
-
-def _padded(vectors: Tensor, step: int) -> Tensor:
-    """oneDNN keeps a plan for every shape that it has multiplied in bfloat16, so the shapes must be few."""
-    return functional.pad(vectors.to(serving_dtype()), (0, 0, 0, -len(vectors) % step))
