@@ -14,15 +14,17 @@ from core.domain.emoji import vote_of
 from core.domain.phrases import author_key, has_phrase
 from core.domain.story import Interest, Story, Vote
 from core.inference.serving import Models, scorer_item
-from core.ranking.scores import BACKGROUND_EXAMPLES, BACKGROUND_SIZE, Taste, fit_taste, spread
+from core.ranking.scores import BACKGROUND_EXAMPLES, BACKGROUND_SIZE, Taste, fit_taste
 from core.ranking.tuning import Tuning
 from core.store import background, reactions, sources, steering, stories
 from core.store.reactions import Reacted
 from core.store.retention import KEEP_STORIES
 from core.store.steering import TypedInterest
 from models.taste.crowd import Crowd
+from models.taste.model import Solution
 
 BACKGROUND_COVERS = KEEP_STORIES
+BACKGROUND_MOVES_EVERY = timedelta(hours=1)
 SILENCE_COVERS = timedelta(days=35)
 TIME_TO_VOTE = timedelta(hours=12)  # Before that, no reaction to a story says nothing at all.
 HACKER_NEWS_HOSTS = ("news.ycombinator.com", "hnrss.org")
@@ -75,19 +77,32 @@ def load_background(connection: Connection, desk: Desk, now: datetime, reader: s
 
 def load_unvoted(
     connection: Connection, desk: Desk, now: datetime, reader: str, feedback: Feedback
-) -> tuple[list[Story], Crowd]:
-    """Loads a sample of the desk's recent unvoted stories, and all of them as arrays, which is much quicker."""
+) -> tuple[list[int], Crowd]:
+    """Loads the desk's recent unvoted stories as ids and arrays.
+
+    Among many, a few more change next to nothing. So they are taken in once an hour, and a taste keeps until then.
+    """
     most = BACKGROUND_SIZE if feedback.votes or feedback.typed_interests else 0
-    ids, vectors = background.read(connection, desk.id, now - BACKGROUND_COVERS, most, reader)
+    moved_at = now - (now - desk.created_at) % BACKGROUND_MOVES_EVERY
+    ids, vectors = background.read(connection, desk.id, moved_at - BACKGROUND_COVERS, most, reader, before=moved_at)
+    if len(ids) < min(most, BACKGROUND_EXAMPLES):
+        ids, vectors = background.read(connection, desk.id, now - BACKGROUND_COVERS, most, reader)
     unvoted = ~np.isin(ids, [vote.story.id for vote in feedback.votes])
-    sample = spread(list(compress(ids, unvoted)), BACKGROUND_EXAMPLES)
-    return stories.with_ids(connection, desk.id, sample, reader), vectors.take(unvoted)
+    return list(compress(ids, unvoted)), vectors.take(unvoted)
 
 
-def fit(models: Models, feedback: Feedback, sample: Sequence[Story], vectors: Crowd, now: datetime) -> Taste:
+def fit(
+    models: Models,
+    feedback: Feedback,
+    sample: Sequence[Story],
+    vectors: Crowd,
+    now: datetime,
+    solution: Solution | None = None,
+) -> Taste:
     interests, usual_chance = feedback.interests(models), models.usual_chance(feedback.follows_hacker_news)
     passed_over = feedback.passed_over(now)
-    return fit_taste(feedback.votes, interests, sample, now, feedback.tuning, passed_over, usual_chance, vectors)
+    votes, tuning = feedback.votes, feedback.tuning
+    return fit_taste(votes, interests, sample, now, tuning, passed_over, usual_chance, vectors, solution)
 
 
 def unmatched(models: Models, typed: Sequence[TypedInterest], recent: Sequence[Story]) -> list[str]:

@@ -1,12 +1,14 @@
 """Groups and ranks a desk's snapshot, and keeps the costly parts of that while their inputs stand."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Generic, TypeVar
 
+import numpy as np
 from cachetools import LRUCache
+from numpy.typing import NDArray
 
 from core.digest.feedback import fit, load_feedback, load_unvoted
 from core.digest.repeats import not_yet_shown
@@ -18,15 +20,15 @@ from core.domain.story import Story
 from core.events.grouping import group_events
 from core.inference.serving import Models
 from core.ranking.reasons import reasons
-from core.ranking.scores import Ranked, Taste, fit_taste, rank
+from core.ranking.scores import BACKGROUND_EXAMPLES, Ranked, Taste, fit_taste, rank, spread
 from core.store import stories
 from core.store.database import Database
+from models.taste.model import FEWEST_LANDMARKS, Solution
 
 T = TypeVar("T")
 
-# Both count stories, of which each takes about 3 kB.
-KEPT_IN_EVENTS = 12_000
-KEPT_IN_TASTES = 12_000
+KEPT_IN_EVENTS = 6000  # stories, of which each takes about 3 kB
+KEPT_IN_TASTES = 32 * 2**20  # bytes, of which a desk with a week of votes takes about 25,000
 UPKEEP_OF_AN_ENTRY = 20
 
 
@@ -63,7 +65,7 @@ class Pools:
         self._db = db
         self._models = models
         self._events = _Kept[tuple[list[Story], list[Story]]](KEPT_IN_EVENTS)
-        self._tastes = _Kept[Taste](KEPT_IN_TASTES)
+        self._tastes = _Kept[tuple[Solution, NDArray[np.int64]]](KEPT_IN_TASTES)
 
     def pool(self, desk: Desk, now: datetime) -> Pool:
         snapshot, _, unseen = self._grouped(desk, now)
@@ -72,21 +74,32 @@ class Pools:
     def taste(self, desk: Desk, now: datetime) -> Taste:
         reader = self._models.reader_identity()
         feedback = self._db.read_now(load_feedback, desk, now, reader)
-        sample, vectors = self._db.read_now(load_unvoted, desk, now, reader, feedback)
+        unvoted_ids, vectors = self._db.read_now(load_unvoted, desk, now, reader, feedback)
         inputs = (
             reader,
-            self._models.usual_chance(feedback.follows_hacker_news),
             repr(feedback.tuning),
             feedback.typed_interests,
             tuple((vote.voter, vote.value, vote.at) for vote in feedback.votes),
             _marks(vote.story for vote in feedback.votes),
             _marks(feedback.passed_over(now)),
-            _marks(sample),
-            vectors.vectors.tobytes(),
+            tuple(self._db.read_now(stories.source_titles, desk.id).items()),
+            tuple(unvoted_ids),
         )
-        size = len(feedback.history) + len(sample) + len(vectors.domains)
-        taste = self._tastes.get(desk.id, inputs, size, lambda: fit(self._models, feedback, sample, vectors, now))
-        return replace(taste, now=now)
+
+        def load(story_ids: Sequence[int]) -> list[Story]:
+            found = self._db.read_now(stories.with_ids, desk.id, story_ids, reader)
+            return sorted(found, key=lambda story: -story.id)
+
+        if kept := self._tastes.find(desk.id, inputs):
+            solution, sample_ids = kept
+            first_ids = sample_ids[:FEWEST_LANDMARKS].tolist()
+            if len(first := load(first_ids)) == len(first_ids):  # A source may have been removed just now.
+                return replace(fit(self._models, feedback, first, vectors, now, solution), sample_ids=sample_ids)
+        taste = fit(self._models, feedback, load(spread(unvoted_ids, BACKGROUND_EXAMPLES)), vectors, now)
+        if taste.model:
+            size = sum(part.nbytes for part in (*taste.model.solution, taste.sample_ids))
+            self._tastes.keep(desk.id, inputs, size, (taste.model.solution, taste.sample_ids))
+        return taste
 
     def coverage(self, desk: Desk, since: datetime, now: datetime) -> list[Coverage]:
         """Returns each watched company's events since then, whether the desk was shown them or not."""
@@ -109,13 +122,12 @@ class Pools:
         reader = self._models.reader_identity()
         snapshot = self._db.read_now(load_snapshot, desk, now, reader)
         shown = [each.event for each in snapshot.shown]
-
-        def group() -> tuple[list[Story], list[Story]]:
-            events = group_events(snapshot.stories)
-            return events, not_yet_shown(events, shown)
-
         inputs = (reader, _marks(snapshot.stories), tuple(_marks(event.tellings) for event in shown))
-        return snapshot, *self._events.get(desk.id, inputs, len(snapshot.stories), group)
+        if not (grouped := self._events.find(desk.id, inputs)):
+            events = group_events(snapshot.stories)
+            grouped = events, not_yet_shown(events, shown)
+            self._events.keep(desk.id, inputs, len(snapshot.stories), grouped)
+        return snapshot, *grouped
 
 
 class _Kept(Generic[T]):
@@ -125,16 +137,14 @@ class _Kept(Generic[T]):
         self._entries = LRUCache[int, tuple[int, int, T]](room, getsizeof=lambda entry: entry[1])
         self._lock = threading.Lock()
 
-    def get(self, desk_id: int, inputs: Hashable, size: int, make: Callable[[], T]) -> T:
-        fingerprint = hash(inputs)
+    def find(self, desk_id: int, inputs: Hashable) -> T | None:
         with self._lock:
             entry = self._entries.get(desk_id)
-        if entry and entry[0] == fingerprint:
-            return entry[2]
-        value = make()
+        return entry[2] if entry and entry[0] == hash(inputs) else None
+
+    def keep(self, desk_id: int, inputs: Hashable, size: int, value: T) -> None:
         with self._lock:
-            self._entries[desk_id] = (fingerprint, min(size + UPKEEP_OF_AN_ENTRY, int(self._entries.maxsize)), value)
-        return value
+            self._entries[desk_id] = (hash(inputs), min(size + UPKEEP_OF_AN_ENTRY, int(self._entries.maxsize)), value)
 
 
 def _marks(found: Iterable[Story]) -> Hashable:

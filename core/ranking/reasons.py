@@ -14,6 +14,7 @@ from core.ranking.scores import Ranked, Taste, item_of, typed_author_lifts
 from core.ranking.vote_weights import Tally
 from models.reader.labels import SOLID_NEWS, size_of
 from models.taste.model import Prediction
+from models.taste.space import Positions
 from models.taste.traits import KINDS, STEM, words_of
 
 NOTABLE = 0.015  # A smaller part of a score is no reason.
@@ -61,11 +62,11 @@ def fit_of(taste: Taste, story: Story) -> Fit | None:
     """Judges by the desk's own taste alone, since a typed headline would beat every stored story on freshness."""
     if taste.model is None:
         return None
-    prediction, known = taste.model.predict([item_of(story)]), taste.model.fitted
+    prediction = taste.model.predict([item_of(story)])
     scores = prediction.scores.double().numpy()
     # A typed headline has no sharers, so theirs must not count for the others either.
-    comparable = torch.tensor([bool(story.shares) or kind not in ("source", "account") for kind in KINDS])
-    others = (known.meaning + known.traits @ comparable.float())[len(taste.judged) :][: taste.sampled].numpy()
+    comparable = [True, *(bool(story.shares) or kind not in ("source", "account") for kind in KINDS)]
+    others = taste.model.solution.unjudged_parts[: len(taste.sample_ids), comparable].float().sum(1).numpy()
     chances = taste.tuning.chances(scores)
     [causes] = _own_causes(taste, [story], prediction)
     lift, text = max(causes, default=(0.0, ""))
@@ -90,7 +91,7 @@ def _own_causes(taste: Taste, stories: Sequence[Story], prediction: Prediction |
         return [[] for _ in stories]
     items = [item_of(story) for story in stories]
     prediction = prediction or taste.model.predict(items)
-    likenesses = _likenesses(taste.judged, taste.model.fitted, prediction)
+    likenesses = _likenesses(taste.judged, taste.model.judged_positions, prediction)
     rows = zip(stories, likenesses, prediction.traits.tolist(), taste.model.strongest_traits(items), strict=True)
     return [
         [
@@ -102,11 +103,9 @@ def _own_causes(taste: Taste, stories: Sequence[Story], prediction: Prediction |
     ]
 
 
-def _likenesses(
-    judged: Sequence[Interest | Tally], fitted: Prediction, prediction: Prediction
-) -> Iterator[list[Cause]]:
+def _likenesses(judged: Sequence[Interest | Tally], known: Positions, prediction: Prediction) -> Iterator[list[Cause]]:
     """Finds, for each story, the nearest interest or voted story that points the way that its meaning moved it."""
-    known, new, lifts = fitted.positions.take(slice(len(judged))), prediction.positions, prediction.meaning
+    new, lifts = prediction.positions, prediction.meaning
     sides = torch.tensor(
         [0.5 - each.disliked if isinstance(each, Interest) else each.approval - 0.5 for each in judged]
     )

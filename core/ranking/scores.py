@@ -19,7 +19,7 @@ from core.ranking.vote_weights import Tally, identity, tallies
 from models.language import is_english
 from models.reader.labels import MAJOR_NEWS, SOLID_NEWS
 from models.taste.crowd import Crowd
-from models.taste.model import TasteExample, TasteModel
+from models.taste.model import Solution, TasteExample, TasteModel
 from models.taste.traits import TasteInput
 
 BACKGROUND_SIZE = 2500
@@ -58,7 +58,7 @@ class Taste:
     model: TasteModel | None  # None with neither votes nor interests
     judged: Sequence[Interest | Tally]  # in the order of the model's first examples
     voted_stories: int
-    sampled: int  # unvoted stories, which follow those among the model's examples
+    sample_ids: NDArray[np.int64]  # of the unvoted stories that follow those among the model's examples
     now: datetime
     tuning: Tuning
     usual_chance: float | None  # None where the front-page chance does not count
@@ -75,10 +75,12 @@ def fit_taste(
     shown: Sequence[Story] = (),
     usual_chance: float | None = None,
     vectors: Crowd | None = None,
+    solution: Solution | None = None,
 ) -> Taste:
     """Fits a desk's taste. `background` is the desk's recent stories and `shown` its past digests', newest first.
 
-    Where `vectors` has all the unvoted ones, a sample will do for `background`.
+    Where `vectors` has all the unvoted ones, a sample will do for `background`. With an earlier `solution` for the
+    same inputs, the start of that sample will.
     """
     tuning = tuning or Tuning()
     voted_on = sorted(tallies(votes, tuning.memory, interests), key=_landmark_order)
@@ -86,18 +88,19 @@ def fit_taste(
     unvoted = [story for story in background if identity(story) not in voted][:BACKGROUND_SIZE]
     judged: list[Interest | Tally] = [*interests, *voted_on]
     if not judged:
-        return Taste(None, [], 0, 0, now, tuning, usual_chance)
+        return Taste(None, [], 0, np.empty(0, np.int64), now, tuning, usual_chance)
 
-    unjudged = [TasteExample(item_of(story), 0.0, BACKGROUND_WEIGHT) for story in spread(unvoted, BACKGROUND_EXAMPLES)]
-    sampled = len(unjudged)
+    sample = spread(unvoted, BACKGROUND_EXAMPLES)
+    unjudged = [TasteExample(item_of(story), 0.0, BACKGROUND_WEIGHT) for story in sample]
     if votes and (silence := 1 - sum(vote.value < 0 for vote in votes) / len(votes) / DISLIKING) > 0:
         ignored = [story for story in shown if identity(story) not in voted][:SILENCES]
         unjudged += [TasteExample(item_of(story), 0.0, silence * SILENCE_WEIGHT) for story in ignored]
     examples = [_example(each, tuning.trust) for each in judged]
     multipliers = {"words": tuning.words, "origin": tuning.origin}
-    model = TasteModel(examples, unjudged, vectors or Crowd.of(unvoted), multipliers)
+    model = TasteModel(examples, unjudged, vectors or Crowd.of(unvoted), multipliers, solution)
     authors = {author_key(interest.text): interest for interest in interests}
-    return Taste(model, judged, len(voted_on), sampled, now, tuning, usual_chance, _disfavour(votes, now), authors)
+    sample_ids = np.array([story.id for story in sample], np.int64)
+    return Taste(model, judged, len(voted_on), sample_ids, now, tuning, usual_chance, _disfavour(votes, now), authors)
 
 
 def rank(taste: Taste, stories: Sequence[Story], now: datetime) -> list[Ranked]:

@@ -13,13 +13,16 @@ from core.store.stories import VECTOR, latest_shares, seen_from
 from models.taste.crowd import Crowd
 
 
-def read(connection: Connection, desk_id: int, since: datetime, most: int, reader: str) -> tuple[list[int], Crowd]:
+def read(
+    connection: Connection, desk_id: int, since: datetime, most: int, reader: str, before: datetime | None = None
+) -> tuple[list[int], Crowd]:
     """Returns the ids, the last stored first, and the stories.
 
     They come as one row. SQLite's driver gives up the interpreter for every row, and beside other busy threads
     the wait to get it back would cost more than fitting the taste.
     """
-    latest = latest_shares(desk_id, seen_from(since), most).with_only_columns(shares.c.story_id)
+    seen = seen_from(since) & ~seen_from(before) if before else seen_from(since)
+    latest = latest_shares(desk_id, seen, most).with_only_columns(shares.c.story_id)
     lists = (json_list(connection, column) for column in stories.c["id", "english", "domain"])
     query = select(*lists, joined_bytes(connection, stories.c.vector))
     wanted = query.where(stories.c.id.in_(latest), stories.c.encoder == reader)

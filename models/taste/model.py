@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import torch
@@ -40,6 +41,17 @@ class Prediction(NamedTuple):
         return self.meaning + self.traits.sum(1)
 
 
+class Solution(NamedTuple):
+    """Holds what fitting found. It takes a few kilobytes, where a whole model takes megabytes."""
+
+    landmark_weights: Tensor
+    own_weights: Tensor
+    trait_weights: Tensor
+    trait_scales: Tensor
+    liked_traits: Tensor
+    unjudged_parts: Tensor  # (examples, 1 + kinds): what meaning and each kind of trait add to their scores
+
+
 class TasteModel:
     """Has a weight for each direction of meaning, landmark topic and trait. Its cost is linear in its examples."""
 
@@ -49,34 +61,51 @@ class TasteModel:
         unjudged: Sequence[TasteExample],
         background: Crowd,
         multipliers: dict[str, float],
+        solution: Solution | None = None,
     ) -> None:
-        """The first of `judged` become landmarks and neighbours. `unjudged` says what is usual on the desk."""
-        examples = [*judged, *unjudged]
+        """The first of `judged` become landmarks and neighbours. `unjudged` says what is usual on the desk.
+
+        Given the `solution` for these very inputs, it fits nothing, and needs only `FEWEST_LANDMARKS` of `unjudged`.
+        """
+        examples = [*judged, *unjudged][: max(len(judged), FEWEST_LANDMARKS) if solution else None]
         items = [example.item for example in examples]
         self.space = Space(background, items[: min(len(judged), max(0, NEIGHBOURS - len(background.domains)))])
-        self.traits, cells = Traits.fit(items, len(judged), multipliers)
+        self.traits, cells = Traits.fit(items[: len(judged) if solution else None], len(judged), multipliers)
         positions = self.space.place(items)
+        self.judged_positions = positions.take(slice(len(judged)))
+        self.landmarks = positions.topic[: min(max(len(judged), FEWEST_LANDMARKS), MOST_LANDMARKS)]
+        if solution:
+            self.solution, self.traits = solution, replace(self.traits, scales=solution.trait_scales)
+        else:
+            self.solution = self._solve(examples, positions, cells)
+            fitted = self._predict(positions, cells)
+            parts = torch.column_stack([fitted.meaning, fitted.traits])[len(judged) :]
+            self.solution = self.solution._replace(unjudged_parts=parts.half())
 
+    def _solve(self, examples: Sequence[TasteExample], positions: Positions, cells: Sparse) -> Solution:
         targets, weights, votes, days = torch.tensor([example[1:] for example in examples], dtype=torch.float32).T
         if (voted := votes > 0).any():
             liked = targets[voted].clamp(0, 1)
             targets[voted] -= liked * (1 - still_true(positions.topic[voted], liked, votes[voted], days[voted]))
 
-        count = min(len(items), max(len(judged), FEWEST_LANDMARKS), MOST_LANDMARKS)
-        self.landmarks = positions.topic[:count]
+        count = len(self.landmarks)
         similarities = topic_kernel(positions.topic, self.landmarks)  # (examples, landmarks)
         root = torch.linalg.cholesky(similarities[:count].double() + JITTER * torch.eye(count)).float().T
         features = [
             torch.linalg.solve_triangular(root, similarities, upper=True, left=False),
             OWN_VARIANCE**0.5 * positions.own,
-            torch.full((len(items), 1), OFFSET_VARIANCE**0.5),
+            torch.full((len(examples), 1), OFFSET_VARIANCE**0.5),
         ]
-        solution = _ridge(torch.cat(features, 1), cells, targets, weights)
-        of_topics, of_own, _, self.trait_weights = solution.split([part.shape[1] for part in (*features, cells)])
-        self.landmark_weights = torch.linalg.solve_triangular(root, of_topics[:, None], upper=True)[:, 0]
-        self.own_weights = OWN_VARIANCE**0.5 * of_own
-        self.liked_traits = cells.transposed().times((targets > 0.5).float()) > 0
-        self.fitted = self._predict(positions, cells)
+        found = _ridge(torch.cat(features, 1), cells, targets, weights)
+        of_topics, of_own, _, of_traits = found.split([part.shape[1] for part in (*features, cells)])
+        return Solution(
+            landmark_weights=torch.linalg.solve_triangular(root, of_topics[:, None], upper=True)[:, 0],
+            own_weights=OWN_VARIANCE**0.5 * of_own,
+            trait_weights=of_traits.clone(),
+            trait_scales=self.traits.scales,
+            liked_traits=cells.transposed().times((targets > 0.5).float()) > 0,
+            unjudged_parts=torch.empty(0),
+        )
 
     def predict(self, items: Sequence[TasteInput]) -> Prediction:
         return self._predict(self.space.place(items), self.traits.matrix(items))
@@ -84,18 +113,18 @@ class TasteModel:
     def _predict(self, positions: Positions, cells: Sparse) -> Prediction:
         by_kind = torch.zeros(cells.shape[0], len(KINDS)).index_put_(
             (cells.rows, self.traits.kinds[cells.columns]),
-            cells.values * self.trait_weights[cells.columns],
+            cells.values * self.solution.trait_weights[cells.columns],
             accumulate=True,
         )
         # Scores count from a story that is like no landmark, and lack the offset, so that 0 means "no opinion".
         similarities = topic_kernel(positions.topic, self.landmarks, less=UNRELATED)
-        meaning = similarities @ self.landmark_weights + positions.own @ self.own_weights
+        meaning = similarities @ self.solution.landmark_weights + positions.own @ self.solution.own_weights
         return Prediction(positions, meaning, by_kind)
 
     def strongest_traits(self, items: Sequence[TasteInput]) -> list[dict[str, str]]:
         """Names, for each item and kind, the trait of a liked story that lifts it most."""
         cells = self.traits.matrix(items)
-        lifts = cells.values * (self.trait_weights * self.liked_traits)[cells.columns]
+        lifts = cells.values * (self.solution.trait_weights * self.solution.liked_traits)[cells.columns]
         order = lifts.argsort(stable=True)[int((lifts <= 0).sum()) :]
         rows, columns = cells.rows[order], cells.columns[order]
         kinds = list(KINDS)

@@ -1,16 +1,19 @@
 from unittest.mock import Mock
 
+import pytest
 from sqlalchemy import event
 
-from core.digest import pool
+from core.digest import feedback, pool
 from core.digest.compose import compose
+from core.ranking.reasons import fit_of
 from core.store import desks
+from models.taste import model
 from tests.support.office import ELSEWHERE, FOOD, SPACE, cards
 
 
-def spy(monkeypatch, name):
-    monkeypatch.setattr(pool, name, Mock(wraps=getattr(pool, name)))
-    return getattr(pool, name)
+def spy(monkeypatch, name, module=pool):
+    monkeypatch.setattr(module, name, Mock(wraps=getattr(module, name)))
+    return getattr(module, name)
 
 
 async def test_asking_writes_nothing_and_one_pool_gives_one_digest(office):
@@ -33,7 +36,7 @@ async def test_events_and_taste_are_kept_until_their_inputs_change(office, monke
     first, second = cards(await office.wait(hours=2))
     await office.react(first)
     before = await office.say("preview")
-    grouping, fitting = spy(monkeypatch, "group_events"), spy(monkeypatch, "fit")
+    grouping, fitting = spy(monkeypatch, "group_events"), spy(monkeypatch, "_ridge", model)
 
     async def work_after(line):
         await office.say(line)
@@ -52,6 +55,43 @@ async def test_events_and_taste_are_kept_until_their_inputs_change(office, monke
     office.feed(SPACE[4:5])
     await office.wait(hours=1)
     assert await work_after("preview") == (2, 4)
+
+
+async def test_a_kept_taste_scores_as_it_did_when_it_was_fitted(office, monkeypatch):
+    for module in (pool, model):
+        monkeypatch.setattr(module, "FEWEST_LANDMARKS", 5)
+    await office.say(f"add {office.feed(SPACE + FOOD)}")
+    await office.say("set size 3")
+    await office.react(cards(await office.wait(hours=2))[0])
+    services, desk = office.newsroom.services, office.db.read_now(desks.get, 1)
+    fitting = spy(monkeypatch, "_ridge", model)
+    fitted, kept = (services.pools.pool(desk, office.now) for _ in range(2))
+    assert fitting.call_count == 1
+    assert [each.score for each in kept.ranked] == pytest.approx([each.score for each in fitted.ranked], abs=1e-5)
+    story = fitted.ranked[4].story
+    assert fit_of(kept.taste, story) == fit_of(fitted.taste, story) and fit_of(kept.taste, story).percentile
+
+
+async def test_among_many_stories_a_new_one_waits_for_the_hour_but_a_vote_counts_at_once(office, monkeypatch):
+    monkeypatch.setattr(feedback, "BACKGROUND_EXAMPLES", 4)
+    await office.say(f"add {office.feed(SPACE)}")
+    await office.say("set size 2")
+    first, second = cards(await office.wait(hours=2))
+    await office.react(first)
+    fitting = spy(monkeypatch, "_ridge", model)
+
+    async def fits_so_far():
+        await office.say("score A new comet")
+        return fitting.call_count
+
+    assert await fits_so_far() == 1
+    office.feed(FOOD[:1])
+    await office.wait(minutes=40)
+    assert FOOD[0] in await office.say("why sourdough") and await fits_so_far() == 1
+    await office.react(second, "👎")
+    assert await fits_so_far() == 2
+    await office.wait(minutes=20)
+    assert await fits_so_far() == 3
 
 
 async def test_what_is_kept_is_bounded(office, monkeypatch):
