@@ -17,7 +17,7 @@ from functools import partial
 import psutil
 import psycopg
 
-from benchmarks.faults_trial import COLUMNS, MESSAGES_A_DIGEST, Trial, open_trial
+from benchmarks.faults_trial import COLUMNS, Trial, open_trial
 from benchmarks.rig.seeding import write_submissions
 from benchmarks.rig.world import table, within
 from models.versions import SHIPPED, Versions
@@ -53,7 +53,7 @@ async def kills(trial: Trial, days: int = 20) -> str:
         for _ in range(KILLS_A_PHASE):
             await trial.kill(after=0.3)
             await trial.start()
-            await _more(trial.messages, until=trial.days * len(world.places) * MESSAGES_A_DIGEST)
+            await _more(trial.messages, unless=trial.all_posted)
         await trial.finish_posting()
         for _ in range(KILLS_A_PHASE):
             await asyncio.gather(trial.vote(), trial.kill(after=0.4))
@@ -187,9 +187,9 @@ async def _retrain(trial: Trial, seconds: float = math.inf) -> float:
     return used
 
 
-async def _more(counted: Callable[[], int], until: float = math.inf) -> None:
+async def _more(counted: Callable[[], int], unless: Callable[[], bool] = bool) -> None:
     before = counted()
-    await within(5, lambda: before >= until or counted() > before)
+    await within(5, lambda: counted() > before or unless(), every=0.02)
 
 
 @contextmanager

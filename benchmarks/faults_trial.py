@@ -1,11 +1,13 @@
 """Days in the life of four desks served by the real process, and the audit of what their channels got."""
 
 import asyncio
+import math
 import random
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,15 +20,21 @@ from benchmarks.rig.world import VOTER_KEY, World, open_world, within
 from bot.app import serve
 from bot.retraining import JOB
 from core.domain.delivery import LEASE
+from core.domain.digest import EditionKind
 from core.domain.schedule import Schedule
 from core.store import outbox, retention, schema
 
-DESKS_A_PLATFORM = 2
 FEEDS = 8
-MESSAGES_A_DIGEST = 9
+# What is typed in each of a platform's channels. The first edition of the day comes while the feeds are polled.
+DESKS = (
+    ("set alerts on", "set quiet off", 'follow "the"', "schedule recap tuesday 08:00"),
+    ("set layout compact", "schedule 02:00 and 08:00"),
+)
+EDITIONS_A_DAY = 3  # on each platform
+ALERTING = 0.3  # The bars are lowered to this, so that ordinary headlines bring alerts every day.
 POST_INTERVAL = 0.1
 CONSTANTS = {
-    "bot.app.serve": partial(serve, tick=timedelta(seconds=0.1)),
+    "bot.app.serve": partial(serve, tick=timedelta(seconds=0.2)),
     "bot.connection.FIRST_DELAY": 0.05,
     "bot.discord.gateway.SERVER_LIST_WAIT": 0.1,
     "bot.discord.pacing.REQUESTS_A_SECOND": 2000,
@@ -34,11 +42,16 @@ CONSTANTS = {
     "bot.scheduler.UPKEEP_AFTER": timedelta(seconds=0.5),
     "core.store.retention.KEEP_STORIES": timedelta(days=365),  # The audit counts every story ever published.
     "bot.scheduler.RETRAINING_CHECKS": timedelta(seconds=0.5),
+    "core.jobs.alerting.WATCHED_BAR": ALERTING,
+    "core.digest.alerts.WATCHED_BAR": ALERTING,
+    "core.digest.alerts.GENERAL_BAR": ALERTING,
+    "core.digest.alerts.FITS": -1.0,
 }
 COLUMNS = (
-    *("Fault", "Platform", "Digests", "Duplicates", "Missed digests", "Unconfirmed messages", "of which never arrived"),
-    *("Votes", "Lost", "on unconfirmed messages"),
+    *("Fault", "Platform", "Digests and recaps", "Missed", "Alerts", "Direct messages", "Duplicates"),
+    *("Unconfirmed messages", "Never arrived", "Votes", "Lost", "on unconfirmed messages"),
 )
+_NO_ALERT = schema.digests.c.kind != EditionKind.ALERT
 
 
 class Trial:
@@ -63,19 +76,20 @@ class Trial:
         self.days += 1
         self._slot = Schedule().moment(self._slot.date() + timedelta(days=1), SLOT)
         self.set_retraining(self._slot + timedelta(days=9))
-        self.publish()
-        self.clock.skip_to(self._slot - timedelta(hours=6))
+        self.publish(night := self._slot - timedelta(hours=6))
+        self.clock.skip_to(night)
 
-    def publish(self) -> None:
+    def publish(self, at: datetime | None = None) -> None:
         for feed in self.world.news.feeds:
-            self.world.news.publish(feed, 6, self.clock.now())
+            self.world.news.publish(feed, 6, at or self.clock.now())
 
     async def finish_polling(self) -> None:
-        """Skips through any back-off, and leaves every feed just fetched a minute before the digest."""
+        """Sees the night's edition out, skips any back-off, and has every feed fetched a minute before 08:00."""
         sources = schema.sources
+        await self.finish_posting()
         self.clock.skip_to(self._slot - timedelta(minutes=1))
-        await within(60, lambda: not self.count(sources, sources.c.next_poll_at <= self.clock.now()))
-        await within(10, lambda: self.count(schema.stories) == self.world.news.published)
+        await within(60, lambda: not self.count(sources, sources.c.next_poll_at <= self.clock.now()), every=0.05)
+        await within(10, lambda: self.count(schema.stories) == self.world.news.published, every=0.05)
 
     def strike_eight(self) -> None:
         self.clock.skip_to(self._slot)
@@ -83,20 +97,39 @@ class Trial:
     async def finish_posting(self) -> None:
         """Skips the clock through each wait that the outbox has set itself."""
 
+        def sending(heads: list) -> bool:
+            return any(row.state == "sending" and row.not_before - LEASE > self._killed_at for row in heads)
+
         def finished() -> bool:
             heads = self.world.db.read_now(_first_unposted)
-            if heads and not any(row.state == "sending" and row.not_before - LEASE > self._killed_at for row in heads):
+            if heads and not sending(heads):
                 self.clock.skip_to(min(row.not_before for row in heads))
-            return not heads and self.count(schema.digests) == self.days * len(self.world.places)
+            return not heads and self.all_composed()
 
-        await within(90, finished, every=0.03)
+        for _ in range(12):
+            if await within(8, finished, every=0.05):
+                return
+            if not sending(self.world.db.read_now(_first_unposted)):
+                self.clock.skip(minutes=3)  # A digest waits so long for a poll that was cut short.
+
+    def owed(self) -> int:
+        """Counts the editions and recaps that have fallen due on each platform."""
+        if self.clock.now() >= self._slot:
+            return self.days * EDITIONS_A_DAY + math.ceil(self.days / 7)
+        return (self.days - 1) * EDITIONS_A_DAY + 1 + math.ceil((self.days - 1) / 7)
+
+    def all_composed(self) -> bool:
+        return self.count(schema.digests, _NO_ALERT) == self.owed() * len(self.world.platforms)
+
+    def all_posted(self) -> bool:
+        return self.all_composed() and not self.world.db.read_now(_first_unposted)
 
     async def vote(self, reactions: int = 24, seconds: float = 0.4) -> None:
-        """On today's stories. About one in five takes an earlier one back."""
+        """On the latest stories. About one in five takes an earlier one back."""
         for _ in range(reactions):
             platform = self.chance.choice(self.world.platforms)
-            today = [seen for seen in platform.seen()[-DESKS_A_PLATFORM * MESSAGES_A_DIGEST :] if seen.is_story]
-            await platform.toggle(self.chance.choice(today), self.chance.randint(1, 2), self.chance.choice("👍👎"))
+            message = self.chance.choice([seen for seen in platform.seen if seen.links][-12:])
+            await platform.toggle(message, self.chance.randint(1, 2), self.chance.choice(message.votes))
             await asyncio.sleep(seconds / reactions)
 
     async def finish_voting(self) -> None:
@@ -115,7 +148,7 @@ class Trial:
         self.world.db.write_now(retention.postpone_job, JOB, due)
 
     def messages(self) -> int:
-        return sum(len(platform.seen()) for platform in self.world.platforms)
+        return sum(len(platform.seen) for platform in self.world.platforms)
 
     def count(self, table: Table, *conditions: ColumnElement[bool]) -> int:
         with self.world.db.engine.connect() as connection:
@@ -129,14 +162,16 @@ class Trial:
         assert not [secret for secret in (SECRET, VOTER_KEY, *tokens) if secret in log], "the log holds a secret"
         for platform in world.platforms:
             here = schema.outbox.c.desk_id.in_(select(schema.desks.c.id).filter_by(platform=platform.name))
-            posted = self.count(schema.digests, schema.digests.c.id.in_(
+            posted = schema.digests.c.id.in_(
                 select(schema.outbox.c.digest_id).where(here, schema.outbox.c.message_id.is_not(None))
-            ))  # fmt: skip
-            owed, duplicates = self.days * DESKS_A_PLATFORM, world.duplicates(platform)
-            absent = owed * MESSAGES_A_DIGEST - (len(platform.seen()) - duplicates)
-            unconfirmed = self.count(schema.outbox, here, schema.outbox.c.state == "unknown")
+            )
+            missed = self.owed() - self.count(schema.digests, posted, _NO_ALERT)
+            others = (self.count(schema.digests, posted, ~_NO_ALERT), len(platform.direct))
+            unconfirmed = self.count(schema.outbox, here, outbox.IS_MESSAGE, schema.outbox.c.state == "unknown")
+            absent = self.count(schema.outbox, here, outbox.IS_MESSAGE) - len(platform.seen)
+            faults = (world.duplicates(platform), unconfirmed, absent)
             votes = (len(platform.votes()), *world.wrong_votes(platform))
-            rows.append((fault, platform.name.title(), owed, duplicates, owed - posted, unconfirmed, absent, *votes))
+            rows.append((fault, platform.name.title(), self.owed(), missed, *others, *faults, *votes))
         return rows
 
 
@@ -148,10 +183,13 @@ async def open_trial(database_url: str | None = None) -> AsyncIterator[Trial]:
             world.discord.speed = 1 / POST_INTERVAL
             world.discord.overall = (2000, 1.0)
             world.clock.skip(hours=1)
-            world.open_channels(DESKS_A_PLATFORM, DESKS_A_PLATFORM)
+            world.open_channels(len(DESKS), len(DESKS))
             open_desks(world, FEEDS, 4, world.clock.now())
             trial = Trial(world)
             await trial.start()
+            for place, lines in zip(world.places, cycle(DESKS)):
+                for line in lines:
+                    await world.ask(place, f"newsdesk {line}")
             yield trial
 
 

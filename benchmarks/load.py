@@ -23,14 +23,15 @@ from sqlalchemy import func, select
 from benchmarks.rig import seeding
 from benchmarks.rig.discord import OVERALL
 from benchmarks.rig.news import LISTED, real_headlines
-from benchmarks.rig.platforms import Seen
 from benchmarks.rig.process import Bot, peak_megabytes
 from benchmarks.rig.world import World, open_world, table, within
 from bot.retraining import JOB
+from core.domain.alerts import AlertMode
+from core.domain.digest import EditionKind
 from core.domain.schedule import Schedule
 from core.jobs.publishing import AHEAD
 from core.sources.health import POLL_EVERY
-from core.store import retention, schema
+from core.store import desks, retention, schema, stories
 from tests.support.slack_server import ACK_DEADLINE, Exchange
 
 ON_SLACK, ON_DISCORD, SOURCES, STORIES_A_DAY = 20, 980, 2000, 100_000
@@ -39,18 +40,21 @@ DAYS_OF_HISTORY = 7
 DISTINCT_HEADLINES = 30_000
 COMMANDS_A_SECOND, VOTES_A_SECOND = 20, 10
 SHORTEST_RUN, LONGEST_RUN = 30, 300  # seconds after the digests are due
+BIG_NEWS = "Apple agrees to buy {} for $40 billion in its largest deal ever"
+BOUGHT = ("Disney", "Netflix", "Sony", "Intel", "Spotify", "Rivian", "Adobe")
 TURNED_AWAY = "more commands than I can answer"
 # Of every hundred commands.
 MIX = {
     "score {headline}": 35,
     "sentiment Apple: {headline}": 20,
     "generate title": 10,
-    "newsdesk sources": 8,
-    "newsdesk help": 8,
+    "newsdesk sources": 6,
+    "newsdesk help": 6,
     "newsdesk schedule": 5,
     "newsdesk mute word{number}": 4,
     "newsdesk why {link}": 4,
     "newsdesk preview": 4,
+    "newsdesk search {words}": 4,
     "newsdesk stats": 1,
     "newsdesk watch": 1,
 }
@@ -58,11 +62,13 @@ MIX = {
 
 def write_past(world: World, scale: float) -> None:
     now = world.clock.now()
-    desks = seeding.open_desks(world, round(SOURCES * scale), SOURCES_A_DESK, now - timedelta(days=DAYS_OF_HISTORY))
+    opened = seeding.open_desks(world, round(SOURCES * scale), SOURCES_A_DESK, now - timedelta(days=DAYS_OF_HISTORY))
     seeding.write_stories(world, STORIES_A_DAY // SOURCES, DAYS_OF_HISTORY, now)
-    for desk in desks:
+    for desk in opened:
         seeding.write_digests(world, desk, DAYS_OF_HISTORY, now)
         world.db.write_now(seeding.steer, desk, watching=desk.id % 10 == 0)
+        if desk.id % 10 == 0:
+            world.db.write_now(desks.prefer, desk.id, alerts=AlertMode.ON)
     world.db.write_now(seeding.write_submissions, 10_000, now)
 
 
@@ -99,7 +105,7 @@ class Rush:
 
     def _all_posted(self) -> bool:
         waiting = schema.outbox.select().where(schema.outbox.c.state.in_(["waiting", "sending"])).limit(1)
-        begun = {(p.name, seen.channel) for p in self.world.platforms for seen in p.seen()}
+        begun = {(p.name, seen.channel) for p in self.world.platforms for seen in p.seen if seen.title}
         return len(begun) == len(self.world.places) and not self.world.db.read_now(lambda c: c.execute(waiting).first())
 
     async def _command(self) -> None:
@@ -109,27 +115,20 @@ class Rush:
         place = chance.choice(
             [p for p in world.places if p.platform == "slack"] if chance.random() < 0.1 else world.places
         )
-        shown = (
-            [
-                seen.subject
-                for seen in world.platform_of(place).seen()
-                if seen.channel == place.channel and seen.is_story
-            ]
-            if "{link}" in kind
-            else []
-        )
         number = next(self._numbers)
-        line = kind.format(headline=real_headlines()[-number], number=number, link=[*shown, "https://a.example/b"][0])
+        headline, link = real_headlines()[-number], ""
+        if "{link}" in kind:
+            desk_id, since = world.places.index(place) + 1, world.clock.now() - timedelta(hours=6)
+            link = chance.choice(world.db.read_now(stories.seen_since, desk_id, since, 10)).url
+        line = kind.format(headline=headline, number=number, link=link, words=" ".join(headline.split()[:4]))
         self.exchanges[kind].append(await world.platform_of(place).type_command(place, line, number))
 
     async def _vote(self) -> None:
         platform = self.world.slack if self._chance.random() < 0.1 else self.world.discord
         # Nobody reacts within a second.
-        messages: list[Seen] = [s for s in platform.seen()[-500:] if s.is_story and s.at < time.monotonic() - 1]
-        if messages:
-            await platform.toggle(
-                self._chance.choice(messages), self._chance.randint(1, 5), self._chance.choice("👍👎")
-            )
+        if messages := [seen for seen in platform.seen[-500:] if seen.links and seen.at < time.monotonic() - 1]:
+            message = self._chance.choice(messages)
+            await platform.toggle(message, self._chance.randint(1, 5), self._chance.choice(message.votes))
 
     async def _publish(self) -> None:
         self.world.news.publish(self._chance.choice(self.world.news.feeds), 1, self.world.clock.now())
@@ -145,20 +144,25 @@ def report(rush: Rush) -> str:
     world = rush.world
     exchanges = [exchange for each in rush.exchanges.values() for exchange in each]
     acks = [(e.acked_at or np.inf) - e.sent_at for e in exchanges]
+    of_alerts = select(schema.outbox.c.message_id).join(schema.digests).filter_by(kind=EditionKind.ALERT)
+    alerts = world.db.read_now(lambda connection: set(connection.scalars(of_alerts)) - {None})
     rows = [
+        ("Alerts posted", len(alerts), ""),
         ("Commands acknowledged late", f"{sum(ack > ACK_DEADLINE for ack in acks)} of {len(acks):,}", "0"),
         ("Acknowledgement: median, 99th percentile, longest", _spread(acks), f"{ACK_DEADLINE} s"),
         ("Commands turned away as too many", sum(TURNED_AWAY in e.text for e in exchanges), "0"),
+        ("Commands that failed", sum("fault in Newsdesk" in e.text for e in exchanges), "0"),
         ("Reply: median, 99th percentile, longest", _spread(_reply_times(exchanges)), ""),
         ("Digests composed by their time", f"{rush.composed_ahead} of {len(world.places)}", ""),
     ]
     for platform in world.platforms:
-        name, seen, (lost, unconfirmed) = platform.name.title(), platform.seen(), world.wrong_votes(platform)
-        desks = sum(place.platform == platform.name for place in world.places)
+        name, (lost, unconfirmed) = platform.name.title(), world.wrong_votes(platform)
+        seen = [each for each in platform.seen if each.at >= rush.due_at and each.id not in alerts]
+        owed = sum(place.platform == platform.name for place in world.places)
         longest = max(np.unique([each.channel for each in seen], return_counts=True)[1])
         least = longest - 1 if platform is world.slack else len(seen) / OVERALL[0]
         rows += [
-            (f"{name}: digests out", f"{len({each.channel for each in seen})} of {desks}", "all"),
+            (f"{name}: digests out", f"{len({each.channel for each in seen})} of {owed}", "all"),
             (
                 f"{name}: last of {len(seen):,} messages",
                 f"{seen[-1].at - rush.due_at:.0f} s",
@@ -174,7 +178,7 @@ def report(rush: Rush) -> str:
             OVERALL[0],
         ),
         ("Discord: answers of 429", world.discord.rate_limited, "under 10,000 in 10 min"),
-        ("Peak memory", f"{peak_megabytes(rush.bot.process.pid):.0f} MB", "1,024 MB"),
+        ("Peak memory", f"{peak_megabytes(rush.bot.process.pid):.0f} MB", "900 MB"),
         ("Cores that the bot kept busy", f"{rush.cores:.2f}", ""),
         (
             "Retraining child",
@@ -215,12 +219,17 @@ def _rush_begins(world: World) -> datetime:
 
 
 def _prepare_polls(world: World) -> None:
-    """Each feed lists a full page of old items and one new one, and the polls are spread over their half hour."""
+    """Each feed lists a full page of old items and one new one, and one in ten has big news too.
+
+    The polls are spread over their half hour.
+    """
     now, feeds = world.clock.now(), world.news.feeds
     first = _rush_begins(world)
     for number, feed in enumerate(feeds):
         world.news.publish(feed, LISTED, now - timedelta(days=30))
         world.news.publish(feed, 1, now)
+        if number % 10 == 0:
+            feed.items.appendleft((BIG_NEWS.format(BOUGHT[number % len(BOUGHT)]), world.news.next_story()[1], now))
         due = (
             schema.sources.update()
             .filter_by(id=number + 1)

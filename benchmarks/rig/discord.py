@@ -13,7 +13,7 @@ from aiohttp import web
 from discord.utils import time_snowflake
 
 from benchmarks.rig.clock import Clock
-from benchmarks.rig.platforms import Seen
+from benchmarks.rig.platforms import FOLLOWED, Seen
 from core.commands.catalogue import SPECS
 from core.domain.chat import Place
 from tests.support.discord_server import BOT, DiscordServer, reply, user
@@ -26,7 +26,6 @@ OVERALL = (50, 1.0)
 BY_CHANNEL = {"POST": (5, 5.0), "PUT": (1, 0.25), "GET": (5, 1.0)}
 NONCE_SECONDS = 180
 ADMINISTRATOR = "8"
-DIRECT = "1"  # the channel of every direct message
 
 
 class Discord(DiscordServer):
@@ -41,7 +40,7 @@ class Discord(DiscordServer):
         self.faults_by_method: dict[str, deque[Fault]] = defaultdict(deque)
         self.requests: Counter[str] = Counter()
         self.rate_limited = 0
-        self._seen: list[Seen] = []
+        self.seen, self.direct = list[Seen](), list[Seen]()
         self._reactions: dict[str, dict[str, set[str]]] = {}
         self._posted: dict[str, dict[str, Any]] = {}  # what each message adds to `_message`
         self._nonces: dict[str, tuple[str, float]] = {}
@@ -59,6 +58,7 @@ class Discord(DiscordServer):
         text, (name, *verbs) = line.removeprefix(spec.name).strip(), spec.grouped_name.split()
         options: list[Any] = [{"name": spec.options[0].name, "type": 3, "value": text}] if text else []
         options = [{"name": verb, "type": 1, "options": options} for verb in verbs] or options
+        self.members.add(str(member))
         exchange = Exchange(str(next(self._ids)))
         self._exchanges[exchange.id] = exchange
         fixed = {"type": 2, "version": 1, "application_id": BOT, "attachment_size_limit": 10 * 2**20}
@@ -72,9 +72,6 @@ class Discord(DiscordServer):
         }
         await self.dispatch("INTERACTION_CREATE", interaction)
         return exchange
-
-    def seen(self) -> list[Seen]:
-        return self._seen
 
     async def toggle(self, message: Seen, member: int, emoji: str) -> None:
         users = self._reactions[message.id][emoji]
@@ -178,10 +175,11 @@ class Discord(DiscordServer):
             self._posted[message_id] = {"channel_id": channel, "embeds": body.get("embeds") or []}
             self._nonces[body["nonce"]] = (message_id, self.clock.time())
             self._reactions[message_id] = defaultdict(set)
-            embeds = body.get("embeds")
-            subject = embeds[0]["url"] if embeds else body["content"].split("\n")[0]
-            if channel != DIRECT:
-                self._seen.append(Seen(channel, message_id, subject, bool(embeds), time.monotonic()))
+            title, links = (body.get("content") or "").split("\n")[0], [e["url"] for e in body.get("embeds") or []]
+            if channel in self.places:
+                self.seen.append(Seen(channel, message_id, title, links))
+            elif FOLLOWED in title:
+                self.direct.append(Seen(channel, message_id, str(self.clock.now().date()), []))
         return reply(self._message(message_id))
 
     async def _history(self, request: web.Request) -> web.Response:
@@ -211,7 +209,8 @@ class Discord(DiscordServer):
         return reply([user(member, bot=member == BOT) for member in sorted(members, key=int)])
 
     async def _direct_channel(self, request: web.Request) -> web.Response:
-        return reply({"id": DIRECT, "type": 1, "recipients": [user((await request.json())["recipient_id"])]})
+        member = (await request.json())["recipient_id"]
+        return reply({"id": str(member), "type": 1, "recipients": [user(member)]})
 
     async def _acknowledge(self, request: web.Request) -> web.Response:
         self._exchanges[request.match_info["token"]].acked_at = time.monotonic()

@@ -34,7 +34,7 @@ class News:
         self.site, self.feeds = site, list[Feed]()
         self.faults: deque[Reply] = deque()  # for the next fetches
         self.published = 0
-        self._headlines = headlines
+        self.headlines = headlines
 
     def open_feed(self) -> Feed:
         title, items = f"Wire {len(self.feeds)}", deque[tuple[str, str, datetime]](maxlen=LISTED)
@@ -55,7 +55,7 @@ class News:
     def next_story(self) -> tuple[str, str]:
         self.published += 1
         link = f"https://outlet{self.published % 499}.example/news/{self.published}"
-        return self._headlines[self.published % len(self._headlines)], link
+        return self.headlines[self.published % len(self.headlines)], link
 
     def publish(self, feed: Feed, stories: int, now: datetime) -> None:
         feed.items.extendleft((*self.next_story(), now) for _ in range(stories))

@@ -1,39 +1,49 @@
 """What a benchmark does and sees on a platform, and the Slack simulator in those terms."""
 
 import re
+import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from benchmarks.rig.clock import Clock
 from bot.slack.emoji_names import to_name, to_unicode
 from core.domain.chat import Place
+from core.domain.emoji import NUMBERS
 from tests.support.slack_server import Exchange, SlackServer
-from tests.support.slack_workspace import BOT, TEAM, Channel
+from tests.support.slack_workspace import BOT, TEAM, Channel, shown
+
+CARD = re.compile(r"^(?:\d+\.|🚨|\S*[\u20e3🔟]) \*<([^|]+)\|", re.MULTILINE)
+FOLLOWED = "New on "
 
 
 @dataclass(frozen=True)
 class Seen:
-    """A message of the bot's in a desk's channel."""
+    """A message of the bot's, in a desk's channel or to a member."""
 
     channel: str
     id: str
-    subject: str  # a story's link, or a header's first line
-    is_story: bool
-    at: float  # time.monotonic()
+    title: str  # its first line; empty for a story's own message
+    links: Sequence[str]  # of the stories that it shows as cards
+    at: float = field(default_factory=time.monotonic)
+
+    @property
+    def votes(self) -> Sequence[str]:
+        """Lists the emoji that are votes on it."""
+        return NUMBERS[: len(self.links)] if self.title else "👍👎"
 
 
 class Platform(Protocol):
     name: str
     sockets: list
+    seen: list[Seen]  # in channels
+    direct: list[Seen]  # to followers, each with its date for a title
 
     def open_channel(self) -> Place: ...
 
     async def type_command(self, place: Place, line: str, member: int) -> Exchange:
         """Every member is an admin. Does not wait for the answer."""
-
-    def seen(self) -> Sequence[Seen]: ...
 
     async def toggle(self, message: Seen, member: int, emoji: str) -> None:
         """Adds the reaction, or takes it back. The event is lost if the bot is not connected."""
@@ -49,7 +59,8 @@ class Slack(SlackServer):
 
     def __init__(self, clock: Clock, speed: float) -> None:
         super().__init__(speed)
-        self.time = clock.time
+        self.clock, self.time = clock, clock.time
+        self.seen, self.direct = list[Seen](), list[Seen]()
 
     def open_channel(self) -> Place:
         channel = f"C{len(self.channels)}"
@@ -61,13 +72,15 @@ class Slack(SlackServer):
         self._admit(member)
         return await self.send_command(f"/{line}", f"U{member}", place.channel)
 
-    def seen(self) -> list[Seen]:
-        found = []
-        for post in self.posts.values():
-            if post.channel.startswith("C"):
-                link = re.match(r"\d+\. \*<([^|]+)\|", text := post.text)
-                found.append(Seen(post.channel, post.ts, link[1] if link else text.split("\n")[0], bool(link), post.at))
-        return found
+    def chat_postMessage(self, channel: str, **body: Any) -> dict[str, str]:
+        posted = super().chat_postMessage(channel, **body)
+        text = shown(body)
+        if channel.startswith("C"):
+            title = "" if CARD.match(text) else text.split("\n")[0]
+            self.seen.append(Seen(channel, posted["ts"], title, CARD.findall(text)))
+        elif FOLLOWED in text:
+            self.direct.append(Seen(channel, posted["ts"], str(self.clock.now().date()), []))
+        return posted
 
     async def toggle(self, message: Seen, member: int, emoji: str) -> None:
         post, name, user = self.posts[message.channel, message.id], to_name(emoji), f"U{member}"

@@ -28,7 +28,7 @@ class Launch:
     clock: Clock
     discord_port: int
     constants: Mapping[str, object] = field(default_factory=dict)  # by dotted name
-    forked: bool = True  # from a server that has torch and the encoder loaded, which saves seconds on each start
+    forked: bool = True  # from a server that has torch and the models loaded, which saves seconds on each start
 
 
 class Bot:

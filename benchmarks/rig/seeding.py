@@ -1,12 +1,12 @@
 """Writes desks and their past straight into the store, which is quicker than living through it."""
 
 import random
-from collections.abc import Mapping
+from collections.abc import Sequence
 from datetime import datetime, time, timedelta
+from unittest.mock import patch
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
-from benchmarks.rig.news import News
 from benchmarks.rig.world import World
 from core.digest.cards import story_card
 from core.domain.chat import say
@@ -14,16 +14,17 @@ from core.domain.company import Company
 from core.domain.desk import Desk
 from core.domain.digest import Edition, EditionKind, Post
 from core.domain.schedule import EditionSlot, Schedule
-from core.domain.story import Reading
 from core.inference.serving import Models
 from core.sources.arrivals import Arrival
 from core.sources.types import Entry, Poll
-from core.store import desks, digests, schema, sources, steering, stories, watchlist
-from core.store import readings as stored
+from core.store import desks, digests, readings, schema, sources, steering, stories, watchlist
 from models.frontpage.items import Item
+from models.frontpage.scorer import Scorer
 from recipes.corpus import corpus_rows
 
 SLOT = time(8)
+APART = timedelta(seconds=7)  # between the starts of two desks
+DAY = timedelta(days=1)
 INTERESTS = ("machine learning", "databases", "space exploration", "startups and funding", "computer security")
 COMPANIES = ("Apple", "Google", "Microsoft")
 
@@ -34,8 +35,8 @@ def open_desks(world: World, feeds: int, feeds_a_desk: int, since: datetime) -> 
 
     def write(connection: Connection) -> list[Desk]:
         made = [
-            desks.create(connection, p, "U1" if p.platform == "slack" else "1", Schedule((SLOT,)), since)
-            for p in world.places
+            desks.create(connection, p, "U1" if p.platform == "slack" else "1", Schedule((SLOT,)), since - n * APART)
+            for n, p in enumerate(world.places)
         ]
         for number, desk in enumerate(made):
             first = number * feeds // len(made)
@@ -47,29 +48,38 @@ def open_desks(world: World, feeds: int, feeds_a_desk: int, since: datetime) -> 
 
 
 def write_stories(world: World, a_day: int, days: int, until: datetime) -> None:
-    """`a_day` for each source, already read by the models."""
-    models, news = Models(world.folder / "home"), world.news
-    readings: dict[str, Reading] = {}
-    for hours in range(24 * days - 12, -1, -12):
-        moment = until - timedelta(hours=hours)
-        batches = {
-            source: [_arrival(news, moment) for _ in range(a_day // 2)] for source in range(1, len(news.feeds) + 1)
-        }
-        unread = list({a.entry.headline for batch in batches.values() for a in batch} - readings.keys())
-        readings |= (
-            dict(zip(unread, models.read([Item(headline) for headline in unread]), strict=True)) if unread else {}
-        )
-        world.db.write_now(_add_read_stories, batches, readings, moment)
+    """Gives each source `a_day`, evenly spread. Each headline is read once, and its row copied under other links."""
+    news, turns, chance = world.news, a_day * days, random.Random(0)
+    headlines = news.headlines[: turns * len(news.feeds)]
+    originals = world.db.write_now(_read_rows, Models(world.folder / "home"), headlines, until)
+
+    def write(connection: Connection) -> None:
+        for ago in range(turns, 0, -1):
+            moment, rows, sightings = until - timedelta(days=(ago - 0.5) / a_day), [], []
+            for source_id in chance.sample(range(1, len(news.feeds) + 1), len(news.feeds)):
+                # Each source has its own run of headlines, so that no desk sees one twice.
+                headline, (_, link) = headlines[(source_id * turns - ago) % len(headlines)], news.next_story()
+                key = link.removeprefix("https://")
+                own = {"id": news.published, "fingerprint": key.encode(), "stored_at": moment, "url": link}
+                own |= {"link_key": key, "link_hash": stories.link_hash(key), "domain": key.partition("/")[0]}
+                rows.append(originals[headline] | own)
+                sightings.append({"story_id": news.published, "source_id": source_id})
+            connection.execute(schema.stories.insert(), rows)
+            common = {"account": "", "reshared_from": "", "dated_at": moment, "seen_at": moment}
+            connection.execute(schema.shares.insert().values(common), sightings)
+        connection.execute(schema.sources.update().values(fetched_at=until, last_story_at=until))
+
+    world.db.write_now(write)
 
 
 def write_digests(world: World, desk: Desk, days: int, until: datetime, voters: int = 3) -> None:
     """Eight stories on each earlier day, on each of which each voter has reacted with a chance of one in three."""
     chance = random.Random(desk.id)
-    old = world.db.read_now(stories.seen_since, desk.id, until - timedelta(days=365), 10**6)
-    old = [each for each in old if each.dated_at < until - timedelta(days=1)]
-    picked = iter(chance.sample(old, 8 * days))
 
     def write(connection: Connection) -> None:
+        old = select(schema.shares.c.story_id).where(stories.of_desk(desk.id), ~stories.seen_from(until - DAY))
+        ids = chance.sample(connection.scalars(old.order_by(schema.shares.c.id)).all(), 8 * days)
+        picked = iter(stories.with_ids(connection, desk.id, ids)[::-1])
         for ago in range(days, 0, -1):
             moment = desk.schedule.moment(until.date() - timedelta(days=ago), SLOT)
             chosen = [next(picked) for _ in range(8)]
@@ -122,17 +132,12 @@ def write_submissions(connection: Connection, most: int, until: datetime) -> Non
     )
 
 
-def _arrival(news: News, moment: datetime) -> Arrival:
-    headline, link = news.next_story()
-    return Arrival(Entry(headline, link, link.split("/")[2]), moment)
-
-
-def _add_read_stories(
-    connection: Connection, batches: Mapping[int, list[Arrival]], readings: Mapping[str, Reading], moment: datetime
-) -> None:
-    for source_id, batch in batches.items():
-        stories.add_shares(connection, source_id, batch, moment)
-    reader = next(iter(readings.values())).encoder
-    while unread := stored.unread_among(connection, reader, stored.next_unread(connection, reader, 5000)):
-        stored.save(connection, {story.id: readings[story.headline] for story in unread})
-    connection.execute(schema.sources.update().values(fetched_at=moment, last_story_at=moment))
+def _read_rows(connection: Connection, models: Models, headlines: Sequence[str], now: datetime) -> dict[str, dict]:
+    """Returns the row that the product stores for each headline once it is read, and leaves none behind."""
+    stories.add_shares(connection, 1, [Arrival(Entry(headline, "", ""), now) for headline in headlines], now)
+    found = dict(connection.execute(select(*schema.stories.c["id", "headline"])).all())
+    with patch.object(Scorer, "chances", lambda _, items: [0.1] * len(items)):  # No later cost depends on them.
+        read = models.read([Item(headline) for headline in found.values()], [""] * len(found))
+    readings.save(connection, dict(zip(found, read, strict=True)))
+    rows = connection.execute(schema.stories.delete().returning(schema.stories))
+    return {row.headline: row._asdict() for row in rows}

@@ -18,6 +18,7 @@ from benchmarks.rig.process import LOG, Bot, Launch
 from bot.home import open_database
 from bot.settings import Settings
 from core.domain.chat import Place
+from core.domain.emoji import number_emoji, plain_emoji
 from core.jobs.services import voter_hash
 from core.store import schema
 from core.store.database import Database
@@ -73,18 +74,25 @@ class World:
         return (self.folder / LOG).read_text()
 
     def duplicates(self, platform: Platform) -> int:
-        return sum(n - 1 for n in Counter((seen.channel, seen.subject) for seen in platform.seen()).values())
+        """Counts each further showing of a header, a recap, a story or a day's direct message."""
+        messages = [*platform.seen, *platform.direct]
+        shown = Counter((seen.channel, part) for seen in messages for part in (seen.title, *seen.links) if part)
+        return shown.total() - len(shown)
 
     def wrong_votes(self, platform: Platform) -> tuple[int, int]:
         """Reactions that the store and the platform disagree on: on confirmed messages, and on the others."""
         outbox, reactions = schema.outbox, schema.reactions
-        shown = {seen.id for seen in platform.seen()}
+        shown = {seen.id for seen in platform.seen}
         with self.db.engine.connect() as connection:
             query = select(outbox.c.message_id, *schema.desks.c["platform", "workspace", "channel"]).join(schema.desks)
             places = {row[0]: Place(*row[1:]) for row in connection.execute(query) if row[0] in shown}
-            present = select(outbox.c.message_id, *reactions.c["voter", "emoji"]).join(outbox)
-            stored = {tuple(row) for row in connection.execute(present.where(reactions.c.present)) if row[0] in shown}
-        votes = platform.votes()
+            present = select(*outbox.c["message_id", "listed", "position"], *reactions.c["voter", "emoji"])
+            stored = {
+                (row.message_id, row.voter, plain_emoji(number_emoji(row.position) if row.listed else row.emoji))
+                for row in connection.execute(present.join_from(outbox, reactions).where(reactions.c.present))
+                if row.message_id in shown
+            }
+        votes = {(message, who, plain_emoji(emoji)) for message, who, emoji in platform.votes()}
         confirmed = {(m, voter_hash(VOTER_KEY.encode(), places[m], who), e) for m, who, e in votes if m in places}
         return len(confirmed ^ stored), len(votes) - len(confirmed)
 
