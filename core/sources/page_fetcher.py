@@ -42,8 +42,9 @@ class PageFetcher:
         self._web = web
         self._one_host = one_host
         self._slots = asyncio.Semaphore(AT_ONCE)
-        self._sites = TTLCache[URL, _Site](1000, REMEMBERED_FOR)
-        self._summaries = TTLCache[tuple[str, str], str](5000, REMEMBERED_FOR)  # Many desks follow the same sources.
+        self._sites: TTLCache[URL, _Site] = TTLCache(1000, REMEMBERED_FOR)
+        # Many desks follow the same sources.
+        self._summaries: TTLCache[tuple[str, str], str] = TTLCache(5000, REMEMBERED_FOR)
         self._in_hand = WeakValueDictionary[str, asyncio.Lock]()
 
     async def summary(self, url: str, headline: str) -> str:
