@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bot.cli.output import JsonFlag, print_json_lines, print_line, print_note
+from bot.cli.output import JsonFlag, print_json_lines, print_line
 from bot.cli.versions import open_versions
 from bot.settings import load_settings
 from core.inference.frontpage import item_of, read_items
@@ -37,7 +37,7 @@ def score(
     sharer: Annotated[str, typer.Option(help="Who shared it; several are joined by |.")] = "",
     as_json: JsonFlag = False,
 ) -> None:
-    """Give the chance that a story reaches the front page, and in JSON its significance too."""
+    """Say how big the news is, and give its chance of reaching the front page."""
     text = " ".join(headline or ())
     if file is None and not text.strip():
         raise UserError("Give a headline, or a table of them with --file.")
@@ -48,20 +48,20 @@ def score(
     versions = open_versions()
 
     from models.frontpage.scorer import load_scorer
+    from models.reader.reader import load_reader
 
     scorer = load_scorer(versions.serving("frontpage"))
     chunks = chain([first], iter(lambda: list(islice(rows, ROWS_AT_ONCE)), []))
-    if as_json:
-        from models.reader.reader import load_reader
-
-        reader = load_reader(versions.serving("significance"))
-        print_json_lines(record for chunk in chunks for record in _records(scorer, reader, chunk))
-    elif file is not None:
+    if file is not None and not as_json:
         for chunk in chunks:
             for (item, _), chance in zip(chunk, _chances(scorer, chunk), strict=True):
                 print_line(f"{chance:6.1%}  {' '.join(item.headline.split())}")
-    if file is None:
-        _report(scorer, [item for item, _ in first], as_json)
+        return
+    reader = load_reader(versions.serving("significance"))
+    if as_json:
+        print_json_lines(record for chunk in chunks for record in _records(scorer, reader, chunk))
+    else:
+        _print_reply(scorer, reader, first)
 
 
 def _wordings(text: str, url: str, sharer: str) -> list[Row]:
@@ -85,16 +85,26 @@ def _wordings(text: str, url: str, sharer: str) -> list[Row]:
     ]
 
 
-def _report(scorer: "Scorer", items: list[Item], as_json: bool) -> None:
-    """Prints chat's reply. Beside JSON, it only notes a headline whose score means little."""
+def _print_reply(scorer: "Scorer", reader: "Reader", rows: list[Row]) -> None:
     from bot.markup import text_of
-    from core.inference.score_report import DOUBT, is_doubtful, score_lines
+    from core.inference.score_report import score_lines
 
-    if not as_json:
-        for line in score_lines(scorer, items):
-            print_line("".join(map(text_of, line)))
-    elif any(is_doubtful(item.headline) for item in items):
-        print_note(DOUBT)
+    for line in score_lines(scorer, [item for item, _ in rows], _significance(reader, rows)):
+        print_line("".join(map(text_of, line)))
+
+
+def _records(scorer: "Scorer", reader: "Reader", rows: list[Row]) -> Iterator[dict[str, Any]]:
+    from models.frontpage.headlines import are_headlines
+
+    headlines = [item.headline for item, _ in rows]
+    columns = headlines, _chances(scorer, rows), _significance(reader, rows), are_headlines(headlines)
+    for headline, chance, significance, is_headline in zip(*columns, strict=True):
+        yield {
+            "headline": headline,
+            "probability": round(chance, 6),
+            "significance": round(significance, 4),
+            "is_headline": is_headline,
+        }
 
 
 def _chances(scorer: "Scorer", rows: list[Row]) -> list[float]:
@@ -102,7 +112,5 @@ def _chances(scorer: "Scorer", rows: list[Row]) -> list[float]:
     return [chance if item.headline else scorer.usual_rate for (item, _), chance in zip(rows, chances, strict=True)]
 
 
-def _records(scorer: "Scorer", reader: "Reader", rows: list[Row]) -> Iterator[dict[str, Any]]:
-    readings = reader.read([(item.headline, summary) for item, summary in rows])
-    for (item, _), chance, size in zip(rows, _chances(scorer, rows), readings.significance.tolist(), strict=True):
-        yield {"headline": item.headline, "probability": round(chance, 6), "significance": round(size, 4)}
+def _significance(reader: "Reader", rows: list[Row]) -> list[float]:
+    return reader.read([(item.headline, summary) for item, summary in rows]).significance.tolist()

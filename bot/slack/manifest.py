@@ -20,7 +20,7 @@ EVENTS = ("reaction_added", "reaction_removed", "channel_id_changed", "app_unins
 SLASH_COMMANDS = {
     "generate": ("Three Kaggle-style notebook titles", "title [topic]"),
     "newsdesk": ("Choose this channel's sources, schedule and interests", "add | preview | like | watch | why | help"),
-    "score": ("How a headline fits this desk, and its front-page chance", "<headline or link>"),
+    "score": ("How big the news is, how it fits this desk, and its front-page chance", "<headline or link>"),
     "sentiment": ("Positive, negative, neutral or off-topic, for a company", "<company: text>"),
 }
 

@@ -1,64 +1,56 @@
-"""Puts headlines' front-page chances into words, in the same way for chat and for the command line."""
+"""Puts what the models make of headlines into words, in the same way for chat and for the command line."""
 
 from collections.abc import Mapping, Sequence
 
 from core.domain.chat import Bold, Line
 from core.domain.english import listed, quoted
 from core.ranking.reasons import Fit
+from models.frontpage.headlines import are_headlines
 from models.frontpage.items import Item
+from models.frontpage.outcomes import log_odds
 from models.frontpage.scorer import Scorer
-from models.language import is_english, is_gibberish
+from models.language import is_english
+from models.reader.labels import size_of
 
-NOTABLE_EFFECT = 0.002
-MOST_NAMED = 3
-SMALLEST_LEAD = 0.005
 LETTERS = "ABCDE"
-DOUBT = "This does not read as an English headline, so the score means little."
+MOST_NAMED = 2
+NOTABLE_EFFECT = 0.02  # of chance, which is about what any change of wording does
+CLEAR_ODDS = 0.4  # Below this gap in log-odds, the leader of two real titles for one link won about half of the time.
+CLEAR_FIT = 0.05  # of the desk's recent stories
+NO_HEADLINE = "This does not read as a headline, so it gets no score. Try a story's title, or its link."
+NOT_ENGLISH = "This does not read as English, so the score means little."
 
 
-def score_lines(scorer: Scorer, items: Sequence[Item], fits: Sequence[Fit | None] = ()) -> list[Line]:
+def score_lines(
+    scorer: Scorer, items: Sequence[Item], significances: Sequence[float], fits: Sequence[Fit | None] = ()
+) -> list[Line]:
     """Describes each wording and, of several, names the best. `fits` says how each suits a desk."""
-    chances = scorer.chances(items)
-    fits = fits or [None] * len(items)
-    typical = f", against {scorer.usual_rate:.0%} for a typical {scorer.audience} submission."
+    chances, accepted = scorer.chances(items), are_headlines([item.headline for item in items])
+    wordings = zip(LETTERS, items, accepted, significances, fits or [None] * len(items), chances, strict=False)
     lines: list[Line] = []
-    # A wording that is no English headline cannot win.
-    chance_by_letter, percentile_by_letter = {}, {}
-    for letter, item, chance, fit in zip(LETTERS, items, chances, fits, strict=False):
+    # Only English headlines enter the comparison.
+    odds_by_letter, percentile_by_letter = {}, {}
+    for letter, item, is_headline, significance, fit, chance in wordings:
         title = quoted(item.headline) + (f" ({item.domain})" if item.domain else "")
         lines.append([Bold(f"{letter}: "), title] if len(items) > 1 else [title])
-        if fit:
-            lines.append(_fit_line(fit))
-        lines.append(["Front-page chance: ", Bold(f"{chance:.0%}"), typical])
-        if is_doubtful(item.headline):
-            lines.append([DOUBT])
-            continue
-        lines += _evidence_lines(scorer, item)
-        chance_by_letter[letter] = chance
-        if fit and fit.percentile is not None:
-            percentile_by_letter[letter] = fit.percentile
+        fit_lines = [_fit_line(fit)] if fit else []
+        if not is_headline:
+            lines.append([NO_HEADLINE])
+        elif not is_english(item.headline):
+            lines += [*fit_lines, _chance_line(scorer, chance), [NOT_ENGLISH]]
+        else:
+            lines += [["Size: ", Bold(size_of(significance)), "."], *fit_lines]
+            lines.append([*_chance_line(scorer, chance), _evidence(scorer, item)])
+            odds_by_letter[letter] = float(log_odds(chance))
+            if fit and fit.percentile is not None:
+                percentile_by_letter[letter] = fit.percentile
 
-    if len(items) > 1 and chance_by_letter:
-        verdict = f"Best front-page chance: {_leader(chance_by_letter)}."
-        if percentile_by_letter.keys() == chance_by_letter.keys():
-            verdict = f"Best for this desk: {_leader(percentile_by_letter)}. {verdict}"
+    if len(items) > 1 and odds_by_letter:
+        verdict = f"Best front-page chance: {_leader(odds_by_letter, CLEAR_ODDS)}."
+        if percentile_by_letter.keys() == odds_by_letter.keys():
+            verdict = f"Best for this desk: {_leader(percentile_by_letter, CLEAR_FIT)}. {verdict}"
         lines.append([Bold(verdict)])
     return lines
-
-
-def is_doubtful(headline: str) -> bool:
-    return is_gibberish(headline) or not is_english(headline)
-
-
-def _evidence_lines(scorer: Scorer, item: Item) -> list[Line]:
-    evidence = [each for each in scorer.explain(item) if abs(each.effect) >= NOTABLE_EFFECT]
-    lines: list[Line] = []
-    for verb, sign in (("Lifted", 1), ("Lowered", -1)):
-        moved = [each for each in evidence if each.effect * sign > 0][:MOST_NAMED]
-        if moved:
-            words = [f"{quoted(each.text, 40)} ({100 * each.effect:+.1f} points)" for each in moved]
-            lines.append([f"{verb} by {listed(words)}."])
-    return lines or [["No single word moved it much."]]
 
 
 def _fit_line(fit: Fit) -> Line:
@@ -69,8 +61,24 @@ def _fit_line(fit: Fit) -> Line:
     return [f"This desk: {fit.reason}."]
 
 
-def _leader(by_letter: Mapping[str, float]) -> str:
-    best, *others = sorted(by_letter, key=by_letter.__getitem__, reverse=True)
-    if others and by_letter[best] - by_letter[others[0]] < SMALLEST_LEAD:
-        return "too close to call"
-    return best
+def _chance_line(scorer: Scorer, chance: float) -> Line:
+    typical = f", against {scorer.usual_rate:.0%} for a typical {scorer.audience} submission."
+    return ["Front-page chance: ", Bold(f"{chance:.0%}"), typical]
+
+
+def _evidence(scorer: Scorer, item: Item) -> str:
+    """Names the words that moved the chance, or gives nothing if none did."""
+    evidence, text = scorer.explain(item), ""
+    for verb, sign in (("Lifted", 1), ("Lowered", -1)):
+        moved = [quoted(each.text, 40) for each in evidence if each.effect * sign >= NOTABLE_EFFECT]
+        if moved:
+            text += f" {verb} by {listed(moved[:MOST_NAMED])}."
+    return text
+
+
+def _leader(by_letter: Mapping[str, float], clear_lead: float) -> str:
+    best = max(by_letter.values())
+    close = [letter for letter, figure in by_letter.items() if best - figure < clear_lead]
+    if len(close) == 1:
+        return close[0]
+    return "too close to call" + (f" between {listed(close)}" if len(close) < len(by_letter) else "")

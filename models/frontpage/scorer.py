@@ -3,11 +3,13 @@
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import Literal
 
 from models.errors import UserError
 from models.frontpage.calibration import Calibration
+from models.frontpage.headlines import are_headlines
 from models.frontpage.items import Item, plain_item
 from models.frontpage.networks.average import AverageNetwork
 from models.frontpage.networks.base import Network, Vectors
@@ -55,6 +57,9 @@ class Scorer:
             for _, bare in words
             if bare
         }
+        if self.network.corrected:  # A word that only keeps the text from being a fragment is no evidence.
+            whole_still = are_headlines([rest.headline for rest in without.values()])
+            without = dict(compress(without.items(), whole_still))
         if item.domain:
             without[Attribution(item.domain, 0.0, "domain")] = replace(item, domain="", path="")
         for sharer in item.sharers:

@@ -13,8 +13,8 @@ PARTS = ("train", "valid", "test")
 
 
 @cache
-def examples(site: str, part: str) -> list[Example]:
-    """Leaves out hn's `2-comments` rows, which end in 2020 and so weigh little, but would double the time."""
+def examples(site: str, part: str, commented: bool = False) -> list[Example]:
+    """hn's `2-comments` rows come only when asked for, and then alone: they end in 2020 and would double the time."""
     sample = {"hn": "unfiltered" if part == "unfiltered" else "3-points"}.get(site, site)
     return plain_examples(
         Example(
@@ -25,7 +25,7 @@ def examples(site: str, part: str) -> list[Example]:
             sample,
         )
         for row in corpus_rows(f"frontpage/{site}/{part}")
-        if row.get("sample") != "2-comments"
+        if (row.get("sample") == "2-comments") == commented
     )
 
 

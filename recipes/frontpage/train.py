@@ -33,6 +33,7 @@ def main(path: Path) -> None:
     rows.sort(key=posted)
     builder = NetworkBuilder(rows, resources())
     network, _ = builder.fit(RECIPE, rows)
+    network.corrected = True
     replace(calibrated(builder, network, held_out, HACKER_NEWS), seen_until=latest(rows)).save(path)
     labels = Outcomes.of(held_out).labels
     views = chances_by_other_years(load_scorer(path).network, held_out)

@@ -1,4 +1,4 @@
-"""`/score` says how a headline fits a desk, and gives its front-page chance."""
+"""`/score` says how big a headline's news is and how it fits a desk, and gives its front-page chance."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ from core.sources.types import Entry, Page
 
 SCORE = ChatCommand(
     "score",
-    "How a headline fits this desk, and its front-page chance",
+    "How big the news is, how it fits this desk, and its front-page chance",
     Option("headline", "A headline or a link; put || between wordings to compare them"),
 )
 
@@ -31,7 +31,7 @@ async def score(call: Call, text: str) -> Message:
 def _scored(call: Call, pages: Sequence[Page], taste: Taste | None) -> list[Line]:
     models = call.services.models
     items = [scorer_item(page.headline, page.url, page.domain) for page in pages]
-    if taste is None:
-        return score_lines(models.scorer(), items)
     drafts = [Draft(Entry(page.headline, page.url, page.domain, page.summary), call.now) for page in pages]
-    return score_lines(models.scorer(), items, [fit_of(taste, story) for story in read_drafts(models, drafts)])
+    stories = read_drafts(models, drafts)
+    fits = [fit_of(taste, story) for story in stories] if taste else []
+    return score_lines(models.scorer(), items, [story.significance for story in stories], fits)

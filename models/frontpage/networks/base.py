@@ -84,6 +84,7 @@ class Network(nn.Module):
 
     architecture: ClassVar[str]
     targets: ClassVar[int] = 1  # The first is the label. Any others only help in training.
+    corrected: bool = False  # Whether the headline model's corrections are added, as they are to the shipped one.
 
     @classmethod
     def restore(cls, settings: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> Self:

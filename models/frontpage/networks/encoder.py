@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from models.frontpage.headlines import corrections
 from models.frontpage.items import Example, Item
 from models.frontpage.networks import features
 from models.frontpage.networks.base import Inputs, Network, Vectors, View, combined
@@ -22,8 +23,8 @@ from models.nn.task_encoder import TaskEncoder, mean_state, required_base
 MAX_TOKENS = 40
 DOMAIN_TOKENS = 9
 DOMAIN_BUCKETS, DOMAIN_WIDTH = 2**15, 16
-WORD_BUCKETS = 2**18
 HEAD_RATE = 1e-3
+CORRECTION_BESIDE_RECORDS = 0.35  # A link or a known sharer says much that the words alone had to.
 PATHLESS_EVERY = 8  # One training row in so many loses its path, since a caller may know only the domain.
 
 
@@ -54,7 +55,7 @@ class EncoderNetwork(Network):
         self.mixer = nn.Sequential(nn.GELU(), nn.Dropout(dropout), nn.Linear(hidden, hidden // 2), nn.GELU())
         self.output = nn.Linear(hidden // 2, self.targets)
         self.sample_output = nn.Linear(hidden // 2, len(samples))
-        self.sparse = nn.Parameter(torch.zeros(WORD_BUCKETS))
+        self.sparse = nn.Parameter(torch.zeros(features.WORD_BUCKETS))
         # A part that an archive never fills, such as links, must say nothing afterwards.
         for part in (self.domain_parts, self.sample_output, self.link[-1], self.sharer, self.pairing):
             for weight in part.parameters():
@@ -68,6 +69,7 @@ class EncoderNetwork(Network):
         network = cls(reader, settings["samples"], settings["hidden"])
         network.load_state_dict(unpack({name: t for name, t in tensors.items() if not name.startswith("records.")}))
         network.records = Records.restore(tensors)
+        network.corrected = settings.get("corrected", False)
         if reader:
             reader.to(serving_dtype())
         return network
@@ -79,6 +81,7 @@ class EncoderNetwork(Network):
             "slim": bool(self.reader and self.reader.shape.intermediate_size < base_encoder().shape.intermediate_size),
             "samples": self.samples,
             "hidden": self.meaning.out_features,
+            "corrected": self.corrected,
         }
 
     def tensors(self) -> dict[str, Tensor]:
@@ -87,7 +90,10 @@ class EncoderNetwork(Network):
     def read(self, items: Sequence[Item], vectors: Vectors | None = None) -> Inputs:
         setting = np.zeros((len(items), 1 + len(self.samples)), np.float32)
         setting[:, 1] = 1
-        return self._inputs(items, vectors, setting, *self.records.figures(Keys.of(items)))
+        inputs = self._inputs(items, vectors, setting, *self.records.figures(Keys.of(items)))
+        # Training rows get no corrections, since the network would learn to cancel them.
+        headlines = [item.headline for item in items]
+        return inputs.replace(correction=corrections(headlines)[:, None]) if self.corrected else inputs
 
     def read_training(self, examples: Sequence[Example], vectors: Vectors | None = None) -> Inputs:
         items = [example.item for example in examples]
@@ -114,8 +120,10 @@ class EncoderNetwork(Network):
         pairing = self.pairing(batch["pairing"])
         mixed = self.mixer(torch.stack([row + pairing if all(v) else row for row, v in zip(mixed, views, strict=True)]))
         samples = batch["setting"][:, -len(self.samples) :]
-        shared = (self.sample_output(mixed) * samples).sum(2) + self._word_term(ids, present)
-        return self.output(mixed) + shared[..., None]
+        of_sample = (self.sample_output(mixed) * samples).sum(2, keepdim=True)
+        words = features.word_term(self.sparse, ids)[:, None]
+        logits = self.output(mixed) + of_sample + words
+        return logits + _correction(batch, views) if "correction" in batch.columns else logits
 
     def penalized(self) -> Iterator[Tensor]:
         yield self.sparse
@@ -138,13 +146,6 @@ class EncoderNetwork(Network):
         parts = self.domain_parts(batch["domain_parts"]).sum(1)
         return self.link(torch.cat([spelling, parts, batch["link"]], 1)) * present[:, 0]
 
-    def _word_term(self, ids: Tensor, present: Tensor) -> Tensor:
-        """Sums a weight for each token and each pair of neighbours, found by hashing."""
-        pairs = (ids[:, 1:].long() * 30_529 + ids[:, :-1].long() * 7_919_001) % WORD_BUCKETS
-        weights = self.sparse[:, None]
-        singles = functional.embedding(ids % WORD_BUCKETS, weights)[..., 0] * present
-        return singles.sum(1) + (functional.embedding(pairs, weights)[..., 0] * present[:, 1:]).sum(1)
-
     def _inputs(
         self, items: Sequence[Item], vectors: Vectors | None, setting: Floats, links: Floats, sharers: Floats
     ) -> Inputs:
@@ -165,6 +166,12 @@ class EncoderNetwork(Network):
         if vectors is None and not self.reader:
             vectors = base.embed(headlines)
         return inputs if vectors is None else inputs.replace(vectors=vectors)
+
+
+def _correction(batch: Inputs, views: Sequence[View]) -> Tensor:  # (views, batch, 1)
+    linked, known_sharer = batch["domain_tokens"][:, :1] > 0, batch["sharer"][:, :1] > 0
+    vouched_for = torch.stack([(linked & view.link) | (known_sharer & view.sharers) for view in views])
+    return batch["correction"] * torch.where(vouched_for, CORRECTION_BESIDE_RECORDS, 1.0)
 
 
 def _domain_buckets(domain: str) -> list[int]:

@@ -1,18 +1,34 @@
-"""Measures what an uncased encoder cannot see in a headline, a link or a name. Each figure is near 1."""
+"""Measures what an uncased encoder misses in a headline, a link or a name. Each figure of a shape is near 1."""
 
 from collections.abc import Sequence
 
 import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
 
 from models.frontpage.items import Item
 from models.frontpage.outcomes import Floats
 
 HEADLINE_FIGURES, PATH_FIGURES, SHARER_FIGURES = 12, 15, 2
+WORD_BUCKETS = 2**18
 _PATH_MARKS = ("?", "#", "blog", "/post", "/20", "~", "/news", "/wiki")
 
 
 def headline_shapes(headlines: Sequence[str]) -> Floats:
     return np.array([_shape(headline) for headline in headlines], np.float32)
+
+
+def word_buckets(ids: Tensor) -> tuple[Tensor, Tensor]:
+    """Hashes each token and each pair of neighbours. The second tensor says which of those are not padding."""
+    pairs = ids[:, 1:].long() * 30_529 + ids[:, :-1].long() * 7_919_001
+    return torch.cat([ids, pairs], 1) % WORD_BUCKETS, torch.cat([ids, ids[:, 1:]], 1) > 0
+
+
+def word_term(weights: Tensor, ids: Tensor) -> Tensor:
+    """Sums the weights of each row's buckets."""
+    buckets, present = word_buckets(ids)
+    return (functional.embedding(buckets, weights[:, None])[..., 0] * present).sum(1)
 
 
 def path_shapes(items: Sequence[Item]) -> Floats:

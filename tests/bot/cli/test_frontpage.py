@@ -41,8 +41,14 @@ def no_plot(monkeypatch):
 
 def test_a_score_says_what_it_means():
     shown = run("score How I wrote a SQLite clone").stdout
-    assert re.search(r"\d+%, against 1\d% for a typical Hacker News submission.\n(Lifted|Lowered) by ", shown)
+    assert re.search(r"\nSize: minor news.\n.* \d+%, against 1\d% for a typical Hacker News submission. Lifted", shown)
     assert "means little" in run(["score", "Die Aktie fällt nach den schwachen Zahlen"]).stdout
+
+
+def test_json_keeps_the_chance_of_what_is_no_headline():
+    news, dud = records(["score", "Fed cuts rates by half a point || ok thanks, see you at lunch", "--json"])
+    assert list(dud) == ["headline", "probability", "significance", "is_headline"]
+    assert (news["is_headline"], dud["is_headline"]) == (True, False) and news["probability"] > dud["probability"] > 0
 
 
 def test_a_file_gives_a_line_a_row_in_order(monkeypatch):
@@ -109,6 +115,8 @@ def test_a_desks_export_with_no_links_or_dates(no_plot):
     assert trained["auc"] == trained["auc_headline_alone"] > 0.7
     liked, other = (records(f"score garden {word} railway --json")[0]["probability"] for word in ("rust", "winter"))
     assert liked > other
+    assert not load_scorer(Path(trained["model"])).network.corrected
+    assert records("score ok thanks, see you at lunch --json")[0]["is_headline"] is False
 
 
 def test_an_lstm_pretrains_on_unlabelled_text(stories, no_plot):
@@ -136,7 +144,8 @@ def test_recent_hacker_news_goes_on_from_the_shipped_model(monkeypatch, no_plot)
     assert len(list(Path("home/hn-history").glob("*.json"))) == 2
     trained = records("models list frontpage --json")[1]
     assert trained["note"] == "encoder, 80 rows, for Hacker News"
-    assert load_scorer(Path(trained["path"])).network.reader
+    network = load_scorer(Path(trained["path"])).network
+    assert network.reader and network.corrected
 
 
 @pytest.mark.parametrize(

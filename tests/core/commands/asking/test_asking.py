@@ -22,9 +22,8 @@ async def test_score_quotes_the_headline_and_says_what_the_number_means(office):
     scorer = Models(office.settings.home).scorer()
     [chance] = scorer.chances([Item(HEADLINE)])
     text = await office.say(f"score {HEADLINE}", "ann")
-    assert (
-        f"“{HEADLINE}”\nFront-page chance: {chance:.0%}, against {scorer.usual_rate:.0%} for a typical Hacker" in text
-    )
+    assert text.startswith(f"“{HEADLINE}”\nSize: minor news.\nFront-page chance: {chance:.0%}, against ")
+    assert f"against {scorer.usual_rate:.0%} for a typical Hacker" in text
     assert f"“{scorer.explain(Item(HEADLINE))[0].text}”" in text
 
 
@@ -36,8 +35,8 @@ async def test_score_reads_a_links_page_and_compares_wordings(office):
 
 async def test_gibberish_and_other_languages_get_a_note_and_no_sentiment(office):
     german = "Die Regierung beschließt ein neues Gesetz zur Rente"
-    for text in ("asdkjh qwpoiu zxcmnb lkjhgf", german):
-        assert "means little" in await office.say(f"score {text}")
+    assert "%" not in await office.say("score asdkjh qwpoiu zxcmnb lkjhgf")
+    assert "means little" in await office.say(f"score {german}")
     assert "only text in English" in await office.say(f"sentiment {german}")
 
 
@@ -51,7 +50,7 @@ async def test_a_vote_changes_the_very_next_score(office):
     before = await office.say(asked)
     await office.react(posted[FOOD[0]])
     after = await office.say(asked)
-    assert after.splitlines()[1].startswith("This desk") and percentile(after) > percentile(before)
+    assert after.splitlines()[2].startswith("This desk") and percentile(after) > percentile(before)
 
 
 async def test_sentiment_names_the_company_that_it_judged(office):

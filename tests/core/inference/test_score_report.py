@@ -1,0 +1,49 @@
+from types import SimpleNamespace
+
+import pytest
+
+from bot.markup import text_of
+from core.inference.score_report import NO_HEADLINE, score_lines
+from core.ranking.reasons import Fit
+from models.frontpage.items import Item
+from models.frontpage.scorer import Attribution
+
+A, B, C = "Acme recalls its electric vans", "Acme halts sales of electric vans", "Regulator opens an inquiry into Acme"
+CHAT = "ok thanks, see you all tomorrow then"
+
+
+def reply(chances, significance=0.3, fits=(), evidence=()):
+    scorer = SimpleNamespace(
+        chances=lambda _: list(chances.values()), explain=lambda _: evidence, usual_rate=0.1, audience="Gazette"
+    )
+    lines = score_lines(scorer, [Item(headline) for headline in chances], [significance] * len(chances), fits)
+    return ["".join(map(text_of, line)) for line in lines]
+
+
+def test_the_size_and_the_fit_lead_and_only_words_that_moved_the_chance_are_named():
+    evidence = [Attribution("recalls", 0.06), Attribution("Acme", -0.04), Attribution("vans", 0.005)]
+    assert reply({A: 0.3}, 0.8, [Fit(0.9, "like your interest in cars", None)], evidence) == [
+        f"“{A}”",
+        "Size: major news.",
+        "This desk: ranks above 90% of its recent stories; like your interest in cars.",
+        "Front-page chance: 30%, against 10% for a typical Gazette submission. Lifted by “recalls”. Lowered by “Acme”.",
+    ]
+
+
+def test_what_is_no_headline_gets_no_number_and_never_wins():
+    fits = [Fit(0.99, "liked", None), Fit(0.1, "unlike the rest", None)]
+    lines = reply({CHAT: 0.9, A: 0.1}, fits=fits)
+    assert lines[:3] == [f"A: “{CHAT}”", NO_HEADLINE, f"B: “{A}”"]
+    assert lines[-1] == "Best for this desk: B. Best front-page chance: B."
+
+
+@pytest.mark.parametrize(
+    ("chances", "verdict"),
+    [
+        ({A: 0.10, B: 0.30}, "B"),
+        ({A: 0.20, B: 0.22}, "too close to call"),
+        ({A: 0.20, B: 0.05, C: 0.22}, "too close to call between A and C"),
+    ],
+)
+def test_only_a_clear_lead_is_called(chances, verdict):
+    assert reply(chances)[-1] == f"Best front-page chance: {verdict}."
