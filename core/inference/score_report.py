@@ -1,6 +1,7 @@
 """Puts what the models make of headlines into words, in the same way for chat and for the command line."""
 
 from collections.abc import Mapping, Sequence
+from statistics import median
 
 from core.domain.chat import Bold, Line
 from core.domain.english import listed, quoted
@@ -11,6 +12,7 @@ from models.frontpage.outcomes import log_odds
 from models.frontpage.scorer import Scorer
 from models.language import is_english
 from models.reader.labels import size_of
+from models.summary.sentences import FUNCTION_WORDS
 
 LETTERS = "ABCDE"
 MOST_NAMED = 2
@@ -67,12 +69,19 @@ def _chance_line(scorer: Scorer, chance: float) -> Line:
 
 
 def _evidence(scorer: Scorer, item: Item) -> str:
-    """Names the words that moved the chance, or gives nothing if none did."""
-    evidence, text = scorer.explain(item), ""
+    """Names the words that moved the chance, or gives nothing if none did.
+
+    Any removal shortens a headline, so a word must stand out from the rest. Removing a function word breaks it.
+    """
+    evidence = [each for each in scorer.explain(item) if each.kind != "word" or each.text.lower() not in FUNCTION_WORDS]
+    of_words = [each.effect for each in evidence if each.kind == "word"]
+    usual = median(of_words) if len(of_words) > 2 else 0.0
+    text = ""
     for verb, sign in (("Lifted", 1), ("Lowered", -1)):
-        moved = [quoted(each.text, 40) for each in evidence if each.effect * sign >= NOTABLE_EFFECT]
+        least = NOTABLE_EFFECT + max(0.0, usual * sign)
+        moved = [each for each in evidence if each.effect * sign >= (least if each.kind == "word" else NOTABLE_EFFECT)]
         if moved:
-            text += f" {verb} by {listed(moved[:MOST_NAMED])}."
+            text += f" {verb} by {listed([quoted(each.text, 40) for each in moved[:MOST_NAMED]])}."
     return text
 
 

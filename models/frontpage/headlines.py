@@ -95,7 +95,7 @@ def corrections(headlines: Sequence[str]) -> Floats:
     """Returns what to add to the logits of a scorer for Hacker News: less for a dud, and more for big news."""
     headline, guess, appeal = headline_model().logits(headlines).T
     significance = np.zeros_like(guess)
-    if len(rows := np.flatnonzero(guess > MAYBE_BIG)):
+    if rows := np.flatnonzero(guess > MAYBE_BIG).tolist():
         reader = load_reader(SHIPPED_FOLDER / "significance.safetensors")
         significance[rows] = reader.read([(headlines[row], "") for row in rows]).significance.numpy()
     doubt = (-PER_DOUBT * headline).clip(0, MOST_DOUBT)

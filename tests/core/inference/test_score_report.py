@@ -30,6 +30,12 @@ def test_the_size_and_the_fit_lead_and_only_words_that_moved_the_chance_are_name
     ]
 
 
+def test_neither_a_function_word_nor_what_any_removal_does_is_evidence():
+    effects = {"Its": -0.2, "vans": -0.09, "Acme": -0.05, "recalls": -0.04, "electric": -0.04}
+    evidence = [Attribution(*each) for each in effects.items()]
+    assert reply({A: 0.3}, evidence=evidence)[-1].endswith("submission. Lowered by “vans”.")
+
+
 def test_what_is_no_headline_gets_no_number_and_never_wins():
     fits = [Fit(0.99, "liked", None), Fit(0.1, "unlike the rest", None)]
     lines = reply({CHAT: 0.9, A: 0.1}, fits=fits)

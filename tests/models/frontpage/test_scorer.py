@@ -49,10 +49,11 @@ def test_accounts_of_other_networks_change_nothing(scorer):
 
 
 def test_evidence_is_what_the_model_loses_without_it(scorer):
-    evidence = scorer.explain(Item("Why SQLite, again?", "github.com"))
-    whole, without = scorer.chances([Item("Why SQLite, again?", "github.com"), Item("Why again?", "github.com")])
+    item = Item("Benchmarking SQLite, Redis clients", "github.com")
+    evidence = scorer.explain(item)
+    whole, without = scorer.chances([item, Item("Benchmarking Redis clients", "github.com")])
     assert {part.text: part.kind for part in evidence} == {
-        "Why": "word", "SQLite": "word", "again": "word", "github.com": "domain",
+        "Benchmarking": "word", "SQLite": "word", "Redis": "word", "clients": "word", "github.com": "domain",
     }  # fmt: skip
     assert next(part.effect for part in evidence if part.text == "SQLite") == pytest.approx(whole - without, abs=0.003)
     assert [abs(part.effect) for part in evidence] == sorted((abs(part.effect) for part in evidence), reverse=True)

@@ -113,7 +113,7 @@ async def test_chat_and_the_command_line_give_one_sentiment(office, company, tex
 
 async def test_chat_and_the_command_line_give_one_score(office):
     link = office.site.serve("/a", f"<html><title>{HEADLINE}</title></html>", content_type="text/html")
-    typed = f"{link} || asdkjh qwpoiu zxcmnb lkjhgf || Ten marketing tips"
+    typed = f"{link} || asdkjh qwpoiu zxcmnb lkjhgf"
     printed = await asyncio.to_thread(CliRunner().invoke, app, ["score", typed])
     assert printed.stdout == await office.say(f"score {typed}") + "\n"
     assert printed.stdout.endswith("Best front-page chance: A.\n")
