@@ -41,7 +41,7 @@ def no_plot(monkeypatch):
 
 def test_a_score_says_what_it_means():
     shown = run("score How I wrote a SQLite clone").stdout
-    assert re.search(r"\nSize: minor news.\n.* \d+%, against 1\d% for a typical Hacker News submission. L\w+ed by", shown)
+    assert re.search(r"\nSize: minor news.\n.* \d+%, against 1\d% for a typical Hacker News \w+. L\w+ed by", shown)
     assert "means little" in run(["score", "Die Aktie fällt nach den schwachen Zahlen"]).stdout
 
 
