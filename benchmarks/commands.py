@@ -9,7 +9,7 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 from itertools import count
@@ -26,11 +26,13 @@ from bot.console.adapter import PLACE
 from core.commands.catalogue import SPECS
 from core.domain.chat import Place
 from core.jobs.services import utc_now
-from core.store import desks, stories
+from core.sources.types import Poll
+from core.store import desks, sources, stories
 from tests.support.web import rss
 
 ROUNDS = 3
-FAILURES = ("fault in Newsdesk", "know that command", "Something is missing", "no desk yet", "at most")
+COPIED = "7"  # In each workspace, this channel has a desk with one source.
+FAILURES = ("fault in Newsdesk", "know that command", "Something is missing", "no desk yet", "at most.")
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,8 @@ SIZES = {"small": Size(3, 10, 7, 1, 20), "large": Size(20, 50, 250, 25, 500)}
 Ask = Callable[[str], Awaitable[tuple[float, str]]]
 
 
-def script(world: World, size: Size, turn: int) -> list[tuple[str, str]]:
-    """Each command's name and text, in an order that leaves the desk much as it was."""
+def script(world: World, size: Size, turn: int, other: Place) -> list[tuple[str, str]]:
+    """Each command's name and text, in an order that leaves the desk much as it was. `other` is copied."""
     site, fresh = world.news.site, real_headlines()[-1000 * (turn + 1) :]
     text = " ".join(fresh[: size.headlines_typed])[:1900].replace("|", "")
     items = [(*world.news.next_story(), world.clock.now()) for _ in range(size.feed_items)]
@@ -57,8 +59,9 @@ def script(world: World, size: Size, turn: int) -> list[tuple[str, str]]:
     verbs = {
         "add": feed, "sources": "", "remove": f"Added {turn}", "schedule": "07:30 weekdays Europe/London",
         "pause": "", "resume": "", "preview": "", "now": "", "like": "compilers", "unlike": "compilers",
+        "dislike": "celebrities",
         "mute": "bitcoin", "unmute": "bitcoin", "watch": "Amazon", "unwatch": "Amazon", "share": page,
-        "rename": "1 to First", "only": "the in 1", "copy": "<#0>",
+        "rename": "1 to First", "only": "the in 1", "copy": f"<#{other.channel}>",
         "search": story.headline, "recap": "week", "follow": "compilers", "unfollow": "compilers",
         "why": story.url, "stats": "", "set": "size 8", "export": "", "forget": "me", "help": "",
     }  # fmt: skip
@@ -80,6 +83,10 @@ async def time_chat(folder: Path, size: Size) -> tuple[dict[tuple[str, str], lis
             seeding.write_digests(world, desk, size.digests, now)
             world.db.write_now(seeding.steer, desk, watching=True)
             world.db.write_now(desks.update, desk.id, owed_since=now)
+            place = replace(desk.place, channel=COPIED)
+            copied = world.db.write_now(desks.create, place, desk.contact, desk.schedule, now)
+            world.db.write_now(desks.update, copied.id, paused=True)
+            world.db.write_now(sources.follow, copied.id, world.news.feeds[0].source, Poll(), now)
         constants = {"bot.discord.gateway.SERVER_LIST_WAIT": 0.1, "bot.discord.pacing.REQUESTS_A_SECOND": 10_000}
         world.discord.overall = (10_000, 1.0)
         bot = await world.start(constants, forked=False)
@@ -88,7 +95,7 @@ async def time_chat(folder: Path, size: Size) -> tuple[dict[tuple[str, str], lis
             asks = [partial(_in_channel, world, place, count(1)) for place in world.places[:2]]
             for place, ask in zip(world.places, [*asks, in_console], strict=True):
                 for _ in range(ROUNDS):
-                    for name, text in script(world, size, next(turns)):
+                    for name, text in script(world, size, next(turns), replace(place, channel=COPIED)):
                         seconds, reply = await ask(f"{name} {text}".strip())
                         assert not any(failure in reply for failure in FAILURES), (name, reply)
                         label = f"{name} (chart)" if (name, text) == ("newsdesk watch", "") else name

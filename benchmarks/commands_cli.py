@@ -15,6 +15,7 @@ from tests.support.web import rss
 
 NEWSDESK = (str(Path(sys.executable).with_name("newsdesk")),)
 SMALL, LARGE = 300, 2000  # rows in each file
+MEASURES = (": first output, s", ", s", ": peak MB")
 
 # Each with whether it also runs on the large files and the large desks' data folder.
 COMMANDS = {
@@ -35,6 +36,7 @@ COMMANDS = {
     "preview feed.xml": True,
     "rank --votes votes.csv --file stories.csv": True,
     "train frontpage stories.csv --epochs 1": False,
+    "train significance grades.csv --minutes 0.05": False,
     "train sentiment labels.csv --minutes 0.05": False,
     "train titles titles.csv --epochs 1": False,
     "train classifier labels.csv --epochs 1 --serve": False,
@@ -51,25 +53,27 @@ def time_command_line(small: Path, large: Path) -> str:
     rows = []
     for line, also_large in COMMANDS.items():
         line = line.format(rows=SMALL)
-        rows.append((f"`newsdesk {line}`", *_run(line, small), *(_run(line, large) if also_large else ("", ""))))
-    return table(("Command", "Small, s", "Peak MB", "Large, s", "Peak MB"), rows)
+        rows.append((f"`newsdesk {line}`", *_run(line, small), *(_run(line, large) if also_large else ("",) * 3)))
+    return table(("Command", *(f"{size}{what}" for size in ("Small", "Large") for what in MEASURES)), rows)
 
 
-def _run(line: str, folder: Path) -> tuple[str, str]:
+def _run(line: str, folder: Path) -> tuple[str, str, str]:
     environment = clean_environment(folder) | {"NEWSDESK_VOTER_KEY": VOTER_KEY}
     with (folder / "output").open("w") as output:
-        started, megabytes = time.monotonic(), 0.0
+        started, megabytes, silent = time.monotonic(), 0.0, 0.0
         streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
         child = subprocess.Popen([*NEWSDESK, *shlex.split(line)], cwd=folder, env=environment, **streams)
         # The kernel's own figure for a finished child starts from its parent's size.
         while child.poll() is None:
             with suppress(OSError, IndexError):  # It has just ended.
                 megabytes = peak_megabytes(child.pid)
+            if not output.tell():
+                silent = time.monotonic() - started
             time.sleep(0.005)
         seconds = time.monotonic() - started
     # With no token set, these have that to report.
     assert not child.returncode or line in ("doctor", "setup discord"), (line, (folder / "output").read_text()[-1000:])
-    return f"{seconds:.2f}", f"{megabytes:.0f}"
+    return f"{silent:.2f}", f"{seconds:.2f}", f"{megabytes:.0f}"
 
 
 def _write_inputs(folder: Path, rows: int) -> None:
@@ -82,6 +86,7 @@ def _write_inputs(folder: Path, rows: int) -> None:
             ("headline", "url", "vote"),
             [(r["headline"], r["url"], 2 * int(r["frontpage"]) - 1) for r in stories[::3]],
         ),
+        "grades": (("headline", "grade"), [(row["headline"], 3 * int(row["frontpage"])) for row in stories]),
         "labels": (("text", "label"), [(row["text"], row["label"]) for row in (labelled * 2)[:rows]]),
         "titles": (("title",), [(row["title"],) for row in corpus_rows("titles/notebooks/test")[:rows]]),
     }

@@ -33,8 +33,9 @@ DESKS = (
 EDITIONS_A_DAY = 3  # on each platform
 ALERTING = 0.3  # The bars are lowered to this, so that ordinary headlines bring alerts every day.
 POST_INTERVAL = 0.1
+TICK = timedelta(seconds=0.2)
 CONSTANTS = {
-    "bot.app.serve": partial(serve, tick=timedelta(seconds=0.2)),
+    "bot.app.serve": partial(serve, tick=TICK),
     "bot.connection.FIRST_DELAY": 0.05,
     "bot.discord.gateway.SERVER_LIST_WAIT": 0.1,
     "bot.discord.pacing.REQUESTS_A_SECOND": 2000,
@@ -87,6 +88,9 @@ class Trial:
         """Sees the night's edition out, skips any back-off, and has every feed fetched a minute before 08:00."""
         sources = schema.sources
         await self.finish_posting()
+        await within(10, lambda: not self.count(schema.stories, schema.stories.c.encoder == ""), every=0.05)
+        await asyncio.sleep(3 * TICK.total_seconds())  # Alerts follow the reading.
+        await self.finish_posting()
         self.clock.skip_to(self._slot - timedelta(minutes=1))
         await within(60, lambda: not self.count(sources, sources.c.next_poll_at <= self.clock.now()), every=0.05)
         await within(10, lambda: self.count(schema.stories) == self.world.news.published, every=0.05)
@@ -133,7 +137,10 @@ class Trial:
             await asyncio.sleep(seconds / reactions)
 
     async def finish_voting(self) -> None:
+        """Also gives the followers' messages their time."""
         await within(30, lambda: not any(self.world.wrong_votes(p)[0] for p in self.world.platforms), every=0.1)
+        today = str(self.clock.now().date())
+        await within(2, lambda: all(today in (seen.title for seen in p.direct) for p in self.world.platforms))
 
     async def quiet_day(self) -> None:
         self.next_morning()
@@ -168,7 +175,12 @@ class Trial:
             missed = self.owed() - self.count(schema.digests, posted, _NO_ALERT)
             others = (self.count(schema.digests, posted, ~_NO_ALERT), len(platform.direct))
             unconfirmed = self.count(schema.outbox, here, outbox.IS_MESSAGE, schema.outbox.c.state == "unknown")
-            absent = self.count(schema.outbox, here, outbox.IS_MESSAGE) - len(platform.seen)
+            # An alert that a crash has kept for an hour is left to the digest.
+            dropped = (schema.outbox.c.slot == "alert") & (schema.outbox.c.state == "expired")
+            owed_messages = self.count(schema.outbox, here, outbox.IS_MESSAGE) - self.count(
+                schema.outbox, here, dropped
+            )
+            absent = owed_messages - len(platform.seen)
             faults = (world.duplicates(platform), unconfirmed, absent)
             votes = (len(platform.votes()), *world.wrong_votes(platform))
             rows.append((fault, platform.name.title(), self.owed(), missed, *others, *faults, *votes))

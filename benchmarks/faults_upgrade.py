@@ -15,6 +15,7 @@ from unittest.mock import AsyncMock, patch
 
 from sqlalchemy import Engine, event, select
 
+from bot.runtime import before_loading
 from core.inference.serving import Models
 from core.jobs import reading
 from core.store import readings, schema
@@ -41,11 +42,14 @@ async def upgrade(killed_before: int) -> None:
 async def aftermath() -> dict[str, object]:
     """Starts again, has a feed list all that was ever shown, also under new links, and notes what the desks get."""
     async with open_office(now=MADE_AT) as office:
+        moved = schema.sources.update().filter_by(kind="feed").values(address=office.feed([], "old"))
+        office.db.write_now(lambda connection: connection.execute(moved))
         waiting = headlines(await office.wait(hours=1))
         assert not office.db.read_now(readings.any_unread, office.newsroom.services.models.reader_identity())
         found = {"waiting": waiting, "rows": office.row_counts()}
         for place, desk_id in ((HERE, 1), (ELSEWHERE, 2)):
-            query = select(*schema.shown.c["headline", "link_key"]).filter_by(desk_id=desk_id)
+            # By design, a headline that a member typed never hides a source's story.
+            query = select(*schema.shown.c["headline", "link_key"]).filter_by(desk_id=desk_id, typed=False)
             shown = office.db.read_now(lambda connection, query=query: connection.execute(query).all())
             again = [(headline, f"https://{key}") for headline, key in shown]
             again += [(headline, f"https://copy.example/{n}") for n, (headline, _) in enumerate(shown)]
@@ -58,6 +62,7 @@ async def aftermath() -> dict[str, object]:
 
 
 def main() -> None:
+    before_loading()
     with TemporaryDirectory() as folder, zipfile.ZipFile(BACKUP) as archive:
         os.environ["NEWSDESK_HOME"] = folder
         archive.extractall(folder)

@@ -8,21 +8,33 @@ import gc
 import os
 import random
 from collections import Counter
+from collections.abc import Sequence
 from datetime import timedelta
+from math import ceil
 from tempfile import TemporaryDirectory
 
 import psutil
 
 from benchmarks.rig.news import real_headlines
 from benchmarks.rig.world import table, table_row
-from bot.runtime import before_loading
-from core.domain.chat import Place
-from tests.support.office import Office, cards, open_office
+from bot.runtime import after_loading, before_loading
+from core.digest import alerts
+from core.domain.chat import Header, Place, StoryCard
+from core.domain.emoji import number_emoji
+from tests.support.office import Office, Sent, open_office
 
 DAYS = 365
 REPORTED = (15, 30, 90, 120, 180, 270, 365)
+ALERTING = 0.5  # The bar is lowered to this, since few of these headlines are major news.
 FEEDS, STORIES_A_FEED = 4, 25
 PLACES = [Place("fake", "team", f"desk{n}") for n in range(3)]
+TYPED = (
+    ("watch Google", "set alerts on", "set quiet off"),
+    ("schedule 08:00 and 17:00", "set layout compact"),
+    ("schedule recap monday 17:00", "follow AI"),
+)
+EDITIONS_A_DAY = 4
+KINDS = {"Newsdesk, ": "digest", "Recap": "recap", "🚨": "alert"}  # by how a message starts
 RETURNING = 3  # stories a day that were shown long ago, and that a feed lists again under today's date
 
 
@@ -30,7 +42,8 @@ async def live(office: Office) -> None:
     chance, headlines = random.Random(0), iter(enumerate(real_headlines()))
     shown: Counter[tuple[Place, str]] = Counter()
     past: list[tuple[str, str]] = []
-    digests = returned = 0
+    posts: Counter[str] = Counter()
+    returned = 0
 
     def publish() -> list[str]:
         nonlocal returned
@@ -48,27 +61,43 @@ async def live(office: Office) -> None:
     for number, place in enumerate(PLACES):
         for address in (addresses[0], *addresses[1 + number :][:2]):
             await office.say(f"add {address}", place=place)
-    await office.say("watch Google", place=PLACES[0])
+        for line in TYPED[number]:
+            await office.say(line, place=place)
 
     print(table(("Day", "Memory, MB", "Database, MB", "Stories", "Messages", "Shown", "Reactions"), []))
     for day in range(1, DAYS + 1):
-        posted = await office.wait(hours=2 if day == 1 else 0)
-        digests += len({sent.place for sent in posted})
-        for sent in cards(posted):
-            shown[sent.place, sent.content.url] += 1
-            past.append((sent.content.headline, sent.content.url))
-            if chance.random() < 1 / 3:
-                await office.react(sent, chance.choice("👍👍👎"), member=f"member{chance.randrange(3)}")
+        for sent in [*await office.wait(hours=2 if day == 1 else 0), *await office.wait(hours=9)]:
+            posts[_kind(sent)] += 1
+            for card, emoji in _votable(sent):
+                shown[sent.place, card.url] += 1
+                past.append((card.headline, card.url))
+                if chance.random() < 1 / 3:
+                    await office.react(sent, chance.choice(emoji), member=f"member{chance.randrange(3)}")
+        assert len(office.chat.told) <= 1, office.chat.told
+        posts["direct"] += len(office.chat.told)
+        office.chat.told.clear()
         await office.say(f"score {next(headlines)[1]}", place=chance.choice(PLACES))
         await office.newsroom.tidy()
         office.site.requests.clear()
         if day in REPORTED:
             print(table_row((day, *_sizes(office))), flush=True)
-        office.now += timedelta(days=1)
+        office.now = office.now.replace(hour=8, minute=0, second=0) + timedelta(days=1)
         publish()
 
-    print(f"\n{digests:,} of {DAYS * len(PLACES):,} digests, with {shown.total():,} stories.")
+    print(f"\n{posts['digest']:,} of {DAYS * EDITIONS_A_DAY:,} digests, with {shown.total():,} stories.")
+    print(f"{posts['recap']} of {ceil(DAYS / 7)} recaps, {posts['alert']} alerts, {posts['direct']} direct messages.")
     print(f"Repeats: {shown.total() - len(shown)}, though feeds listed {returned:,} long-shown stories again.")
+
+
+def _kind(sent: Sent) -> str:
+    return next((kind for start, kind in KINDS.items() if sent.text.lstrip().startswith(start)), "other")
+
+
+def _votable(sent: Sent) -> list[tuple[StoryCard, Sequence[str]]]:
+    """Lists a message's stories, each with the emoji that a member picks from."""
+    if isinstance(sent.content, Header) and sent.content.compact:
+        return [(card, [number_emoji(card.position)]) for card in sent.content.stories]
+    return [(sent.content, "👍👍👎")] if isinstance(sent.content, StoryCard) else []
 
 
 def _sizes(office: Office) -> tuple[object, ...]:
@@ -85,9 +114,12 @@ def _sizes(office: Office) -> tuple[object, ...]:
 
 async def main() -> None:
     before_loading()
+    alerts.GENERAL_BAR = ALERTING
     with TemporaryDirectory() as folder:
         os.environ["NEWSDESK_HOME"] = folder
         async with open_office() as office:
+            office.newsroom.services.models.warm_up()
+            after_loading()
             await live(office)
 
 

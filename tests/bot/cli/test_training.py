@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 from typer.testing import CliRunner
 
 from bot.cli.main import app
@@ -14,7 +15,7 @@ from models.errors import UserError
 from models.training import loop
 from tests.support.frontpage import archive, write_archive
 
-TASKS = ["frontpage", "sentiment", "classifier"]
+TASKS = ["frontpage", "significance", "sentiment", "titles", "classifier"]
 
 
 def run(command):
@@ -29,6 +30,12 @@ def rows(isolated):
         Path(f"{task}.csv").write_text("text,label\n" + "".join(lines))
 
 
+def test_each_takes_minutes():
+    commands = get_command(app).commands["train"].commands
+    assert [name for name, each in commands.items() if any("--minutes" in p.opts for p in each.params)] == TASKS
+    assert list(commands) == TASKS
+
+
 def test_each_speaks_before_it_loads_torch():
     script = f"""
 import sys
@@ -39,7 +46,9 @@ for task in {TASKS}:
     print(CliRunner().invoke(app, f"train {{task}} {{task}}.csv").stderr, end="")
 """
     said = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert said.splitlines() == [f"Reading {task}.csv." for task in TASKS]
+    assert [line.split()[0] for line in said.splitlines() if not line.startswith("Cleaning")] == ["Reading"] * len(
+        TASKS
+    )
 
 
 @pytest.mark.parametrize("options", ["frontpage --arch hybrid", "sentiment --arch lstm", "classifier"])

@@ -1,4 +1,6 @@
 import asyncio
+import re
+import threading
 from dataclasses import replace
 from datetime import timedelta
 
@@ -53,6 +55,23 @@ async def test_a_desk_with_much_to_read_lets_anothers_digest_pass_and_misses_not
     posted = await office.wait(minutes=1)
     assert posted[0].place == ELSEWHERE
     assert "of 16 new stories" in next(sent.text for sent in posted if sent.place == HERE)
+
+
+async def test_commands_are_answered_while_digests_and_bulk_reading_stand_still(office, small_turns):
+    await office.say(f"add {office.feed(SPACE + FOOD)}")
+    await office.say("like astronomy")
+    released = threading.Event()
+    stuck = asyncio.create_task(office.newsroom.services.background.run(released.wait))
+    digest = asyncio.create_task(office.wait(hours=2))
+    try:
+        async with asyncio.timeout(60):
+            for line in ("score A new comet", "preview", "why galaxy", "search galaxy", "recap"):
+                assert re.search("comet|galaxy", await office.say(line))
+        assert not office.chat.sent
+    finally:
+        released.set()
+    await stuck
+    assert cards(await digest)
 
 
 async def test_under_a_new_reader_a_desk_forgets_nothing_and_sees_no_repeat(stored, monkeypatch, small_turns):
