@@ -71,4 +71,6 @@ def _is_mashed(word: str) -> bool:
 def _detector() -> LanguageIdentifier:
     detector = LanguageIdentifier.from_model_file(MODEL_FILE)
     detector.set_languages(_LATIN_LANGUAGES.split())
-    return detector
+    # It would keep the weights of every other language, which take 30 MB.
+    tables = (detector.nb_ptc, detector.nb_pc, detector.nb_classes, detector.tk_nextmove, detector.tk_output)
+    return LanguageIdentifier(*tables, tk_row=detector.tk_row)

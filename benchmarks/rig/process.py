@@ -6,6 +6,7 @@ import os
 import pkgutil
 import signal
 import sys
+import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -74,6 +75,11 @@ def clean_environment(folder: Path) -> dict[str, str]:
     return kept | {"NEWSDESK_HOME": str(folder / "home"), "NEWSDESK_FETCH_PAGES": "off", "NO_PROXY": "127.0.0.1"}
 
 
+def _end_with_the_benchmark() -> None:
+    multiprocessing.parent_process().join()
+    os.killpg(0, signal.SIGKILL)
+
+
 def _run(launch: Launch) -> None:
     import discord
     import yarl
@@ -82,6 +88,7 @@ def _run(launch: Launch) -> None:
     from bot.cli.main import main
 
     os.setpgid(0, 0)
+    threading.Thread(target=_end_with_the_benchmark, daemon=True).start()
     os.chdir(launch.folder)
     environment = clean_environment(launch.folder) | launch.environment
     os.environ.clear()
