@@ -102,6 +102,10 @@ class ChatCommand:
         grouped_name = f"{self.group} {self.verb}" if self.group else self.name
         return CommandSpec(self.name, self.summary, self.forms[0].usage, tuple(options), grouped_name)
 
+    def forms_opening_with(self, word: str) -> list[Form]:
+        """Finds the forms, such as `set alerts`, whose first word a member may take for a command."""
+        return [form for form in self.forms if form.usage.startswith(f"{word} ")]
+
     def form(
         self,
         usage: str,

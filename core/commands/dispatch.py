@@ -89,7 +89,8 @@ class Dispatcher:
         public = public and form.public_access is not Access.NOBODY
         access = max(form.access, form.public_access) if public else form.access
         if access is not Access.ANYONE:
-            call = replace(call, member=await _permitted(call, access))
+            act = "do that" if form.access is access else "show that to the channel"
+            call = replace(call, member=await _permitted(call, access, act))
         return Reply(await form.body(call, *arguments), public)
 
     def _admit(self, request: Request, public: bool) -> None:
@@ -104,7 +105,7 @@ class Dispatcher:
         return Call(services, self._courier, COMMANDS, request, text, desk, self._services.now())
 
 
-async def _permitted(call: Call, access: Access) -> Member:
+async def _permitted(call: Call, access: Access, act: str) -> Member:
     """Looks the caller up, and refuses one who lacks that access."""
     caller, desk = call.request.member, call.existing_desk
     member = await call.chat.member(call.request)
@@ -116,10 +117,10 @@ async def _permitted(call: Call, access: Access) -> Member:
             f"Your id for that list is {caller}."
         )
     if access is Access.ADMINS:
-        raise UserError("Only an admin can do that.")
+        raise UserError(f"Only an admin can {act}.")
     if caller not in desk.preferences.editors:
         raise CommandError(
-            "Only this desk's editors can do that. An admin can name you with ",
+            f"Only this desk's editors can {act}. An admin can name you with ",
             Command("newsdesk set editors add @you"),
             ".",
         )
@@ -142,6 +143,9 @@ def _find(name: str, text: str) -> tuple[ChatCommand, str]:
         if command.name == f"{name} {verb}" or (command.default and not verb):
             return command, text
 
+    if meant := [(command, form) for command in siblings for form in command.forms_opening_with(verb)]:
+        command, form = meant[0]
+        raise CommandError("I don't know that command. Did you mean ", Command(f"{command.name} {form.usage}"), "?")
     meanings = {word: command for command in COMMANDS.values() for word in command.mistaken_for}
     meanings |= {command.verb: command for command in COMMANDS.values()}
     close = [meanings[word] for word in get_close_matches(verb[:30], meanings, n=1, cutoff=0.75)]

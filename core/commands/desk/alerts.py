@@ -40,6 +40,7 @@ def _expire_if_off(connection: Connection, desk: Desk) -> None:
 @setting(
     "alerts <on, watched or off>",
     "Alerts",
+    does="Posts big news on watched companies at once; on adds major news that fits this desk",
     shown=_shown_alerts,
     values=["on", "watched", "off"],
     synonyms=["alert"],

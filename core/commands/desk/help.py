@@ -30,6 +30,7 @@ async def overview(call: Call) -> Message:
         [
             [Bold("To start a desk in this channel")],
             *steps,
+            [Command("newsdesk set"), " has alerts for big news, and a digest in one message"],
             [Bold("For everyone: "), *_named(open_verbs)],
             [Bold("For editors: "), *_named([verb for verb in verbs if verb not in open_verbs])],
             [Bold("Anywhere: "), *_named([each for each in commands if each not in verbs])],
@@ -43,10 +44,14 @@ async def explain(call: Call, name: str) -> Message:
     words = [word.lstrip("/") for word in name.lower().split()]
     named = [command for word in words for command in call.commands.values() if word == command.verb]
     alike = [command for word in words for command in call.commands.values() if word in command.mistaken_for]
-    if not named and not alike:
+    if command := next(iter(named + alike), None):
+        return Message([[Bold(command.summary)], *(_described(command, form) for form in command.forms)])
+    forms = [
+        (each, form) for word in words for each in call.commands.values() for form in each.forms_opening_with(word)
+    ]
+    if not forms:
         raise CommandError(f"{quoted(name, 40)} is no command. ", Command("newsdesk help"), " names them all.")
-    command = [*named, *alike][0]
-    return Message([[Bold(command.summary)], *(_described(command, form) for form in command.forms)])
+    return Message([_described(command, form) for command, form in forms])
 
 
 @HELP.suggests("command")
@@ -64,7 +69,7 @@ def _described(command: ChatCommand, form: Form) -> Line:
 def _named(commands: list[ChatCommand]) -> list[Span]:
     """Lists commands. One that some platform does not keep under `/newsdesk` is written in full."""
     spans: list[Span] = []
-    for command in commands:
+    for command in sorted(commands, key=lambda command: command.group):
         is_plain_verb = command.name.startswith("newsdesk ") and not command.group
         spans += [", ", command.verb if is_plain_verb else Command(command.name)]
     return spans[1:]

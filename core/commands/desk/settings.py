@@ -64,6 +64,7 @@ def setting(
     *,
     shown: Callable[[Preferences], Line],
     values: Sequence[str],
+    does: str = "",
     synonyms: Sequence[str] = (),
     access: Access = Access.EDITORS,
     then: Callable[[Connection, Desk], None] | None = None,
@@ -71,6 +72,7 @@ def setting(
     """Makes a form of `set` from a function that turns the typed value into changes to the desk's preferences.
 
     `usage` is the setting's name and its value's description. The first of the suggested `values` is the example.
+    `does` is for help, where the label says too little.
     `then` is what else the change does to the store, given the changed desk.
     """
     name = usage.split()[0]
@@ -79,7 +81,7 @@ def setting(
         SETTINGS[name] = Setting(name, label, shown, values)
         spellings = [re.compile(rf" {word}(?:$|[ =:] ?)(.*)", re.IGNORECASE) for word in (name, *synonyms)]
 
-        @SET.form(usage, label, example=f"{name} {values[0]}", access=access, synonyms=spellings)
+        @SET.form(usage, does or label, example=f"{name} {values[0]}", access=access, synonyms=spellings)
         async def change(call: Call, value: str) -> Message:
             changes = parse(call, re.sub(r"^(?:to |= ?|: )", "", value))
             desk = await call.services.db.write(desks.prefer, call.desk.id, **changes)
@@ -121,6 +123,7 @@ def _size(call: Call, value: str) -> Changes:
 @setting(
     "layout <compact or full>",
     "Layout",
+    does="Posts a digest as one message, or as one for each story",
     shown=lambda now: [COMPACT if now.compact else "full, with a message for each story"],
     values=["compact", "full"],
 )

@@ -23,6 +23,7 @@ async def test_only_editors_change_a_desk_but_anyone_may_look(office):
     await office.say(f"add {office.feed(SPACE[:1])}", "operator")
     for line in CHANGES:
         assert "Only this desk's editors" in await office.say(line, "ann"), line
+    assert "editors can show that to the channel" in await office.say("preview --public", "ann")
     for line in ("sources", "schedule", "preview", "like", "mute", "set", "stats", "watch", "watch x list"):
         assert "Only" not in await office.say(line, "ann"), line
 
@@ -52,6 +53,8 @@ async def test_replies_are_private_unless_asked_and_refusals_always(office):
         ("frobnicate", "/newsdesk help"),
         ("list", "Did you mean /newsdesk sources"),
         ("delete 1", "Did you mean /newsdesk remove"),
+        ("alerts on", "Did you mean /newsdesk set alerts <on, watched or off>"),
+        ("layout compact", "Did you mean /newsdesk set layout"),
         ("generate poem", "/generate title"),
         ("resume forever", "Write /newsdesk resume."),
         ("preview", "no desk yet"),
@@ -108,6 +111,7 @@ async def test_help_fits_one_screen_and_explains_each_verb(office):
     text = await office.say("help /newsdesk watch", "ann")
     assert "/newsdesk watch <company> list" in text and "(editors). For example: watch Intel INTC" in text
     assert "/newsdesk add" not in text and "is no command" in await office.say("help frobnicate")
+    assert (await office.say("help alerts")).startswith("/newsdesk set alerts <on, watched or off>")
 
 
 @pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)
