@@ -115,12 +115,12 @@ def _lines(recap: Recap, most_biggest: int, most_liked: int, most_company_storie
     lines: list[Line] = [[Bold("Recap"), f", {recap.period}"]]
     lines += [_thread_line(recap, thread) for thread in biggest]
     if liked:
-        lines += [[Bold("Best liked")], *(_thread_line(recap, thread) for thread in liked)]
+        lines += [[], [Bold("Best liked")], *(_thread_line(recap, thread) for thread in liked)]
     if len(lines) == 1:
         lines.append(["This desk has no stories from that time."])
     if recap.covered:
         told = {story_id for thread in (*biggest, *liked) for story_id in thread.story_ids}
-        lines += [[Bold("Watchlist")], *_company_lines(recap.covered, told, most_company_stories)]
+        lines += [[], [Bold("Watchlist")], *_company_lines(recap.covered, told, most_company_stories)]
     return lines
 
 
