@@ -15,17 +15,18 @@ import numpy as np
 from benchmarks.front_page import feed_of
 from bot.scheduler import TICK
 from bot.settings import Settings
-from core.digest.alerts import WATCHED_BAR
+from core.digest.alerts import could_alert
 from core.domain.alerts import AlertMode
 from core.domain.schedule import Schedule, parse_schedule
 from core.domain.story import Reading
+from core.inference.renown import allowances
 from core.inference.serving import Models, scorer_item
 from core.sources.feeds import parse_feed
 from core.sources.health import POLL_EVERY, Followed
 from core.sources.types import Entry, FetchError, Poll, Source
 from core.sources.updates import plan_polls
 from core.sources.web import Response, Web
-from core.store import desks, schema, sources
+from core.store import desks, schema, sources, watchlist
 from models.frontpage.items import Item
 from recipes.reader.data import month_stories
 from tests.support.office import HERE, Office, Sent
@@ -122,6 +123,7 @@ async def replay(office: Office, last_day: int) -> AsyncIterator[list[Sent]]:
     services, start = office.newsroom.services, office.now
     desk = await office.db.read(desks.find, HERE)
     alerts = desk.preferences.alerts != AlertMode.OFF
+    allowed = allowances(services.models, await office.db.read(watchlist.watched, desk.id))
     month = [story for day in range(start.day, last_day + 1) for story in month_stories()[day]]
     steps = {start + timedelta(hours=hour + 1) for hour in range((midnight(last_day + 1) - start) // HOUR)}
     deliveries = []
@@ -131,7 +133,7 @@ async def replay(office: Office, last_day: int) -> AsyncIterator[list[Sent]]:
         entries = [entry for feed in feeds for entry in parse_feed(feed, each.source.address, title).entries]
         items = [scorer_item(entry.headline, entry.url, entry.domain) for entry in entries]
         readings = zip(entries, services.models.read(items, [entry.summary for entry in entries]), strict=True)
-        big = {entry for entry, reading in readings if reading.significance >= WATCHED_BAR}
+        big = {entry for entry, reading in readings if could_alert(desk, entry.headline, reading.significance, allowed)}
         for delivery in _deliveries(each, entries, start, alerts):
             deliveries.append(delivery)
             if alerts and not big.isdisjoint(delivery.poll.entries):

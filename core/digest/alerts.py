@@ -1,6 +1,6 @@
 """Decides which events are worth an alert, and writes it. Nothing here reads the store or the clock."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -41,9 +41,21 @@ class Alert:
     labels: dict[str, str]  # by each watched company that it concerns
 
 
-def could_alert(desk: Desk, story: Story, companies: Sequence[Company]) -> bool:
+def could_alert(desk: Desk, headline: str, significance: float, allowances: Mapping[Company, float]) -> bool:
     """Tells whether a story is worth grouping and judging."""
-    return _is_major_and_wanted(desk, story) or any(company.named_in(story.headline) for company in companies)
+    return _is_major_and_wanted(desk, significance) or any(
+        significance + extra >= WATCHED_BAR and company.named_in(headline) for company, extra in allowances.items()
+    )
+
+
+def with_allowances(story: Story, allowances: Mapping[Company, float]) -> Story:
+    """Adds to the news of lesser-known companies, though never so much that a namesake's could pass for major."""
+    extra = max((extra for company, extra in allowances.items() if company.named_in(story.headline)), default=0)
+    return replace(
+        story,
+        significance=max(story.significance, min(story.significance + extra, LAST_OF_THE_DAY_BAR)),
+        merged=tuple(with_allowances(telling, allowances) for telling in story.merged),
+    )
 
 
 def new_events(
@@ -83,7 +95,7 @@ def choose_alert(
             continue
         concerned = [each for each in covered if _is_big_for(event, each.company)]
         labels = {company: label for company, label in labels_of(event, concerned).items() if label != OFF_TOPIC}
-        if labels or (_is_major_and_wanted(desk, event) and _fits(taste(), event)):
+        if labels or (_is_major_and_wanted(desk, event.significance) and _fits(taste(), event)):
             return Alert(event, labels)
     return None
 
@@ -129,8 +141,8 @@ def _is_big_for(event: Story, company: Company) -> bool:
     return any(each.significance >= WATCHED_BAR and company.named_in(each.headline) for each in event.tellings)
 
 
-def _is_major_and_wanted(desk: Desk, story: Story) -> bool:
-    return desk.preferences.alerts == AlertMode.ON and story.significance >= GENERAL_BAR
+def _is_major_and_wanted(desk: Desk, significance: float) -> bool:
+    return desk.preferences.alerts == AlertMode.ON and significance >= GENERAL_BAR
 
 
 def _fits(taste: Taste, event: Story) -> bool:

@@ -10,15 +10,17 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from core.digest.alerts import WATCHED_BAR, alert_edition, choose_alert, could_alert, new_events
+from core.digest.alerts import WATCHED_BAR, alert_edition, choose_alert, could_alert, new_events, with_allowances
 from core.digest.snapshot import MOST_SHARES, load_shown
 from core.digest.watchlist import coverage, load_watchlist
 from core.domain.alerts import MOST_ALERTS_A_DAY, AlertMode, quiet_from
+from core.domain.company import Company
 from core.domain.desk import Desk
 from core.domain.digest import EditionKind
 from core.domain.mutes import Mutes
 from core.domain.story import Story
 from core.events.grouping import group_events
+from core.inference.renown import MOST_ALLOWANCE, allowances
 from core.jobs.courier import Courier
 from core.jobs.services import Services
 from core.jobs.tasks import failure_logged
@@ -43,7 +45,8 @@ class Alerter:
         db, now = self._services.db, self._services.now()
         self._failed_at = {desk_id: at for desk_id, at in self._failed_at.items() if at <= now < at + RETRY_AFTER}
         listening = {desk.id: desk for desk in active if is_listening(desk, now) and desk.id not in self._failed_at}
-        share_ids = await db.read(alerts.breaking_shares, WATCHED_BAR, now - LOOK_BACK) if listening else set()
+        least = WATCHED_BAR - MOST_ALLOWANCE
+        share_ids = await db.read(alerts.breaking_shares, least, now - LOOK_BACK) if listening else set()
         examined = self._examined_shares if listening.keys() <= self._examined_desks else set()
         if new := share_ids - examined:
             for desk_id, story_ids in (await db.read(alerts.stories_by_desk, new)).items():
@@ -56,7 +59,10 @@ class Alerter:
 
     async def _alert(self, desk: Desk, story_ids: Collection[int]) -> None:
         services, now = self._services, self._services.now
-        if promising := await services.db.read(_promising, desk, story_ids, now()):
+        found, companies = await services.db.read(_breaking, desk, story_ids, now())
+        named = [company for company in companies if any(company.named_in(story.headline) for story in found)]
+        allowed = await services.background.run(allowances, services.models, named) if named else {}
+        if promising := [story.id for story in found if could_alert(desk, story.headline, story.significance, allowed)]:
             await services.reader.prepare_answer(desk, now(), services.background)
             while await services.background.run(_record_next, services, desk.id, promising, now()):
                 self._courier.deliver(desk.id)
@@ -73,13 +79,13 @@ def _sent_today(connection: Connection, desk: Desk, now: datetime) -> int:
     return digests.count_on(connection, desk.id, EditionKind.ALERT, desk.schedule.local(now).date())
 
 
-def _promising(connection: Connection, desk: Desk, story_ids: Collection[int], now: datetime) -> list[int]:
-    """Rules out most stories before any model runs."""
+def _breaking(
+    connection: Connection, desk: Desk, story_ids: Collection[int], now: datetime
+) -> tuple[list[Story], list[Company]]:
+    """Loads the stories and the watched companies, unless the day's alerts are used up."""
     if _sent_today(connection, desk, now) >= MOST_ALERTS_A_DAY:
-        return []
-    companies = watchlist.watched(connection, desk.id)
-    found = stories.with_ids(connection, desk.id, sorted(story_ids))
-    return [story.id for story in found if could_alert(desk, story, companies)]
+        return [], []
+    return stories.with_ids(connection, desk.id, sorted(story_ids)), watchlist.watched(connection, desk.id)
 
 
 def _record_next(services: Services, desk_id: int, story_ids: Sequence[int], now: datetime) -> bool:
@@ -91,8 +97,9 @@ def _record_next(services: Services, desk_id: int, story_ids: Sequence[int], now
     if not is_listening(desk, now) or sent_today >= MOST_ALERTS_A_DAY:
         return False
     grouped = group_events(db.read_now(_load_related, desk, story_ids, now, reader))
-    events = [event for event in grouped if any(telling.id in story_ids for telling in event.tellings)]
     watching = db.read_now(load_watchlist, desk, now - RELATED_WITHIN)
+    allowed = allowances(services.models, watching.companies)
+    events = [with_allowances(event, allowed) for event in grouped if any(t.id in story_ids for t in event.tellings)]
     new = new_events(events, db.read_now(load_shown, desk, events, now, reader), watching.companies, now)
     alert = choose_alert(desk, new, coverage(watching, new), partial(services.pools.taste, desk, now), sent_today)
     if alert:

@@ -57,6 +57,15 @@ async def test_the_shipped_reader_alerts_a_chief_executives_exit_and_no_small_ne
     assert headlines(await breaks(office, "How to update your Intel graphics driver", QUITS)) == [QUITS]
 
 
+async def test_a_small_holdings_big_news_is_alerted_and_its_routine_news_is_not(office):
+    await listening(office, "watched")
+    await office.say("watch Tarnwick")
+    routine = ["Tarnwick declares its quarterly dividend", "Tarnwick to present at an investor conference"]
+    assert await breaks(office, *routine) == []
+    quits = "Tarnwick chief executive quits as auditors question its accounts"
+    assert headlines(await breaks(office, quits)) == [quits]
+
+
 async def test_an_alert_comes_once_takes_votes_and_returns_as_one_line(stored, graded):
     desk = await listening(stored)
     await desk.say("set thread on")
