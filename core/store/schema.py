@@ -165,7 +165,8 @@ shares = _numbered(
     _required("dated_at", Moment),
     _required("seen_at", Moment),
     UniqueConstraint("story_id", "source_id", "account", "only_for"),
-    Index(None, "source_id", "seen_at"),
+    # With the last three, listing a desk's stories reads none of its rows, which lie scattered among all others.
+    Index("ix_shares_source_id_seen_at", "source_id", "seen_at", "only_for", "dated_at", "story_id"),
 )
 
 # A row is a story whose page was fetched for a desk.
