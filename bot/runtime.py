@@ -9,6 +9,7 @@ import sys
 ENVIRONMENT = {
     # The worker threads fill the cores already; a team of threads under each would only fight over them.
     "OMP_NUM_THREADS": "1",
+    "NUMPY_MADVISE_HUGEPAGE": "0",  # Huge pages would keep the gaps in the heap in memory.
 }
 M_ARENA_MAX = -8
 SWITCH_SECONDS = 0.0005
@@ -21,6 +22,12 @@ def before_loading() -> None:
         os.environ.setdefault(name, value)
     if platform.libc_ver()[0] == "glibc":  # It would give each thread a heap, with a high-water mark of its own.
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+
+
+def release_memory() -> None:
+    """Hands back the gaps in the heap, which glibc otherwise keeps for good."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def after_loading() -> None:

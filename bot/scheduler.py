@@ -9,12 +9,14 @@ from functools import partial
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.retraining import retrain_if_due
+from bot.runtime import release_memory
 from core.jobs.tasks import failure_logged
 from core.newsroom import Newsroom
 
 TICK = timedelta(seconds=5)
 UPKEEP_AFTER = timedelta(minutes=10)  # A start has enough to catch up on.
 RETRAINING_CHECKS = timedelta(hours=1)
+RELEASE_EVERY = timedelta(seconds=10)
 PRUNING = "Pruning"
 SUSPICIOUS_DELAY = timedelta(days=1)
 
@@ -47,6 +49,7 @@ def build_scheduler(newsroom: Newsroom, tick: timedelta = TICK) -> AsyncIOSchedu
         ("Looking for due work", newsroom.tick, tick, tick / 5),
         ("Reading back", partial(newsroom.read_back, timedelta(days=1)), timedelta(hours=3), timedelta(hours=3)),
         ("Reading back", newsroom.read_back, timedelta(days=1), timedelta(hours=25)),
+        ("Releasing memory", partial(asyncio.to_thread, release_memory), RELEASE_EVERY, RELEASE_EVERY),
         (PRUNING, newsroom.tidy, timedelta(hours=6), UPKEEP_AFTER),
         ("Retraining", partial(retrain_if_due, newsroom.services), RETRAINING_CHECKS, UPKEEP_AFTER),
     )
