@@ -1,6 +1,5 @@
 """`newsdesk score` against peers that merely embed the same headlines: python -m benchmarks.score_speed PYTHON"""
 
-import json
 import os
 import subprocess
 import sys
@@ -12,7 +11,7 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from benchmarks import score_speed_peers
+from benchmarks.peers import DEFAULT, ONNX, time_peers
 from core.inference.frontpage import read_items
 from core.tables.table import write_table
 from models.frontpage.scorer import load_scorer
@@ -24,6 +23,8 @@ from recipes.corpus import corpus_rows
 COLUMNS = ("headline", "url", "sharer")
 ROWS = 60_000  # enough for start-up to vary by little in comparison
 PEER_ROWS = 4000
+SINGLES = 300
+COMPARED = 500
 
 
 def main(
@@ -31,9 +32,7 @@ def main(
 ) -> None:
     rows = [row for part in ("train", "valid", "test") for row in corpus_rows(f"frontpage/hn/{part}")][-ROWS:]
     headlines = [row["headline"] for row in rows[:: len(rows) // PEER_ROWS]]
-    command = [peer_python, "-P", score_speed_peers.__file__]
-    answer = subprocess.run(command, input=json.dumps(headlines), text=True, stdout=subprocess.PIPE, check=True)
-    peers = json.loads(answer.stdout)
+    peers = time_peers(peer_python, headlines, SINGLES, COMPARED)
     figures, notes = peers["figures"], []
     with tempfile.TemporaryDirectory() as folder:
         os.environ["NEWSDESK_HOME"] = folder
@@ -68,7 +67,7 @@ def _one_at_a_time(file: Path) -> tuple[float, float]:
     scorer = load_scorer(SHIPPED_FOLDER / "frontpage.safetensors")
     items = [item for item, _ in read_items(file)][:2000]
     seconds, drifts = [], []
-    for item, in_batch in zip(items[: score_speed_peers.SINGLES], scorer.chances(items), strict=False):
+    for item, in_batch in zip(items[:SINGLES], scorer.chances(items), strict=False):
         start = time.perf_counter()
         (alone,) = scorer.chances([item])
         seconds.append(time.perf_counter() - start)
@@ -77,7 +76,7 @@ def _one_at_a_time(file: Path) -> tuple[float, float]:
 
 
 def _print_table(figures: dict[str, dict[str, float]]) -> None:
-    default, onnx = figures["sentence-transformers"], figures["ONNX Runtime int8"]
+    default, onnx = figures[DEFAULT], figures[ONNX]
     print("| | Headlines a second | × sentence-transformers | × ONNX Runtime | One, ms | × sentence-transformers |")
     print("|---|---|---|---|---|---|")
     for name, own in figures.items():

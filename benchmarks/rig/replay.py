@@ -92,25 +92,33 @@ def midnight(day: int) -> datetime:
 
 @asynccontextmanager
 async def open_desk(first_day: int, cache: Path | None) -> AsyncIterator[Office]:
-    """Opens a desk that follows every source of the month."""
+    """Opens a desk that follows every source of the month, and reads no story that `cache` has."""
+    titles = sorted({story.source for day in month_stories().values() for story in day})
+    async with desk_following(titles, first_day) as office:
+        models = office.newsroom.services.models
+        readings = ReadingCache(models, cache or office.settings.home)
+        models.read = readings.read
+        try:
+            yield office
+        finally:
+            readings.save()
+
+
+@asynccontextmanager
+async def desk_following(titles: Sequence[str], first_day: int) -> AsyncIterator[Office]:
     with TemporaryDirectory() as home:
         os.environ.update(NEWSDESK_HOME=home, NEWSDESK_FETCH_PAGES="off")
         office = Office(Settings(database_url=None), site=None)
         office.now = midnight(first_day)
         await office.start(NoWeb())
-        models = office.newsroom.services.models
-        readings = ReadingCache(models, cache or Path(home))
-        models.read = readings.read
         schedule = parse_schedule(SCHEDULE, Schedule())
         desk = await office.db.write(desks.create, HERE, "admin", schedule, office.now)
-        titles = sorted({story.source for day in month_stories().values() for story in day})
         for number, title in enumerate(titles):
             source = Source("feed", f"https://feed{number}.invalid/", title)
             await office.db.write(sources.follow, desk.id, source, Poll(), office.now)
         try:
             yield office
         finally:
-            readings.save()
             await office.newsroom.stop()
             office.db.close()
 

@@ -1,7 +1,9 @@
 """Pads rows of tokens, and groups them into batches by their length."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,6 +11,8 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 BATCH_TOKENS = 2048  # A batch of this size stays in the processor's cache.
+PACK_TOKENS = 576
+PACK_STEP = 16  # oneDNN compiles and keeps a kernel for every shape, so packs are filled up to few sizes.
 
 TokenIds = Sequence[int] | np.ndarray
 
@@ -35,6 +39,45 @@ def equal_length_batches(texts: Sequence[TokenIds], tokens: int = BATCH_TOKENS) 
     """Yields row numbers and their ids, (batch, tokens), for serving: no work goes to padding or to a mask."""
     for rows in equal_length_rows(map(len, texts), tokens):
         yield rows, torch.from_numpy(np.array([texts[row] for row in rows], np.int64))
+
+
+class Pack(NamedTuple):
+    """Holds texts end to end, so that a layer multiplies one matrix however their lengths differ."""
+
+    rows: list[int]  # the texts' numbers
+    ids: Tensor  # (tokens,)
+    positions: Tensor  # (tokens,), each within its own text
+    runs: list[tuple[int, int]]  # how many texts in a row have one length, and that length
+
+    def runs_of(self, states: Tensor) -> Iterator[Tensor]:
+        """Yields views of (tokens, width), each (texts, length, width)."""
+        start = 0
+        for texts, length in self.runs:
+            yield states[start : start + texts * length].view(texts, length, -1)
+            start += texts * length
+
+
+def packs(texts: Sequence[Sequence[int]], tokens: int = PACK_TOKENS) -> Iterator[Pack]:
+    """Yields all the texts, the shortest first, in packs of at most `tokens` or else of one text."""
+    rows: list[int] = []
+    used = 0
+    for row in sorted(range(len(texts)), key=lambda row: len(texts[row])):
+        if rows and used + len(texts[row]) > tokens:
+            yield _pack(texts, rows)
+            rows, used = [], 0
+        rows.append(row)
+        used += len(texts[row])
+    if rows:
+        yield _pack(texts, rows)
+
+
+def _pack(texts: Sequence[Sequence[int]], rows: list[int]) -> Pack:
+    lengths = [len(texts[row]) for row in rows]
+    filler = np.zeros(-sum(lengths) % PACK_STEP, np.int64)
+    ids = np.concatenate([*(texts[row] for row in rows), filler])
+    positions = np.concatenate([*map(np.arange, lengths), filler])
+    runs = [(count, length) for length, count in Counter(lengths).items()]
+    return Pack(rows, torch.from_numpy(ids), torch.from_numpy(positions), runs)
 
 
 def similar_length_rows(

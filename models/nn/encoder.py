@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from models.errors import UserError
-from models.nn.batching import equal_length_batches
+from models.nn.batching import Pack, equal_length_batches
 from models.nn.hub import DEFAULT_ENCODER, chosen, encoder_folder
 
 MAX_TOKENS = 128
@@ -90,15 +90,24 @@ class Layer(nn.Module):
         self.output_norm = nn.LayerNorm(width, shape.layer_norm_eps)
 
     def forward(self, states: Tensor, mask: Tensor | None) -> Tensor:  # (batch, tokens, width), (batch, tokens)
-        batch, tokens, width = states.shape
-        dropout = self.dropout if self.training else 0.0
-        query, key, value = self.query_key_value(states).view(batch, tokens, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
+        return self._digest(states, self._attend(self.query_key_value(states), mask))
+
+    def forward_packed(self, states: Tensor, pack: Pack) -> Tensor:  # (tokens of all the texts, width)
+        mixed = torch.zeros_like(states)
+        for run, joined in zip(pack.runs_of(mixed), pack.runs_of(self.query_key_value(states)), strict=True):
+            run.copy_(self._attend(joined, None))
+        return self._digest(states, mixed)
+
+    def _attend(self, joined: Tensor, mask: Tensor | None) -> Tensor:
+        query, key, value = joined.unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         visible = None if mask is None else mask[:, None, None, :]
-        mixed = functional.scaled_dot_product_attention(query, key, value, visible, dropout_p=dropout)
-        attended = self.attended(mixed.transpose(1, 2).reshape(batch, tokens, width))
-        states = self.attended_norm(states + functional.dropout(attended, dropout, self.training))
+        dropout = self.dropout if self.training else 0.0
+        return functional.scaled_dot_product_attention(query, key, value, visible, dropout).transpose(1, 2).flatten(2)
+
+    def _digest(self, states: Tensor, mixed: Tensor) -> Tensor:
+        states = self.attended_norm(states + functional.dropout(self.attended(mixed), self.dropout, self.training))
         fed = self.narrow(functional.gelu(self.widen(states)))
-        return self.output_norm(states + functional.dropout(fed, dropout, self.training))
+        return self.output_norm(states + functional.dropout(fed, self.dropout, self.training))
 
 
 class Encoder(nn.Module):

@@ -10,7 +10,7 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from models.errors import UserError
-from models.nn.batching import equal_length_batches
+from models.nn.batching import equal_length_batches, packs
 from models.nn.encoder import MAX_TOKENS, Encoder, EncoderShape, Layer, base_encoder
 from models.nn.hub import DEFAULT_ENCODER
 
@@ -101,10 +101,7 @@ class TaskEncoder(nn.Module):
         return self._tokenize(texts, self.max_tokens)
 
     def forward(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:  # (batch, tokens) -> (batch, tokens, width)
-        states = functional.embedding(ids, self.words)
-        if self.rank:
-            states = states + self.spread(functional.embedding(ids, self.adjustments))
-        states = self.norm(states + self.positions[: ids.shape[1]])
+        states = self._embedded(ids, self.positions[: ids.shape[1]])
         # On a processor, the fused attention kernel's backward pass is far slower than the plain one.
         with sdpa_kernel(SDPBackend.MATH) if self.training and ids.device.type == "cpu" else nullcontext():
             for layer in self.layers:
@@ -118,6 +115,25 @@ class TaskEncoder(nn.Module):
         for rows, ids in equal_length_batches(self.tokenize(texts)):
             vectors[rows] = self(ids.to(self.words.device)).float().mean(1).cpu()
         return vectors
+
+    @torch.inference_mode()
+    def first_and_mean(self, texts: Sequence[str | tuple[str, str]]) -> tuple[Tensor, Tensor]:
+        """Returns each text's first state and its mean state, both (texts, width), in float32."""
+        first, mean = torch.empty(2, len(texts), self.width)
+        for pack in packs(self.tokenize(texts)):
+            states = self._embedded(pack.ids, self.positions[pack.positions])
+            for layer in self.layers:
+                states = layer.forward_packed(states, pack)
+            runs = list(pack.runs_of(states.float()))
+            first[pack.rows] = torch.cat([run[:, 0] for run in runs])
+            mean[pack.rows] = torch.cat([run.mean(1) for run in runs])
+        return first, mean
+
+    def _embedded(self, ids: Tensor, positions: Tensor) -> Tensor:
+        states = functional.embedding(ids, self.words)
+        if self.rank:
+            states = states + self.spread(functional.embedding(ids, self.adjustments))
+        return self.norm(states + positions)
 
 
 def mean_state(states: Tensor, mask: Tensor | None) -> Tensor:

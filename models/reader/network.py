@@ -33,9 +33,11 @@ class ReaderNetwork(nn.Module):
 
     def forward(self, ids: Tensor, mask: Tensor | None = None) -> ReaderOutputs:
         states = self.encoder(ids, mask).float()  # (batch, tokens, width)
-        mean = mean_state(states, mask)
+        return self.outputs(states[:, 0], mean_state(states, mask))
+
+    def outputs(self, first: Tensor, mean: Tensor) -> ReaderOutputs:
         # The first token is free to gather what the head needs, so that the mean can stay about the subject.
-        features = functional.gelu(self.hidden(torch.cat([states[:, 0], mean], 1)))
+        features = functional.gelu(self.hidden(torch.cat([first, mean], 1)))
         vectors = functional.normalize(self.projection(mean).float())
         return ReaderOutputs(vectors, features, self.levels(features), self.kinds(features), self.beats(features))
 

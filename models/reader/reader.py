@@ -11,11 +11,10 @@ from torch import Tensor, nn
 
 from models.errors import UserError
 from models.language import is_english
-from models.nn.batching import equal_length_batches
-from models.nn.encoder import serving_dtype
+from models.nn.int8 import use_int8
 from models.nn.packing import unpack
 from models.nn.task_encoder import TaskEncoder
-from models.reader.labels import LEVELS, PLAIN_PROFILE, PROFILE_SIZE, USUAL_SIGNIFICANCE
+from models.reader.labels import LEVELS, PLAIN_PROFILE, USUAL_SIGNIFICANCE
 from models.reader.network import FEATURES, ReaderNetwork, reader_input, significance_of
 from models.storage import load_model, save_model
 from models.versions import SHIPPED_FOLDER
@@ -40,14 +39,9 @@ class Reader:
     @torch.no_grad()
     def read(self, texts: Sequence[tuple[str, str]]) -> Readings:
         """Reads each headline with its summary, which may be empty."""
-        encoder = self.network.encoder
-        vectors, features = torch.empty(len(texts), encoder.width), torch.empty(len(texts), FEATURES)
-        profiles = torch.empty(len(texts), PROFILE_SIZE)
-        with torch.inference_mode():
-            for rows, ids in equal_length_batches(encoder.tokenize([reader_input(*text) for text in texts])):
-                outputs = self.network(ids)
-                vectors[rows], features[rows] = outputs.vectors, outputs.features
-                profiles[rows] = torch.cat([outputs.kinds.softmax(1), outputs.beats.softmax(1)], 1)
+        outputs = self.network.outputs(*self.network.encoder.first_and_mean([reader_input(*text) for text in texts]))
+        vectors, features = outputs.vectors, outputs.features
+        profiles = torch.cat([outputs.kinds.softmax(1), outputs.beats.softmax(1)], 1)
         significance = significance_of(self.levels(features))
         english = [is_english(headline) for headline, _ in texts]
         unreadable = ~torch.tensor(english, dtype=torch.bool)
@@ -75,15 +69,15 @@ def load_reader(path: Path) -> Reader:
 def load_network(path: Path) -> ReaderNetwork:
     tensors, settings = load_model(path)
     network = ReaderNetwork(TaskEncoder.from_settings(settings["encoder"]))
-    layers = {name: tensor for name, tensor in tensors.items() if name.startswith("encoder.")}
-    heads = {name: tensor for name, tensor in tensors.items() if name not in layers}
-    network.load_state_dict(unpack(layers, serving_dtype()) | unpack(heads), assign=True)
+    network.load_state_dict(unpack(tensors), assign=True)
     return network.eval().requires_grad_(False)
 
 
 @cache
 def _shipped_network() -> ReaderNetwork:
-    return load_network(SHIPPED_FOLDER / "significance.safetensors")
+    network = load_network(SHIPPED_FOLDER / "significance.safetensors")
+    use_int8(network.encoder.layers)
+    return network
 
 
 def _digest(*weights: Tensor) -> str:

@@ -34,6 +34,16 @@ def test_padding_changes_nothing(source):
     torch.testing.assert_close(mean_state(encoder(ids, ids > 0), ids > 0), encoder.embed(TEXTS), atol=1e-4, rtol=0)
 
 
+def test_packing_texts_of_any_lengths_changes_nothing(source):
+    encoder = TaskEncoder.from_encoder(source, 1, slim=True).eval()
+    texts = [*TEXTS, "", "Prices fall", *("word " * count for count in range(100, 140, 5))]
+    ids = padded(encoder.tokenize(texts))
+    first, mean = encoder.first_and_mean(texts)
+    torch.testing.assert_close(first, encoder(ids, ids > 0)[:, 0], atol=1e-4, rtol=0)
+    torch.testing.assert_close(mean, encoder.embed(texts), atol=1e-4, rtol=0)
+    assert encoder.first_and_mean([])[1].shape == (0, encoder.width)
+
+
 def test_it_is_stored_as_int8_without_the_shared_words(tmp_path):
     encoder = TaskEncoder.from_encoder(base_encoder(), 1, max_tokens=8, slim=True).eval()
     save_model(path := tmp_path / "model", pack(encoder.state_dict(), LARGE_MATRIX), encoder.settings())
