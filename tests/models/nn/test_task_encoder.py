@@ -67,7 +67,7 @@ import models.sentiment.corrections
 from models.frontpage.items import Item
 from models.frontpage.scorer import load_scorer
 from models.nn.encoder import base_encoder
-from models.sentiment.judge import load_sentiment_model
+from models.sentiment.model import load_sentiment_model
 from models.versions import SHIPPED_FOLDER
 load_scorer(SHIPPED_FOLDER / "frontpage.safetensors").chances([Item("Rates hold")])
 load_sentiment_model(SHIPPED_FOLDER / "sentiment.safetensors").judge([("Rates hold", "")])
