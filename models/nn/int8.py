@@ -28,9 +28,9 @@ class Int8Linear(nn.Module):
         largest = torch.maximum(inputs.amax(1, keepdim=True), inputs.amin(1, keepdim=True).neg_())
         steps = largest.clamp_(min=1e-12).div_(_MIDDLE - 1)
         whole = torch.addcmul(self.rounder, inputs, steps.reciprocal()).view(torch.int32).to(torch.uint8)
-        sums = torch.ops.onednn.qlinear_pointwise(
-            whole, 1.0, 0, self.packed, self.steps, self.zero_points, self.unshift, 1.0, 0, torch.float32, "none", [], ""
-        )
+        weights = self.packed, self.steps, self.zero_points, self.unshift
+        # The input and the output each have the scale 1 and the zero point 0, and no activation follows.
+        sums = torch.ops.onednn.qlinear_pointwise(whole, 1.0, 0, *weights, 1.0, 0, torch.float32, "none", [], "")
         return torch.addcmul(self.bias, sums, steps, out=sums)
 
 
