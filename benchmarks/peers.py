@@ -22,7 +22,6 @@ def time_peers(
     singles: int = 0,
     vectors: int = 0,
     clock: str = "perf_counter",
-
 ) -> dict[str, Any]:
     """Returns each peer's rate and its latency over so many `singles`, and the first texts' `vectors`."""
     request = json.dumps({"texts": texts, "singles": singles, "vectors": vectors, "clock": clock})
