@@ -19,6 +19,15 @@ def outlets_of(event: Story) -> set[str]:
     return {publisher_of(telling) for telling in event.tellings if not telling.from_members}
 
 
+def articles_of(event: Story) -> int:
+    """Returns the most articles that one feed brought from one publisher, so that further feeds add nothing."""
+    headlines = defaultdict(set)
+    for telling in event.tellings if event.merged else ():
+        for share in _from_feeds(telling.shares[:1]):
+            headlines[_feed(share), publisher_of(telling)].add(telling.headline)
+    return max(map(len, headlines.values()), default=1)
+
+
 class Feeds:
     """Tells a publisher's own feeds from those that pass on others' links, by what each has brought."""
 

@@ -10,18 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.domain.story import Story
-from core.events.publishers import outlets_of
+from core.events.publishers import articles_of, outlets_of
 from models.reader.labels import BEATS, KINDS, USUAL_SIGNIFICANCE
 
 # These are on the scale of a taste, where a story that fits a desk well scores about 0.5.
 PER_SIGNIFICANCE = 0.6
 PER_DOUBLING_OF_VOICES = 0.045
+PER_DOUBLING_OF_ARTICLES, MOST_ARTICLES = 0.04, 4  # A publisher that returns to an event holds it to be important.
 KIND_COSTS = {"news": 0.0, "opinion": 0.06, "how-to": 0.06, "promotion": 0.4, "filler": 0.4}
 WHEN_NEW, FRESHNESS_HALF_LIFE_HOURS = 0.04, 24
 PER_CHANCE = 0.4
 
 # A beat counts in full once it has this share of a desk's sources. Any feed has some beats as a sideline.
-OWN_BEAT = {"business": 0.1, "technology": 0.1, "security": 0.2, "science": 0.1, "world": 0.2, "leisure": 0.2}
+OWN_BEAT = {"business": 0.1, "technology": 0.1, "security": 0.2, "science": 0.1, "world": 0.3, "leisure": 0.2}
+BUSINESS_WEIGHT = 1.3  # Few outlets tell a piece of business news, and in dry words, so it reads as less than it is.
 SOURCE_STANDARD = 0.25  # By this much, a story is held to its own source's standard, and not to a newswire's.
 SOURCE_PRIOR = 3  # stories
 
@@ -56,6 +58,7 @@ class Mix:
         self._relevance = np.sqrt(
             np.minimum(1.0, self.beats / [min(OWN_BEAT[beat], self.beats.max()) for beat in BEATS])
         )
+        self._relevance[BEATS.index("business")] *= BUSINESS_WEIGHT
 
     def significance(self, event: Story) -> float:
         """Returns how far above the usual an event stands for this desk. Big news from another beat counts less."""
@@ -68,8 +71,9 @@ def prior_of(event: Story, mix: Mix, now: datetime, usual_chance: float | None, 
     """`kept` is the share of the prior that the desk's votes have left, and `usual_chance` None if it has no say."""
     hours = max(0.0, (now - event.dated_at).total_seconds() / 3600)
     chance = event.chance - usual_chance if usual_chance is not None and event.english else 0.0
+    depth = PER_DOUBLING_OF_ARTICLES * math.log2(min(MOST_ARTICLES, articles_of(event))) * (1 - event.junk)
     return Prior(
-        kept * PER_SIGNIFICANCE * mix.significance(event),
+        kept * (PER_SIGNIFICANCE * mix.significance(event) + depth),
         PER_DOUBLING_OF_VOICES * math.log2(voices_of(event)) * (1 - event.junk),
         -kept * float(_COSTS @ event.profile[: len(KINDS)]),
         WHEN_NEW * (0.5 ** (hours / FRESHNESS_HALF_LIFE_HOURS) - 0.5),
