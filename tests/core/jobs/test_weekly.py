@@ -8,6 +8,7 @@ from core.store import desks
 from tests.support.office import ELSEWHERE, FOOD, HERE, SPACE, cards
 
 PLACES = ["Oslo", "Lima", "Cairo", "Perth", "Quito", "Hanoi", "Accra", "Porto", "Leeds", "Turin", "Osaka", "Dakar"]
+NEW_PLACES = "Bern Riga Pune Cork Graz Lyon Bonn Kobe Reno Cali Gdansk Malmo Izmir Busan Davao"
 EVENTS = ["opens an office in", "hires engineers in", "wins an award in"]
 
 
@@ -30,7 +31,7 @@ async def test_a_desks_corrections_teach_its_own_head_and_no_other(office):
     assert "Off-topic for Zenith" in await office.say(asked)
     assert "Off-topic for Zenith" not in await office.say(asked, place=ELSEWHERE)
 
-    office.feed([f"Zenith {event} {place}" for event in EVENTS for place in ("Bern", "Riga", "Pune", "Cork", "Graz")])
+    office.feed([f"Zenith {event} {place}" for event, place in zip(EVENTS * 5, NEW_PLACES.split(), strict=True)])
     assert sum("Zenith: off-topic" in card.text for card in cards(await office.wait(days=4))) > 8
     retrain(office)
     assert "Off-topic for Zenith" in await office.say(asked)
@@ -51,15 +52,15 @@ async def test_a_failed_step_spares_the_others_and_is_reported(office, monkeypat
 async def test_hundreds_of_votes_calibrate_a_desks_score_and_a_few_do_not(office):
     await office.say(f"add {office.feed([])}")
     await office.say("set size 16")
-    for week in range(24):
+    for week in range(24):  # The desk likes what the prior ranks lower, so only learning can get it right.
         office.feed([(f"{h}, part {week}", f"{office.link(h)}/{week}", office.now) for h in SPACE + FOOD], keep=False)
         for card in cards(await office.wait(days=4, hours=2 * (week == 0))):
-            await office.react(card, "👍" if card.content.headline.partition(",")[0] in SPACE else "👎")
+            await office.react(card, "👍" if card.content.headline.partition(",")[0] in FOOD else "👎")
         if week == 1:
             retrain(office)
             assert office.db.read_now(desks.find, HERE).tuning is None
     retrain(office)
-    assert "likely to be liked" in await office.say("score Astronauts repair the space telescope")
+    assert "likely to be liked" in await office.say("score How to bake a loaf with a crisp crust")
     assert "Learning helps." in await office.say("stats")
 
 
