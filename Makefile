@@ -9,7 +9,7 @@ run: .venv/installed
 	@$(BIN)/newsdesk run
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(PYTEST_ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 $(PYTEST_ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
