@@ -23,7 +23,7 @@ def articles_of(event: Story) -> int:
     """Returns the most articles that one feed brought from one publisher, so that further feeds add nothing."""
     headlines = defaultdict(set)
     for telling in event.tellings if event.merged else ():
-        for share in _from_feeds(telling.shares[:1]):
+        for share in _from_feeds(telling.shares):
             headlines[_feed(share), publisher_of(telling)].add(telling.headline)
     return max(map(len, headlines.values()), default=1)
 

@@ -46,7 +46,8 @@ class Mix:
     def __init__(self, events: Sequence[Story]) -> None:
         by_source: dict[Hashable, list[Story]] = defaultdict(list)
         for story in (telling for event in events for telling in event.tellings if not telling.from_members):
-            by_source[_source(story)].append(story)
+            for source in _sources(story):
+                by_source[source].append(story)
         beats = np.full(len(BEATS), 1 / len(BEATS))
         self._usual: dict[Hashable, float] = {}
         for source, stories in by_source.items():
@@ -62,7 +63,7 @@ class Mix:
 
     def significance(self, event: Story) -> float:
         """Returns how far above the usual an event stands for this desk. Big news from another beat counts less."""
-        standard = min(self._usual.get(_source(telling), 0.0) for telling in event.tellings)
+        standard = min(self._usual.get(source, 0.0) for source in _sources(event))
         excess = event.significance - USUAL_SIGNIFICANCE - SOURCE_STANDARD * standard
         return excess * float(self._relevance @ beats_of(event)) if excess > 0 else excess
 
@@ -99,5 +100,6 @@ def beats_of(story: Story) -> tuple[float, ...]:
     return story.profile[-len(BEATS) :]
 
 
-def _source(story: Story) -> Hashable:
-    return (story.shares[0].source_id, story.shares[0].source) if story.shares else None
+def _sources(story: Story) -> list[Hashable]:
+    """Returns every source that brought a story, since which was polled first is a matter of chance."""
+    return list(dict.fromkeys((share.source_id, share.source) for share in story.shares)) or [None]

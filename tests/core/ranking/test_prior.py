@@ -108,3 +108,26 @@ def test_one_running_story_takes_two_slots_at_most():
     others = [story("A library for drawing maps adds contour lines"), story("Town's oldest oak survives the storm")]
     chosen = [slot.story for slot in digest([*saga, *merge(others)], 6, now=START)]
     assert len(chosen) == 4 and sum(each in saga for each in chosen) == 2
+
+
+def scores(*stories):
+    return [each.score for each in rank(fit_taste([], [], [], NOW), stories, NOW)]
+
+
+def test_a_publishers_further_articles_lift_an_event_within_a_bound_and_its_further_feeds_do_not(topics):
+    lone = topics.story(0, significance=0.5, shares=(Share("Wire", 1),))
+
+    def score(articles, feeds=1):
+        shares = [Share("Wire", 1 + n % feeds) for n in range(articles)]
+        others = [replace(lone, headline=f"Telling {n}", shares=(shares[n],)) for n in range(1, articles)]
+        return scores(replace(lone, merged=tuple(others)), *[topics.story(1, shares=(Share("Blog", 9),))] * 3)[0]
+
+    assert score(2) > score(1) + 0.02
+    assert score(2, feeds=2) == pytest.approx(score(1), abs=0.01)
+    assert score(40) == pytest.approx(score(4), abs=0.02)
+
+
+def test_which_source_was_polled_first_changes_no_score(topics):
+    wire, post = Share("Wire", 1), Share("Post", 2)
+    both, own = topics.story(0, significance=0.7), topics.story(1, significance=0.2, shares=(wire,))
+    assert scores(replace(both, shares=(wire, post)), own) == scores(replace(both, shares=(post, wire)), own)
