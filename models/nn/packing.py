@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn import functional
 
 LARGE_MATRIX = 100_000  # A matrix with fewer weights would save little as bytes.
 SCALE = ".scale"
@@ -36,3 +37,23 @@ def unpack(packed: Mapping[str, Tensor], dtype: torch.dtype = torch.float32) -> 
                 tensor = tensor * packed[name + suffix]
         weights[name] = tensor.to(dtype) if tensor.is_floating_point() else tensor
     return weights
+
+
+class PackedLinear(nn.Module):
+    """Serves as a linear layer from its stored bytes, which it unpacks for each use."""
+
+    def __init__(self, whole: Tensor, scale: Tensor, bias: Tensor) -> None:
+        super().__init__()
+        self.whole, self.scale, self.bias = whole.clone(), scale.flatten().clone(), bias.float()
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return torch.addcmul(self.bias, functional.linear(inputs, self.whole.float()), self.scale)
+
+
+def keep_packed(module: nn.Module, packed: dict[str, Tensor]) -> None:
+    """Moves the linear layers that were stored as bytes out of `packed` and into `module`, for serving in float32."""
+    for name, layer in list(module.named_modules()):
+        for suffix in SCALES:
+            keys = (f"{name}.weight", f"{name}.weight{suffix}", f"{name}.bias")
+            if isinstance(layer, nn.Linear) and all(key in packed for key in keys):
+                module.set_submodule(name, PackedLinear(*map(packed.pop, keys)))

@@ -132,7 +132,7 @@ class TaskEncoder(nn.Module):
     def _embedded(self, ids: Tensor, positions: Tensor) -> Tensor:
         states = functional.embedding(ids, self.words)
         if self.rank:
-            states = states + self.spread(functional.embedding(ids, self.adjustments))
+            states = states + self.spread(functional.embedding(ids, self.adjustments).to(positions.dtype))
         return self.norm(states + positions)
 
 

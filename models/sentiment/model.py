@@ -66,6 +66,6 @@ def is_readable(text: str) -> bool:
 
 
 def load_sentiment_model(path: Path) -> SentimentModel:
-    network = load_network(path, serving_dtype()).requires_grad_(False)
+    network = load_network(path, serving_dtype(), serving=True).requires_grad_(False)
     outputs = network.outputs.weight.float().numpy()  # Every training moves them.
     return SentimentModel(network, hashlib.sha256(outputs.data).hexdigest()[:16])

@@ -13,7 +13,7 @@ from models.errors import UserError
 from models.nn.batching import TokenIds
 from models.nn.encoder import MAX_TOKENS
 from models.nn.lstm import Lstm
-from models.nn.packing import LARGE_MATRIX, pack, unpack
+from models.nn.packing import LARGE_MATRIX, keep_packed, pack, unpack
 from models.nn.task_encoder import TaskEncoder, mean_state
 from models.sentiment.labels import LABELS
 from models.sentiment.reading import first_name, reading
@@ -97,8 +97,11 @@ def save_network(network: SentimentNetwork, path: Path, compact: bool = False) -
     save_model(path, pack(weights, LARGE_MATRIX if compact else math.inf), about | network.settings())
 
 
-def load_network(path: Path, dtype: torch.dtype = torch.float32) -> SentimentNetwork:
-    """`dtype` is for the encoder architecture; the LSTM is small, and keeps float32."""
+def load_network(path: Path, dtype: torch.dtype = torch.float32, serving: bool = False) -> SentimentNetwork:
+    """`dtype` is for the encoder architecture; the LSTM is small, and keeps float32.
+
+    One for `serving` takes a third of the memory in float32, and cannot be trained or saved.
+    """
     tensors, settings = load_model(path)
     if settings.get("task") != "sentiment":
         raise UserError(f"{path} is not a sentiment model. `newsdesk models` lists those that are.")
@@ -107,8 +110,12 @@ def load_network(path: Path, dtype: torch.dtype = torch.float32) -> SentimentNet
         network, dtype = SentimentLstm(Lstm.from_settings(settings)), torch.float32
     else:
         network = SentimentEncoder(TaskEncoder.from_settings(settings))
+        if serving and dtype == torch.float32:
+            keep_packed(network.encoder, tensors)
     weights = unpack(tensors, dtype)
     network.load_state_dict({name: weights[_stored_name(name)] for name in network.state_dict()}, assign=True)
+    if serving and dtype == torch.float32 and isinstance(network, SentimentEncoder) and network.encoder.rank:
+        network.encoder.adjustments.data = network.encoder.adjustments.data.half()
     network.threshold = settings["threshold"]
     network.reads_other_names = settings.get("reads_other_names", False)
     return network.eval()

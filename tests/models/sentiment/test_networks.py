@@ -6,6 +6,7 @@ from models.sentiment.model import SentimentModel, load_sentiment_model
 from models.sentiment.networks import load_network, save_network
 from models.sentiment.train import logits_of
 from models.storage import save_model
+from models.versions import SHIPPED_FOLDER
 from tests.support.sentiment import tiny_network
 
 READINGS = ["Acme | « Acme » soars", "| a longer text, which the first is padded to match"]
@@ -19,6 +20,14 @@ def test_a_saved_network_answers_as_before(tmp_path, compact):
     loaded, tokens = load_network(tmp_path / "model"), network.encode(READINGS)
     assert torch.allclose(logits_of(loaded, tokens), logits_of(network, tokens), atol=0.02)
     assert loaded.threshold == 0.4
+
+
+def test_the_shipped_model_serves_from_its_bytes_with_the_same_answers():
+    whole, served = (load_network(SHIPPED_FOLDER / "sentiment.safetensors", serving=each) for each in (False, True))
+    tokens = whole.encode(READINGS)
+    assert torch.allclose(logits_of(served, tokens), logits_of(whole, tokens), atol=0.01)
+    sizes = [sum(weights.nbytes for weights in network.parameters()) for network in (served, whole)]
+    assert sizes[0] < sizes[1] / 4
 
 
 def test_serving_without_padding_equals_training_with_it():
