@@ -21,6 +21,7 @@ import psutil
 from sqlalchemy import func, select
 
 from benchmarks.rig import seeding
+from benchmarks.rig.clock import START
 from benchmarks.rig.discord import OVERALL
 from benchmarks.rig.news import LISTED, real_headlines
 from benchmarks.rig.process import Bot, peak_megabytes
@@ -42,6 +43,7 @@ COMMANDS_A_SECOND, VOTES_A_SECOND = 20, 10
 SHORTEST_RUN, LONGEST_RUN = 30, 300  # seconds after the digests are due
 BIG_NEWS = "Apple agrees to buy {} for $40 billion in its largest deal ever"
 BOUGHT = ("Disney", "Netflix", "Sony", "Intel", "Spotify", "Rivian", "Adobe")
+SEEDING_BEGINS = START - timedelta(minutes=10)
 TURNED_AWAY = "more commands than I can answer"
 # Of every hundred commands.
 MIX = {
@@ -83,6 +85,7 @@ class Rush:
 
     async def run(self) -> None:
         world = self.world
+        assert world.clock.now() < _rush_begins(world), "Writing the past took too long."
         world.clock.skip_to(_rush_begins(world))
         started, cpu = time.monotonic(), sum(self.bot.process.cpu_times()[:2])
         rates = {self._command: COMMANDS_A_SECOND, self._vote: VOTES_A_SECOND, self._note_retraining: 1}
@@ -243,7 +246,9 @@ async def main() -> None:
     parser.add_argument("--scale", type=float, default=1.0, help="of the desks, sources and stories")
     scale = parser.parse_args().scale
     with TemporaryDirectory() as folder:
-        async with open_world(Path(folder), real_headlines()[:DISTINCT_HEADLINES], speed=1) as world:
+        async with open_world(
+            Path(folder), real_headlines()[:DISTINCT_HEADLINES], speed=1, start=SEEDING_BEGINS
+        ) as world:
             world.open_channels(round(ON_SLACK * scale), round(ON_DISCORD * scale))
             began = world.clock.now()
             write_past(world, scale)
