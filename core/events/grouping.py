@@ -24,6 +24,7 @@ SAME_EVENT = 0.32  # Two groups join while the mean chance of the pairs across t
 
 _LOOK_BACK = 8  # A flood under one link or one headline costs no more checks than this for each story.
 _LONGEST_HEADLINE = 130  # characters; some feeds give a whole sentence instead
+_FEWEST_WORDS = 4  # A shorter headline is a label, however well its summary tells the news.
 
 Group = list[Story]
 
@@ -132,6 +133,7 @@ def _precedence(story: Story, centre: np.ndarray, first: datetime, feeds: Feeds)
         + 0.03 * bool(story.summary)
         - 0.1 * min(1.0, (story.dated_at - first).total_seconds() / 86400)
         - 0.15 * (len(story.headline) > _LONGEST_HEADLINE)
+        - 0.5 * (story.english and len(story.headline.split()) < _FEWEST_WORDS)
         - 0.3 * (domain_of(story.url) != story.domain)  # The link is an aggregator's redirect.
     )
     return story.from_members, not story.url, -round(clarity, 3), story.dated_at.timestamp()

@@ -312,3 +312,14 @@ def test_a_flood_of_look_alikes_costs_a_bounded_number_of_checks(monkeypatch):
     events = merge(flood + copies)
     assert (len(events), len(events[-1].merged), events[-1].shares) == (501, 499, (Share("Wire"),))
     assert len(checks) <= 64 * 500
+
+
+def test_a_label_for_a_headline_never_leads_a_real_one():
+    news = "Norway's central bank raised its key rate by a quarter point to 4.5%, surprising most economists."
+    label = story("Latest", summary=news)
+    reports = [
+        story("Norges Bank surprises with a rate rise to 4.5%", summary="Few economists had expected it.", days=0.3),
+        story("Norway raises interest rates to 4.5% in surprise move", days=0.4),
+    ]
+    [event] = merge([label, *reports])
+    assert len(event.tellings) == 3 and event.headline != "Latest"
