@@ -23,7 +23,8 @@ class CachedModels(Models):
         self._cache = cache
         self._readings: dict[tuple[Item, str], Reading] = {}
 
-    def read(self, items: Sequence[Item], summaries: Sequence[str]) -> list[Reading]:
+    def read(self, items: Sequence[Item], summaries: Sequence[str], for_hacker_news: bool = False) -> list[Reading]:
+        assert not for_hacker_news, "The cache holds no front-page chances."
         keys = list(zip(items, summaries, strict=True))
         if unread := [key for key in dict.fromkeys(keys) if key not in self._readings]:
             self._readings.update(zip(unread, self._read_batch(unread), strict=True))

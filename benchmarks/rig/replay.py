@@ -49,7 +49,8 @@ class ReadingCache:
         self._file = folder / f"{self._reader}.npz"
         self._rows = self._load()
 
-    def read(self, items: Sequence[Item], summaries: Sequence[str]) -> list[Reading]:
+    def read(self, items: Sequence[Item], summaries: Sequence[str], for_hacker_news: bool = False) -> list[Reading]:
+        assert not for_hacker_news, "The cache holds no front-page chances."
         texts = list(zip(items, summaries, strict=True))
         keys = [hashlib.sha256(repr(text).encode()).hexdigest()[:20] for text in texts]
         if unread := {key: text for key, text in zip(keys, texts, strict=True) if key not in self._rows}:

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Sequence
 from datetime import datetime, time, timedelta
-from unittest.mock import patch
 
 from sqlalchemy import Connection, select
 
@@ -19,7 +18,6 @@ from core.sources.arrivals import Arrival
 from core.sources.types import Entry, Poll
 from core.store import desks, digests, readings, schema, sources, steering, stories, watchlist
 from models.frontpage.items import Item
-from models.frontpage.scorer import Scorer
 from recipes.corpus import corpus_rows
 
 SLOT = time(8)
@@ -136,8 +134,7 @@ def _read_rows(connection: Connection, models: Models, headlines: Sequence[str],
     """Returns the row that the product stores for each headline once it is read, and leaves none behind."""
     stories.add_shares(connection, 1, [Arrival(Entry(headline, "", ""), now) for headline in headlines], now)
     found = dict(connection.execute(select(*schema.stories.c["id", "headline"])).all())
-    with patch.object(Scorer, "chances", lambda _, items: [0.1] * len(items)):  # No later cost depends on them.
-        read = models.read([Item(headline) for headline in found.values()], [""] * len(found))
+    read = models.read([Item(headline) for headline in found.values()], [""] * len(found))
     readings.save(connection, dict(zip(found, read, strict=True)))
     rows = connection.execute(schema.stories.delete().returning(schema.stories))
     return {row.headline: row._asdict() for row in rows}

@@ -16,6 +16,7 @@ from core.domain.story import Interest, Story, Vote
 from core.inference.serving import Models, scorer_item
 from core.ranking.scores import BACKGROUND_EXAMPLES, BACKGROUND_SIZE, Taste, fit_taste
 from core.ranking.tuning import Tuning
+from core.sources.types import HACKER_NEWS_HOSTS
 from core.store import background, reactions, sources, steering, stories
 from core.store.reactions import Reacted
 from core.store.retention import KEEP_STORIES
@@ -27,7 +28,6 @@ BACKGROUND_COVERS = KEEP_STORIES
 BACKGROUND_MOVES_EVERY = timedelta(hours=1)
 SILENCE_COVERS = timedelta(days=35)
 TIME_TO_VOTE = timedelta(hours=12)  # Before that, no reaction to a story says nothing at all.
-HACKER_NEWS_HOSTS = ("news.ycombinator.com", "hnrss.org")
 MATCHES_FROM = 0.4  # the cosine from which a story is on an interest's topic
 
 

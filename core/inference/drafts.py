@@ -29,10 +29,10 @@ class Draft:
     shares: tuple[Share, ...] = ()
 
 
-def read_drafts(models: Models, drafts: Sequence[Draft]) -> list[Story]:
+def read_drafts(models: Models, drafts: Sequence[Draft], for_hacker_news: bool = False) -> list[Story]:
     entries = [draft.entry for draft in drafts]
     items = [scorer_item(entry.headline, entry.url, entry.domain) for entry in entries]
-    readings = models.read(items, [entry.summary for entry in entries])
+    readings = models.read(items, [entry.summary for entry in entries], for_hacker_news)
     return [
         Story(
             id=0,
@@ -71,8 +71,8 @@ def rank_feeds(
         for number, (title, entries) in enumerate(feeds, 1)
         for entry in entries
     ]
-    stories = read_drafts(models, drafts)
     hacker_news = any(domain_of(draft.entry.discussion) == HACKER_NEWS.host for draft in drafts)
+    stories = read_drafts(models, drafts, hacker_news)
     taste = fit_taste([], [], stories, latest, usual_chance=models.usual_chance(hacker_news))
     ranked = rank(taste, group_events(stories), latest)
     if top is not None:

@@ -66,15 +66,17 @@ class Models:
         own = "frontpage" not in self.faults and self.versions.current("frontpage").origin == BY_OPERATOR
         return usual if own or follows_hacker_news else None
 
-    def read(self, items: Sequence[Item], summaries: Sequence[str]) -> list[Reading]:
+    def read(self, items: Sequence[Item], summaries: Sequence[str], for_hacker_news: bool = False) -> list[Reading]:
+        """Runs the scorer only if its chances will count. Otherwise each story gets the usual one."""
         reader, scorer = self.reader(), self.scorer()
         found = reader.read([(item.headline, summary) for item, summary in zip(items, summaries, strict=True)])
         # They are rounded as the store rounds them, so that a story scores the same before and after it is saved.
         vectors, profiles = (
             part.numpy().astype(np.float16).astype(np.float32) for part in (found.vectors, found.profiles)
         )
-        chances, significance = scorer.chances(items), found.significance.tolist()
-        rows = zip(vectors, found.english, chances, significance, profiles.tolist(), strict=True)
+        counts = self.usual_chance(for_hacker_news) is not None
+        chances = scorer.chances(items) if counts else [scorer.usual_rate] * len(items)
+        rows = zip(vectors, found.english, chances, found.significance.tolist(), profiles.tolist(), strict=True)
         return [
             Reading(reader.identity, vector, english, chance if english else scorer.usual_rate, size, tuple(profile))
             for vector, english, chance, size, profile in rows

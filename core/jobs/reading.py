@@ -17,7 +17,7 @@ from core.domain.desk import Desk
 from core.inference.serving import Models, scorer_item
 from core.jobs.tasks import Lane
 from core.ranking.scores import BACKGROUND_SIZE
-from core.store import readings, stories, watchlist
+from core.store import readings, sources, stories, watchlist
 from core.store.database import Database, in_chunks
 from core.store.retention import KEEP_MENTIONS
 from core.store.stories import Headline
@@ -80,7 +80,8 @@ class StoryReader:
         with self._one_slice_at_a_time:
             if unread := self._db.read_now(readings.unread_among, self._models.reader_identity(), story_ids):
                 items = [scorer_item(story.headline, story.url, story.domain, story.submitter) for story in unread]
-                found = self._models.read(items, [story.summary for story in unread])
+                for_hacker_news = self._db.read_now(sources.any_hacker_news)
+                found = self._models.read(items, [story.summary for story in unread], for_hacker_news)
                 self._db.write_now(readings.save, dict(zip((story.id for story in unread), found, strict=True)))
 
     async def _read_in_slices(self, story_ids: Sequence[int], lane: Lane) -> None:

@@ -50,6 +50,7 @@ class Source:
 
 
 HACKER_NEWS = Source("hn", "hn", "Hacker News")
+HACKER_NEWS_HOSTS = (HACKER_NEWS.host, "hnrss.org")
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Update, func, or_, select
 from core.sources import updates
 from core.sources.arrivals import Memory
 from core.sources.health import Followed
-from core.sources.types import Cursor, FetchError, Poll, Source
+from core.sources.types import HACKER_NEWS_HOSTS, Cursor, FetchError, Poll, Source
 from core.sources.updates import EPOCH, Newcomer, NewcomerUpdate, SourceState
 from core.store import alerts, hacker_news, stories
 from core.store import desks as desk_store
@@ -99,6 +99,12 @@ def followed(connection: Connection, desk_id: int) -> list[Followed]:
         .order_by(subscriptions.c.added_at, subscriptions.c.position)
     )
     return [_followed(row) for row in connection.execute(query)]
+
+
+def any_hacker_news(connection: Connection) -> bool:
+    """Tells whether some desk may follow Hacker News, directly or by a feed."""
+    like = or_(sources.c.kind == "hn", *map(sources.c.address.contains, HACKER_NEWS_HOSTS))
+    return connection.scalar(select(sources.c.id).where(like).limit(1)) is not None
 
 
 def record_told(connection: Connection, desk_id: int, trouble_by_source: Mapping[int, str]) -> None:

@@ -14,14 +14,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from models.frontpage.items import Item, plain_item
-from models.frontpage.networks.base import Inputs
+from models.frontpage.networks.base import Inputs, first_and_mean
 from models.frontpage.networks.features import HEADLINE_FIGURES, WORD_BUCKETS, headline_shapes, word_term
 from models.frontpage.outcomes import Floats
 from models.language import is_english, is_gibberish
-from models.nn.batching import equal_length_rows
+from models.nn.batching import similar_length_rows
 from models.nn.encoder import serving_dtype
 from models.nn.packing import LARGE_MATRIX, pack, unpack
-from models.nn.task_encoder import TaskEncoder, mean_state
+from models.nn.task_encoder import TaskEncoder
 from models.reader.reader import load_reader
 from models.storage import load_model, save_model
 from models.versions import SHIPPED_FOLDER
@@ -53,9 +53,7 @@ class HeadlineModel(nn.Module):
 
     def forward(self, batch: Inputs) -> Tensor:  # (batch, 3)
         ids = batch["tokens"]
-        present = ids > 0
-        states = self.encoder(ids, present if np.ptp(batch.lengths) else None).float()
-        features = torch.cat([states[:, 0], mean_state(states, present), batch["shapes"]], 1)
+        features = torch.cat([*first_and_mean(self.encoder, batch), batch["shapes"]], 1)
         headline, significance = self.output(functional.gelu(self.hidden(features))).float().T
         headline = headline + word_term(self.headline_words, ids)
         return torch.stack([headline, significance, word_term(self.story_words, ids)], 1)
@@ -63,7 +61,7 @@ class HeadlineModel(nn.Module):
     @torch.inference_mode()
     def logits(self, texts: Sequence[str]) -> Floats:
         inputs, logits = self.read(texts), torch.empty(len(texts), 3)
-        for rows in equal_length_rows(inputs.lengths.tolist()):
+        for rows in similar_length_rows(inputs.lengths.tolist()):
             logits[rows] = self(inputs.take(np.array(rows)))
         return logits.numpy()
 

@@ -57,7 +57,7 @@ class Pack(NamedTuple):
             start += texts * length
 
 
-def packs(texts: Sequence[Sequence[int]], tokens: int = PACK_TOKENS) -> Iterator[Pack]:
+def packs(texts: Sequence[TokenIds], tokens: int = PACK_TOKENS) -> Iterator[Pack]:
     """Yields all the texts, the shortest first, in packs of at most `tokens` or else of one text."""
     rows: list[int] = []
     used = 0
@@ -71,7 +71,7 @@ def packs(texts: Sequence[Sequence[int]], tokens: int = PACK_TOKENS) -> Iterator
         yield _pack(texts, rows)
 
 
-def _pack(texts: Sequence[Sequence[int]], rows: list[int]) -> Pack:
+def _pack(texts: Sequence[TokenIds], rows: list[int]) -> Pack:
     lengths = [len(texts[row]) for row in rows]
     filler = np.zeros(-sum(lengths) % PACK_STEP, np.int64)
     ids = np.concatenate([*(texts[row] for row in rows), filler])

@@ -10,7 +10,7 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from models.errors import UserError
-from models.nn.batching import equal_length_batches, packs
+from models.nn.batching import TokenIds, equal_length_batches, packs
 from models.nn.encoder import MAX_TOKENS, Encoder, EncoderShape, Layer, base_encoder
 from models.nn.hub import DEFAULT_ENCODER
 
@@ -117,10 +117,10 @@ class TaskEncoder(nn.Module):
         return vectors
 
     @torch.inference_mode()
-    def first_and_mean(self, texts: Sequence[str | tuple[str, str]]) -> tuple[Tensor, Tensor]:
-        """Returns each text's first state and its mean state, both (texts, width), in float32."""
+    def first_and_mean(self, texts: Sequence[TokenIds]) -> tuple[Tensor, Tensor]:
+        """Returns each text's first state and its mean state, both (texts, width), in float32. It runs on a CPU."""
         first, mean = torch.empty(2, len(texts), self.width)
-        for pack in packs(self.tokenize(texts)):
+        for pack in packs(texts):
             states = self._embedded(pack.ids, self.positions[pack.positions])
             for layer in self.layers:
                 states = layer.forward_packed(states, pack)

@@ -39,7 +39,9 @@ class Reader:
     @torch.no_grad()
     def read(self, texts: Sequence[tuple[str, str]]) -> Readings:
         """Reads each headline with its summary, which may be empty."""
-        outputs = self.network.outputs(*self.network.encoder.first_and_mean([reader_input(*text) for text in texts]))
+        encoder = self.network.encoder
+        tokens = encoder.tokenize([reader_input(*text) for text in texts])
+        outputs = self.network.outputs(*encoder.first_and_mean(tokens))
         vectors, features = outputs.vectors, outputs.features
         profiles = torch.cat([outputs.kinds.softmax(1), outputs.beats.softmax(1)], 1)
         significance = significance_of(self.levels(features))

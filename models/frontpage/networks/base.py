@@ -1,7 +1,7 @@
 """Defines what the four architectures have in common."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from models.frontpage.items import Example, Item
 from models.frontpage.train.recipe import Recipe
 from models.nn.batching import BATCH_TOKENS, equal_length_rows, padded
+from models.nn.task_encoder import TaskEncoder, mean_state
 
 Rows = NDArray[np.intp]
 Vectors = Tensor | NDArray[np.floating]
@@ -119,6 +120,10 @@ class Network(nn.Module):
         """`row_gradient` is about what one of the weightiest rows adds to the gradient of a batch's logits."""
         return [{"params": list(self.parameters())}]
 
+    def batches(self, lengths: Sequence[int], tokens: int) -> Iterable[list[int]]:
+        """Gives the rows that `logits` takes together."""
+        return equal_length_rows(lengths, tokens)
+
     @torch.inference_mode()
     def logits(self, inputs: Inputs, views: Sequence[View] = (WHOLE,)) -> NDArray[np.float32]:
         """Returns the label's logits, (views, rows), for any number of rows."""
@@ -127,9 +132,18 @@ class Network(nn.Module):
         logits = torch.empty(len(views), len(inputs), device=device)
         inputs = inputs.to(device)
         with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu):
-            for rows in equal_length_rows(inputs.lengths.tolist(), BATCH_TOKENS * (32 if on_gpu else 1)):
+            for rows in self.batches(inputs.lengths.tolist(), BATCH_TOKENS * (32 if on_gpu else 1)):
                 logits[:, rows] = self(inputs.take(np.array(rows)), views)[..., 0].float()
         return logits.cpu().numpy()
+
+
+def first_and_mean(encoder: TaskEncoder, batch: Inputs) -> tuple[Tensor, Tensor]:
+    """Returns each row's first and mean state. When serving on a CPU, no work goes to the padding."""
+    ids = batch["tokens"]
+    if torch.is_inference_mode_enabled() and ids.is_cpu:
+        return encoder.first_and_mean([row[:length] for row, length in zip(ids.numpy(), batch.lengths, strict=True)])
+    states = encoder(ids, ids > 0 if np.ptp(batch.lengths) else None).float()
+    return states[:, 0], mean_state(states, ids > 0)
 
 
 def combined(views: Sequence[View], headline: Tensor, link: Tensor, sharers: Tensor) -> Tensor:

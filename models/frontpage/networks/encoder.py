@@ -1,6 +1,6 @@
 """Defines the `encoder` architecture: a pretrained reading of the headline, a sparse word term, and records."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -11,14 +11,14 @@ from torch.nn import functional
 from models.frontpage.headlines import corrections
 from models.frontpage.items import Example, Item
 from models.frontpage.networks import features
-from models.frontpage.networks.base import Inputs, Network, Vectors, View, combined
+from models.frontpage.networks.base import Inputs, Network, Vectors, View, combined, first_and_mean
 from models.frontpage.networks.records import FIGURES, LINK_KEYS, SHARER_KEYS, Keys, Records, hashed, parent_of
 from models.frontpage.outcomes import Floats, Outcomes
 from models.frontpage.train.recipe import Recipe
-from models.nn.batching import padded
+from models.nn.batching import padded, similar_length_rows
 from models.nn.encoder import base_encoder, serving_dtype
 from models.nn.packing import LARGE_MATRIX, pack, unpack
-from models.nn.task_encoder import TaskEncoder, mean_state, required_base
+from models.nn.task_encoder import TaskEncoder, required_base
 
 MAX_TOKENS = 40
 DOMAIN_TOKENS = 9
@@ -108,12 +108,7 @@ class EncoderNetwork(Network):
 
     def forward(self, batch: Inputs, views: Sequence[View]) -> Tensor:
         ids = batch["tokens"]
-        present = ids > 0
-        if self.reader:
-            states = self.reader(ids, present if np.ptp(batch.lengths) else None)
-            vectors = mean_state(states.float(), present)
-        else:
-            vectors = batch["vectors"].float()
+        vectors = first_and_mean(self.reader, batch)[1] if self.reader else batch["vectors"].float()
         headline = self.meaning(self.dropout(functional.layer_norm(vectors, vectors.shape[1:])))
         headline = headline + self.setting(batch["setting"])
         mixed = combined(views, headline, self._link(batch), self.sharer(batch["sharer"]))
@@ -124,6 +119,9 @@ class EncoderNetwork(Network):
         words = features.word_term(self.sparse, ids)[:, None]
         logits = self.output(mixed) + of_sample + words
         return logits + _correction(batch, views) if "correction" in batch.columns else logits
+
+    def batches(self, lengths: Sequence[int], tokens: int) -> Iterable[list[int]]:
+        return similar_length_rows(lengths, len(lengths), tokens)
 
     def penalized(self) -> Iterator[Tensor]:
         yield self.sparse

@@ -26,8 +26,8 @@ def graded(monkeypatch):
     """Fixes each story's significance, so that these tests do not move with the reader's weights."""
     read = Models.read
 
-    def read_graded(models, items, summaries):
-        readings = zip(items, read(models, items, summaries), strict=True)
+    def read_graded(models, items, *others):
+        readings = zip(items, read(models, items, *others), strict=True)
         return [replace(found, significance=SIGNIFICANCE.get(item.headline, 0.2)) for item, found in readings]
 
     monkeypatch.setattr(Models, "read", read_graded)

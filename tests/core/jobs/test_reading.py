@@ -9,8 +9,8 @@ import pytest
 
 from core.jobs import reading
 from core.sources.arrivals import Arrival
-from core.sources.types import Entry
-from core.store import desks, readings, stories, watchlist
+from core.sources.types import HACKER_NEWS, Entry, Poll, Source
+from core.store import desks, readings, sources, stories, watchlist
 from tests.support.office import ELSEWHERE, FOOD, HERE, SPACE, cards
 
 
@@ -25,11 +25,11 @@ def listen(office, monkeypatch, identity=None, fails_after=None):
     models, batches = office.newsroom.services.models, []
     read, shuffled = models.read, np.random.default_rng(0).permutation(384)
 
-    def noting(items, summaries=()):
+    def noting(items, *others):
         if len(batches) == fails_after:
             raise MemoryError
         batches.append([item.headline for item in items])
-        found = read(items, summaries)
+        found = read(items, *others)
         return [replace(each, encoder=identity, vector=each.vector[shuffled]) for each in found] if identity else found
 
     monkeypatch.setattr(models, "read", noting)
@@ -127,3 +127,16 @@ async def test_mentions_are_labelled_in_turns_and_again_after_a_rescan(stored, s
     for labelled in (4, 6):
         assert await services.reader.take_turn(desk, stored.now, services.background) == (labelled == 6)
         assert len(stored.db.read_now(watchlist.labelled, 1)) == labelled
+
+
+@pytest.mark.parametrize("source", [HACKER_NEWS, Source("feed", "https://hnrss.org/best", "Best")])
+async def test_the_scorer_runs_only_once_a_desk_follows_hacker_news(stored, source):
+    models = stored.newsroom.services.models
+    await stored.say(f"add {stored.feed(SPACE[:1])}")
+    stored.db.write_now(sources.follow, 1, source, Poll(), stored.now)
+    await stored.say(f"add {stored.feed(FOOD[:1], 'kitchen')}")
+
+    before, after = stored.db.read_now(stories.with_ids, 1, [1, 2], models.reader_identity())
+    assert before.chance == pytest.approx(models.scorer().usual_rate)
+    [chance] = models.scorer().chances([reading.scorer_item(after.headline, after.url, after.domain)])
+    assert after.chance == pytest.approx(chance) != before.chance

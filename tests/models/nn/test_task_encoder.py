@@ -38,7 +38,7 @@ def test_packing_texts_of_any_lengths_changes_nothing(source):
     encoder = TaskEncoder.from_encoder(source, 1, slim=True).eval()
     texts = [*TEXTS, "", "Prices fall", *("word " * count for count in range(100, 140, 5))]
     ids = padded(encoder.tokenize(texts))
-    first, mean = encoder.first_and_mean(texts)
+    first, mean = encoder.first_and_mean(encoder.tokenize(texts))
     torch.testing.assert_close(first, encoder(ids, ids > 0)[:, 0], atol=1e-4, rtol=0)
     torch.testing.assert_close(mean, encoder.embed(texts), atol=1e-4, rtol=0)
     assert encoder.first_and_mean([])[1].shape == (0, encoder.width)
