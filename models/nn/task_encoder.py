@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import torch
 from torch import Tensor, nn
@@ -123,7 +123,7 @@ class TaskEncoder(nn.Module):
         for pack in packs(texts):
             states = self._embedded(pack.ids, self.positions[pack.positions])
             for layer in self.layers:
-                states = layer.forward_packed(states, pack)
+                states = cast(Layer, layer).forward_packed(states, pack)
             runs = list(pack.runs_of(states.float()))
             first[pack.rows] = torch.cat([run[:, 0] for run in runs])
             mean[pack.rows] = torch.cat([run.mean(1) for run in runs])
