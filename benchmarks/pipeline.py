@@ -3,7 +3,6 @@
 import asyncio
 import multiprocessing
 import os
-import resource
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -46,26 +45,23 @@ def main(
     for name, variables in PROCESSORS.items():
         # Torch reads these variables when it is imported, so each side gets a new process.
         with patch.dict(os.environ, ONE_THREAD | variables), multiprocessing.get_context("spawn").Pool(1) as child:
-            seconds, megabytes = child.apply(time_bot, (rows[:stories], rows[-WARM_UP:], clock))
+            seconds = child.apply(time_bot, (rows[:stories], rows[-WARM_UP:], clock))
             figures = time_peers(peer_python, texts, clock=clock)["figures"]
         own, default, onnx = stories / sum(seconds.values()), figures[DEFAULT]["rate"], figures[ONNX]["rate"]
         print(f"| {name} | {default:.1f} | {onnx:.0f} | {own:.0f} | {own / default:.2f} | {own / onnx:.2f} |")
         split = ", ".join(f"{stage} {1000 * spent / stories:.2f}" for stage, spent in seconds.items())
-        notes.append(f"{name}, ms a story: {split}. Peak memory: {megabytes} MB.")
+        notes.append(f"{name}, ms a story: {split}.")
     print("", *notes, "ONNX Runtime cannot be held to AVX2, and uses all instructions in both rows.", sep="\n")
 
 
-def time_bot(
-    rows: Sequence[dict[str, str]], warm_up: Sequence[dict[str, str]], clock: str
-) -> tuple[dict[str, float], int]:
-    """Returns each stage's seconds, and the peak memory. Like the peers, it has loaded its models before."""
+def time_bot(rows: Sequence[dict[str, str]], warm_up: Sequence[dict[str, str]], clock: str) -> dict[str, float]:
+    """Returns each stage's seconds. Like the peers, it has loaded its models before."""
     runtime.before_loading()
     from recipes.reader.data import story_of
 
     asyncio.run(_digest([story_of(row) for row in warm_up], clock))
     runtime.after_loading()
-    seconds = asyncio.run(_digest([story_of(row) for row in rows], clock))
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    return asyncio.run(_digest([story_of(row) for row in rows], clock))
 
 
 async def _digest(stories: Sequence["LabelledStory"], clock: str) -> dict[str, float]:
