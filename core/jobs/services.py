@@ -24,7 +24,7 @@ from core.store.database import Database
 P = ParamSpec("P")
 T = TypeVar("T")
 
-COMMAND_THREADS = 4
+COMMAND_THREADS = 3
 
 
 def utc_now() -> datetime:
@@ -86,13 +86,14 @@ class Services:
         """Runs blocking work that a member is waiting for."""
         return await self.foreground.run(work, *args, **kwargs)
 
-    async def pool(self, desk: Desk, now: datetime) -> Pool:
+    async def from_pool(self, desk: Desk, now: datetime, answer: Callable[[Pool], T]) -> T:
+        """Answers in the same turn that loads the pool, so that no waiting command holds its megabytes."""
         await self.reader.prepare_answer(desk, now, self.foreground)
-        return await self.compute(self.pools.pool, desk, now)
+        return await self.compute(lambda: answer(self.pools.pool(desk, now)))
 
-    async def taste(self, desk: Desk, now: datetime) -> Taste:
+    async def from_taste(self, desk: Desk, now: datetime, answer: Callable[[Taste], T]) -> T:
         await self.reader.read_remembered(desk, self.foreground)
-        return await self.compute(self.pools.taste, desk, now)
+        return await self.compute(lambda: answer(self.pools.taste(desk, now)))
 
     async def coverage(self, desk: Desk, since: datetime, now: datetime) -> list[Coverage]:
         await self.reader.catch_up(desk, now, self.foreground)

@@ -1,6 +1,7 @@
 """`/score` says how big a headline's news is and how it fits a desk, and gives its front-page chance."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from core.commands.arguments import wordings_in
 from core.commands.call import Call
@@ -24,8 +25,9 @@ SCORE = ChatCommand(
 @SCORE.form("<headline or link>", "Scores it, or compares wordings with || between", example="Rust 2.0 is out")
 async def score(call: Call, text: str) -> Message:
     pages = await wordings_in(call.services.web, text)
-    taste = await call.services.taste(call.existing_desk, call.now) if call.existing_desk else None
-    return Message(await call.services.compute(_scored, call, pages, taste))
+    if call.existing_desk is None:
+        return Message(await call.services.compute(_scored, call, pages, None))
+    return Message(await call.services.from_taste(call.existing_desk, call.now, partial(_scored, call, pages)))
 
 
 def _scored(call: Call, pages: Sequence[Page], taste: Taste | None) -> list[Line]:

@@ -1,6 +1,7 @@
 """`preview` and `now` compose a digest outside the schedule."""
 
 import asyncio
+from functools import partial
 
 from core.commands.call import Call, next_digest
 from core.commands.command import Access, ChatCommand
@@ -46,7 +47,7 @@ async def preview(call: Call) -> Message:
 
 
 async def preview_lines(call: Call, desk: Desk) -> list[Line]:
-    edition = await call.services.compute(compose, await call.services.pool(desk, call.now), posted=False)
+    edition = await call.services.from_pool(desk, call.now, partial(compose, posted=False))
     pool = counted(edition.considered, "new story", "new stories")
     lines: list[Line] = [[Bold("Preview"), f", from {pool}:" if edition.considered else ": no new stories yet."]]
     for post in edition.posts[1:]:

@@ -63,8 +63,7 @@ async def why(call: Call, text: str) -> Message:
             raise CommandError(f"Not seen: this desk has no {wanted}. Try other words, or the story's link.")
         story_id = hits[0].story.id
     await services.compute(services.reader.read, [story_id])
-    pool = await services.pool(desk, call.now)
-    return await services.compute(_explain, call, pool, story_id)
+    return await services.from_pool(desk, call.now, lambda pool: _explain(call, pool, story_id))
 
 
 def _at_position(connection: Connection, desk: Desk, position: int) -> Message:

@@ -113,7 +113,9 @@ async def test_a_namesake_gains_nothing_from_likes_of_the_company(office):
         await office.say(f"like {liked}")
 
     async def lifted():
-        found = await office.newsroom.services.pool(office.db.read_now(desks.get, 1), office.now)
+        found = await office.newsroom.services.from_pool(
+            office.db.read_now(desks.get, 1), office.now, lambda pool: pool
+        )
         return {each.story.headline for each in found.ranked if each.fit > 0}
 
     before = await lifted()

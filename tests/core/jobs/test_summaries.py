@@ -116,7 +116,7 @@ async def test_a_keyed_feeds_links_are_never_fetched(office):
 
 async def test_the_sample_desk_fetches_nothing(office):
     await office.newsroom.open_sample_desk(HERE, "admin", "UTC")
-    pool = await office.newsroom.services.pool(office.db.read_now(desks.get, 1), office.now)
+    pool = await office.newsroom.services.from_pool(office.db.read_now(desks.get, 1), office.now, lambda pool: pool)
     bare = [replace(story, summary="") for story in pool.snapshot.stories]
     assert pool.ranked and not summaries.candidates(replace(pool, snapshot=replace(pool.snapshot, stories=bare)))
 
