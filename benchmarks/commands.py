@@ -81,7 +81,7 @@ async def time_chat(folder: Path, size: Size) -> tuple[dict[tuple[str, str], lis
         seeding.write_stories(world, size.stories_a_feed, 7, now)
         for desk in opened:
             seeding.write_digests(world, desk, size.digests, now)
-            world.db.write_now(seeding.steer, desk, watching=True)
+            world.db.write_now(seeding.steer, desk, watching=True, now=now)
             world.db.write_now(desks.update, desk.id, owed_since=now)
             place = replace(desk.place, channel=COPIED)
             copied = world.db.write_now(desks.create, place, desk.contact, desk.schedule, now)

@@ -1,6 +1,6 @@
 """One process under the largest load that it is meant for, with the platforms' real rate limits.
 
-python -m benchmarks.load [--scale 0.1]
+python -m benchmarks.load [--scale 0.1] [--commands 5]
 """
 
 import argparse
@@ -68,7 +68,7 @@ def write_past(world: World, scale: float) -> None:
     seeding.write_stories(world, STORIES_A_DAY // SOURCES, DAYS_OF_HISTORY, now)
     for desk in opened:
         seeding.write_digests(world, desk, DAYS_OF_HISTORY, now)
-        world.db.write_now(seeding.steer, desk, watching=desk.id % 10 == 0)
+        world.db.write_now(seeding.steer, desk, watching=desk.id % 10 == 0, now=now)
         if desk.id % 10 == 0:
             world.db.write_now(desks.prefer, desk.id, alerts=AlertMode.ON)
     world.db.write_now(seeding.write_submissions, 10_000, now)
@@ -77,8 +77,8 @@ def write_past(world: World, scale: float) -> None:
 class Rush:
     """From a few minutes before every digest is due until the last one is out."""
 
-    def __init__(self, world: World, bot: Bot, scale: float) -> None:
-        self.world, self.bot, self.scale = world, bot, scale
+    def __init__(self, world: World, bot: Bot, scale: float, commands: float) -> None:
+        self.world, self.bot, self.scale, self.commands = world, bot, scale, commands
         self.exchanges: dict[str, list[Exchange]] = defaultdict(list)
         self.retraining_megabytes = self.retraining_seconds = 0.0
         self._chance, self._numbers = random.Random(0), count(1000)
@@ -88,7 +88,7 @@ class Rush:
         assert world.clock.now() < _rush_begins(world), "Writing the past took too long."
         world.clock.skip_to(_rush_begins(world))
         started, cpu = time.monotonic(), sum(self.bot.process.cpu_times()[:2])
-        rates = {self._command: COMMANDS_A_SECOND, self._vote: VOTES_A_SECOND, self._note_retraining: 1}
+        rates = {self._command: self.commands, self._vote: VOTES_A_SECOND, self._note_retraining: 1}
         rates[self._publish] = self.scale * STORIES_A_DAY / 86400
         crowd = [asyncio.create_task(_steadily(act, rate)) for act, rate in rates.items()]
         await asyncio.sleep(AHEAD.total_seconds())
@@ -244,7 +244,8 @@ def _prepare_polls(world: World) -> None:
 async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1.0, help="of the desks, sources and stories")
-    scale = parser.parse_args().scale
+    parser.add_argument("--commands", type=float, default=COMMANDS_A_SECOND, help="a second")
+    scale, commands = vars(parser.parse_args()).values()
     with TemporaryDirectory() as folder:
         async with open_world(
             Path(folder), real_headlines()[:DISTINCT_HEADLINES], speed=1, start=SEEDING_BEGINS
@@ -258,7 +259,7 @@ async def main() -> None:
             bot = await world.start({"bot.scheduler.UPKEEP_AFTER": timedelta(seconds=5)}, forked=False)
             assert await within(60, bot.retraining)
             await asyncio.sleep(3)
-            rush = Rush(world, bot, scale)
+            rush = Rush(world, bot, scale, commands)
             await rush.run()
             print(report(rush))
             print(world.log()[-3000:], file=sys.stderr)

@@ -87,6 +87,7 @@ def _run(launch: Launch) -> None:
     from bot import app
     from bot.cli.main import main
 
+    before_loading()
     os.setpgid(0, 0)
     threading.Thread(target=_end_with_the_benchmark, daemon=True).start()
     os.chdir(launch.folder)

@@ -105,11 +105,14 @@ def write_digests(world: World, desk: Desk, days: int, until: datetime, voters: 
     world.db.write_now(write)
 
 
-def steer(connection: Connection, desk: Desk, watching: bool) -> None:
+def steer(connection: Connection, desk: Desk, watching: bool, now: datetime) -> None:
     for interest in random.Random(desk.id).sample(INTERESTS, 2):
         steering.add_interest(connection, desk.id, interest)
     for name in COMPANIES if watching else ():
         watchlist.watch(connection, desk.id, Company(name))
+    # Each digest has the mentions labelled that came before it.
+    last_digest = desk.schedule.moment(now.date() - DAY, SLOT)
+    connection.execute(schema.watches.update().filter_by(desk_id=desk.id).values(scanned_until=last_digest))
 
 
 def write_submissions(connection: Connection, most: int, until: datetime) -> None:
