@@ -54,7 +54,7 @@ class Space:
         return Positions(own, _unit(pulls.add_(start, alpha=OWN_PULL), english))
 
     def _pull(self, block: Tensor) -> Tensor:
-        """Sums each row's few near neighbours. On AMD processors, numpy multiplies twice as fast as torch."""
+        """Sums each row's few near neighbours."""
         cosines = block.numpy() @ self.neighbours.numpy().T
         near = np.flatnonzero(cosines > NEIGHBOURS_FROM)
         rows, columns = np.divmod(near, len(self.neighbours))
