@@ -1,4 +1,4 @@
-"""The whole product with a hand-written chat platform, a loopback web server and a clock that tests set."""
+"""The whole product with a fake chat platform, a loopback web server and a clock that tests set."""
 
 import csv
 from collections import defaultdict
