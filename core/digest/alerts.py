@@ -21,13 +21,12 @@ from core.events.grouping import as_event
 from core.events.publishers import Feeds
 from core.ranking.scores import Taste, own_scores
 from core.store.shown import ShownEvent
+from models.reader.labels import MAJOR_NEWS
 from models.sentiment.labels import OFF_TOPIC
 
 # These are the least significance that an event needs.
 WATCHED_BAR = 0.50
 GENERAL_BAR = 0.70
-UPDATE_BAR = 0.60  # A running story draws commentary, which reads like a new turn.
-LAST_OF_THE_DAY_BAR = 0.66  # Lesser news in the morning must not use up the day's alerts.
 
 FITS = 0.05  # This is the least score by the desk's own taste. Unrelated news scores about 0.
 VOTES_FOR_A_TASTE = 8
@@ -49,11 +48,11 @@ def could_alert(desk: Desk, headline: str, significance: float, allowances: Mapp
 
 
 def with_allowances(story: Story, allowances: Mapping[Company, float]) -> Story:
-    """Adds to the news of lesser-known companies, though never so much that a namesake's could pass for major."""
+    """Adds to the news of lesser-known companies, though never so much that a namesake's could reach the general bar."""
     extra = max((extra for company, extra in allowances.items() if company.named_in(story.headline)), default=0)
     return replace(
         story,
-        significance=max(story.significance, min(story.significance + extra, LAST_OF_THE_DAY_BAR)),
+        significance=max(story.significance, min(story.significance + extra, MAJOR_NEWS)),
         merged=tuple(with_allowances(telling, allowances) for telling in story.merged),
     )
 
@@ -89,9 +88,11 @@ def choose_alert(
     sent_today: int,
 ) -> Alert | None:
     """Picks the biggest of these unseen events that is worth an alert. The taste is fitted only if it decides."""
-    bar = LAST_OF_THE_DAY_BAR if sent_today == MOST_ALERTS_A_DAY - 1 else WATCHED_BAR
+    is_last = sent_today == MOST_ALERTS_A_DAY - 1
     for event in sorted(events, key=lambda event: -event.significance):
-        if event.significance < max(bar, UPDATE_BAR if event.update_of else 0) or event.kind != "news":
+        # Lesser news must not use up the day's alerts, and a running story's commentary reads like a new turn.
+        bar = MAJOR_NEWS if is_last or event.update_of else WATCHED_BAR
+        if event.significance < bar or event.kind != "news":
             continue
         concerned = [each for each in covered if _is_big_for(event, each.company)]
         labels = {company: label for company, label in labels_of(event, concerned).items() if label != OFF_TOPIC}

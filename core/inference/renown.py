@@ -7,10 +7,10 @@ from weakref import WeakKeyDictionary
 from core.domain.company import Company
 from core.inference.serving import Models, scorer_item
 
-MOST_ALLOWANCE = 0.15
-USUAL_SPREAD = 0.08  # Household names differ by this much among themselves.
+MOST_ALLOWANCE = 0.2
+USUAL_SPREAD = 0.06  # Household names differ by this much among themselves.
 
-_HOUSEHOLD_NAMES = ("Boeing", "Walmart", "Pfizer")
+_HOUSEHOLD_NAMES = ("Microsoft", "Disney", "General Motors")
 _BIG_NEWS = (
     "{} accepts a takeover offer from a rival",
     "{} warns on profit, and its shares tumble",
