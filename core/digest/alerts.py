@@ -48,7 +48,7 @@ def could_alert(desk: Desk, headline: str, significance: float, allowances: Mapp
 
 
 def with_allowances(story: Story, allowances: Mapping[Company, float]) -> Story:
-    """Adds to the news of lesser-known companies, though never so much that a namesake's could reach the general bar."""
+    """Lifts a lesser-known company's news, but keeps it below the general bar, for it may be a namesake's."""
     extra = max((extra for company, extra in allowances.items() if company.named_in(story.headline)), default=0)
     return replace(
         story,
