@@ -60,6 +60,7 @@ async def open_archive(month: list[LabelledStory], size: int, cache: Path | None
 def _fill(office: Office, month: list[LabelledStory], size: int, cache: Path) -> None:
     db, models = office.db, office.newsroom.services.models
     desk = db.write_now(desks.create, HERE, "admin", Schedule(), office.now)
+    models.warm_up()
     cached = ReadingCache(models, cache)
     feeds = defaultdict(list)
     for story in month:

@@ -22,7 +22,7 @@ from core.store.database import in_chunks, joined_bytes, json_list
 from core.store.retention import KEEP_ARCHIVE, KEEP_MENTIONS, KEEP_STORIES, SIGNIFICANT
 from core.store.schema import outbox, reactions, shares, shown, stories
 
-MOST_SCANNED = 250_000  # The latest so many stories are searched, which takes 40 MB.
+MOST_SCANNED = 250_000  # The stories of the latest so many shares are searched, which takes 40 MB.
 MOST_UNREAD = 3000  # These have no stored sketch yet.
 
 
@@ -54,23 +54,24 @@ def sketches(
     connection: Connection, desk_id: int, period: Period | None, among: Collection[int] | None = None
 ) -> tuple[NDArray[np.int64], Sketches]:
     """Returns the ids and the sketches of the desk's stories, which come as one row for speed."""
-    wanted: ColumnElement[bool] = stories.c.id.in_(_ids(desk_id, period))
-    if among is not None:
-        wanted &= stories.c.id.in_(among)
-    latest = select(*stories.c["id", "sketch"]).where(wanted).order_by(stories.c.id.desc()).limit(MOST_SCANNED)
-    found = latest.subquery()
+    story_id = _ids(desk_id, period).subquery().c.story_id
+    wanted = select(story_id) if among is None else select(story_id).where(story_id.in_(among))
+    # Asked for distinct ids, PostgreSQL expects few, and takes twice as long by looking each one up.
+    latest = wanted.order_by(story_id.desc()).limit(MOST_SCANNED).subquery()
     # A story with no sketch is told by the sign of its id.
-    signed_id = case((found.c.sketch.is_(None), -found.c.id), else_=found.c.id)
-    query = select(json_list(connection, signed_id), joined_bytes(connection, found.c.sketch))
+    signed_id = case((stories.c.sketch.is_(None), -stories.c.id), else_=stories.c.id)
+    query = select(json_list(connection, signed_id), joined_bytes(connection, stories.c.sketch))
+    query = query.join_from(latest, stories, stories.c.id == latest.c.story_id)
     signed_ids, joined = connection.execute(query).one()
     ids, packed = [each for each in signed_ids or () if each > 0], [joined or b""]
-    unread_ids = [-each for each in signed_ids or () if each < 0]
+    unread_ids = {-each for each in signed_ids or () if each < 0}
     texts = select(*stories.c["id", "headline", "summary", "authors", "domain"])
     for some in in_chunks(sorted(unread_ids)[-MOST_UNREAD:]):
         for story in connection.execute(texts.where(stories.c.id.in_(some))):
             ids.append(story.id)
             packed.append(sketch_of(story.headline, story.summary, [story.authors], story.domain, NO_VECTOR))
-    return np.array(ids, np.int64), np.frombuffer(b"".join(packed), SKETCH)
+    distinct, rows = np.unique(np.array(ids, np.int64), return_index=True)
+    return distinct, np.frombuffer(b"".join(packed), SKETCH).take(rows)
 
 
 def most_significant(connection: Connection, desk_id: int, period: Period | None, most: int) -> list[int]:
