@@ -32,7 +32,8 @@ _MONTH = (
     "|nov(?:ember)?|dec(?:ember)?)"
 )
 _NUMBER, _YEAR = r"[0-9]{1,2}(?:st|nd|rd|th)?", r"20[0-9]{2}"
-_DATE = re.compile(rf"(?:{_NUMBER} (?:of )?{_MONTH}|{_MONTH} {_NUMBER})(?:,? {_YEAR})?|{_YEAR}-[0-9]{{2}}-[0-9]{{2}}")
+_ISO_DATE = rf"{_YEAR}-[0-9]{{2}}-[0-9]{{2}}"
+_DATE = re.compile(rf"(?:{_NUMBER} (?:of )?{_MONTH}|{_MONTH} {_NUMBER})(?:,? {_YEAR})?|{_ISO_DATE}")
 _RANGE = re.compile(r"(?:between|from) (.+) (?:and|to|until) (.+)")
 _PREPOSITION = re.compile(r"(?:(since|after|before|until|in|on|from|during|over|within|for|of) )?(.+)")
 _LONGEST = 9  # words
@@ -79,7 +80,7 @@ def read_period(text: str, schedule: Schedule, now: datetime, alone: bool = True
         return None
     preposition, name = match.groups()
     period = _relative(name, local)
-    if period is None and (alone or preposition not in (None, "for", "of") or name.startswith("last ")):
+    if period is None and (alone or preposition not in (None, "for", "of") or re.match(f"last |{_ISO_DATE}", name)):
         period = _named(name, local)
     if period is None or period.start > local:
         return None

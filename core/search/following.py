@@ -14,7 +14,7 @@ from core.domain.chat import Bold, ChannelName, Command, Line, Message
 from core.domain.desk import Desk
 from core.domain.english import counted, listed, quoted
 from core.domain.mutes import Mutes
-from core.domain.phrases import phrase_pattern
+from core.domain.phrases import author_key, phrase_pattern
 from core.domain.story import NO_VECTOR, Story
 from core.events.grouping import group_events
 from core.events.turns import unseen_events
@@ -85,6 +85,8 @@ class RecentNews:
             return [row for row, story in enumerate(self._stories) if story.id in about]
         exact = _pattern(text.strip('" '))
         rows = {row for row, words in enumerate(self._texts) if exact.search(words)}
+        author = author_key(text)
+        rows.update(row for row, story in enumerate(self._stories) if author in map(author_key, story.authors))
         lexicon = event_model().lexicon
         names = [token.word for token in lexicon.tokens(text) if lexicon.usage(token.term).capital > NAME]
         # A name is never matched by meaning, which would bring a company's rivals and an author's colleagues.

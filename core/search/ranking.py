@@ -28,6 +28,7 @@ LOADED, GROUPED = 120, 50  # stories
 MOST_TERMS = 16
 PER_WORDS = 0.3  # Having all the words adds this to a story's cosine.
 OUTSIDE_HEADLINE = 0.75  # A word counts for this much in a summary, a byline or a site's name.
+AS_TYPED = 0.1  # Having them in a row, with their signs, adds this much more.
 PER_SIGNIFICANCE = 0.05
 # A story is found if it has this share of the words, by their rarity, or if its cosine and words add up to this.
 ENOUGH_WORDS, ENOUGH = 0.7, 0.45
@@ -39,6 +40,7 @@ _QUOTATION = re.compile(r'["“„]([^"“”]+)["”“]')
 
 @dataclass(frozen=True)
 class Query:
+    text: str
     terms: Sequence[str]
     phrases: Sequence[str]  # They were in quotation marks, so a story must have them as they stand.
     vector: Vector
@@ -46,7 +48,7 @@ class Query:
     @classmethod
     def read(cls, models: Models, text: str) -> "Query":
         [reading] = models.read([scorer_item(text, "", "")], [""])
-        return cls(terms_of(text)[:MOST_TERMS], _QUOTATION.findall(text), reading.vector)
+        return cls(text, terms_of(text)[:MOST_TERMS], _QUOTATION.findall(text), reading.vector)
 
     @property
     def is_name(self) -> bool:
@@ -125,5 +127,7 @@ def _fit(query: Query, weights: NDArray[np.float32], story: Story) -> _Fit | Non
     # The reader knows only English, and puts all other text close together.
     cosine = max(0.0, float(story.vector @ query.vector)) if story.english else 0.6 * words
     score = cosine + PER_WORDS * words
+    if words and len(query.terms) > 1 and has_phrase(words_of(story), query.text):
+        score += AS_TYPED
     by_words = words >= ENOUGH_WORDS or bool(query.phrases)
     return _Fit(story, score + PER_SIGNIFICANCE * story.significance, by_words) if by_words or score >= ENOUGH else None

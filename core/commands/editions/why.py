@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
-from core.commands.arguments import link_in
 from core.commands.call import Call, CommandError
 from core.commands.command import ChatCommand
 from core.commands.finding.search import find
@@ -22,7 +21,7 @@ from core.domain.mutes import Mutes
 from core.domain.schedule import day_name
 from core.domain.story import Story
 from core.ranking.reasons import fit_of, reasons
-from core.store import archive, digests, shown, sources, stories
+from core.store import archive, digests, shown, sources
 from core.store.digests import PastDigest
 from core.store.retention import KEEP_MESSAGES, KEEP_STORIES
 from core.store.shown import ShownEvent
@@ -30,9 +29,6 @@ from core.store.shown import ShownEvent
 REPEATS_TRIED = 10
 
 _POSITION = re.compile(r"(?:no\.? ?|#)?([0-9]{1,3})", re.IGNORECASE)
-_ARXIV_ID = re.compile(
-    r"(?:arxiv[: ] ?)?([0-9]{4}\.[0-9]{4,5}|[a-z-]+(?:\.[a-z]{2})?/[0-9]{7})(?:v[0-9]+)?", re.IGNORECASE
-)
 
 WHY = ChatCommand(
     "newsdesk why",
@@ -50,18 +46,12 @@ async def why(call: Call, text: str) -> Message:
     services, desk = call.services, call.desk
     if position := _POSITION.fullmatch(text):
         return await services.db.read(_at_position, desk, int(position[1]))
-    paper = _ARXIV_ID.fullmatch(text)
-    if link := f"https://arxiv.org/abs/{paper[1]}" if paper else link_in(text):
-        linked = await services.db.read(stories.with_link, desk.id, link_key(link))
-        found = await services.db.read(archive.load, desk, [story.id for story in linked], call.now, "")
-        if not found:
-            return await services.db.read(_not_among_stories, desk, link_key(link))
-        story_id = min(found, key=lambda story: story.from_members).id
-    else:
-        wanted, hits = await services.compute(find, call, text)
-        if not hits:
-            raise CommandError(f"Not seen: this desk has no {wanted}. Try other words, or the story's link.")
-        story_id = hits[0].story.id
+    wanted, hits = await services.compute(find, call, text)
+    if wanted.link and not hits:
+        return await services.db.read(_not_among_stories, desk, link_key(wanted.link))
+    if not hits:
+        raise CommandError(f"Not seen: this desk has no {wanted}. Try other words, or the story's link.")
+    story_id = hits[0].story.id
     await services.compute(services.reader.read, [story_id])
     return await services.from_pool(desk, call.now, lambda pool: _explain(call, pool, story_id))
 

@@ -46,7 +46,7 @@ async def list_follows(call: Call) -> Message:
     public_access=Access.NOBODY,
 )
 async def follow(call: Call, text: str) -> Message:
-    wanted = [_follow_in(item) for item in split_list(text)]
+    wanted = [_follow_in(item) for item in _items_of(text)]
     texts = await call.services.db.write(_add, call, wanted)
     lines: list[Line] = [
         _following(texts),
@@ -73,7 +73,7 @@ async def follow(call: Call, text: str) -> Message:
 async def unfollow(call: Call, text: str) -> Message:
     db, desk = call.services.db, call.desk
     known = {_key(each): each for each in await db.read(follows.texts_of, desk.id, call.voter)}
-    keys = [_key(text)] if _key(text) in known else [_key(item) for item in split_list(text)]
+    keys = [_key(text)] if _key(text) in known else [_key(item) for item in _items_of(text)]
     if keys in (["all"], ["everything"]):
         keys = list(known)
     if unknown := [quoted(key, 60) for key in keys if key not in known]:
@@ -94,6 +94,16 @@ async def unfollow(call: Call, text: str) -> Message:
 async def own_follows(call: Call) -> list[Suggestion]:
     texts = await call.services.db.read(follows.texts_of, call.desk.id, call.voter)
     return [Suggestion(text, text) for text in (*texts, "all")]
+
+
+def _items_of(text: str) -> list[str]:
+    """Splits a list, and also "Intel and AMD". "Mergers and acquisitions" and "Johnson and Johnson" stay whole."""
+    items = []
+    for item in split_list(text):
+        parts = item.split(" and ")
+        are_names = all(part.lstrip("$")[:1].isupper() for part in parts) and len(set(parts)) > 1
+        items += parts if are_names else [item]
+    return items
 
 
 def _follow_in(item: str) -> str:

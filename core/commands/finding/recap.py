@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import time
+from functools import partial
 
 from core.commands.call import Call, CommandError
 from core.commands.command import Access, ChatCommand
@@ -10,7 +11,7 @@ from core.domain.chat import Command, Message, say
 from core.domain.command_spec import Option, Suggestion
 from core.domain.desk import Desk
 from core.domain.english import quoted
-from core.domain.period import read_period
+from core.domain.period import Period, read_period
 from core.domain.schedule import DAYS, day_name, parse_schedule
 from core.jobs.recaps import compose_recap, next_recap, recap_schedule
 from core.store import desks
@@ -18,11 +19,8 @@ from core.store import desks
 USUAL_TIME, USUAL_DAY = time(16), DAYS.index("friday")
 EXAMPLE = Command("newsdesk schedule recap friday 16:00")
 
-_SHORT_FORMS = {
-    **dict.fromkeys(("", "week", "weekly"), "past week"),
-    **dict.fromkeys(("month", "monthly"), "past month"),
-    **{unit: f"past {unit}" for unit in ("day", "fortnight", "quarter", "year")},
-}
+_ONCE_A_WEEK = ("A recap comes once a week, so give one day and one time: ", EXAMPLE, ".")
+_SHORT_FORMS = {"": "week", "weekly": "week", "monthly": "month"}
 
 RECAP = ChatCommand(
     "newsdesk recap",
@@ -41,8 +39,7 @@ RECAP = ChatCommand(
 )
 async def recap(call: Call, when: str) -> Message:
     services, desk = call.services, call.desk
-    when = when.lower().removeprefix("of ").removeprefix("for ").removeprefix("the ")
-    period = read_period(_SHORT_FORMS.get(when, when), desk.schedule, call.now)
+    period = _period_of(call, when)
     if period is None:
         raise CommandError(
             f"{quoted(when, 60)} is no period that I know. Write week, month, yesterday or since Monday. ",
@@ -72,12 +69,14 @@ async def show_recap_schedule(call: Call) -> Message:
 )
 async def schedule_recap(call: Call, when: str) -> Message:
     desk, wanted = call.desk, None
+    if "month" in when.lower():
+        raise CommandError(*_ONCE_A_WEEK)
     if when.lower() not in ("off", "never", "none", "stop", "no"):
         usual = replace(desk.schedule, times=(USUAL_TIME,), weekdays=frozenset([USUAL_DAY]))
         words = " ".join(word for word in when.split() if word.lower() not in ("weekly", "week", "each"))
         schedule = parse_schedule(words, recap_schedule(desk) or usual)
         if len(schedule.weekdays) * len(schedule.times) > 1:
-            raise CommandError("A recap comes once a week, so give one day and one time: ", EXAMPLE, ".")
+            raise CommandError(*_ONCE_A_WEEK)
         if schedule.time_zone != desk.schedule.time_zone:
             raise CommandError(
                 f"A recap keeps to this desk's time zone, {desk.schedule.time_zone}. Leave the zone out."
@@ -85,6 +84,16 @@ async def schedule_recap(call: Call, when: str) -> Message:
         [weekday], [at] = schedule.weekdays, schedule.times
         wanted = {"weekday": weekday, "time": f"{at:%H:%M}", "asked_at": call.now.isoformat()}
     return await _described(call, await call.services.db.write(desks.prefer, desk.id, recap=wanted))
+
+
+def _period_of(call: Call, when: str) -> Period | None:
+    read = partial(read_period, schedule=call.desk.schedule, now=call.now)
+    when = _SHORT_FORMS.get(when.lower(), when.lower()).removeprefix("of ").removeprefix("for ")
+    period = read(when) or read(f"past {when.removeprefix('the ')}")
+    # A search for "last week" runs on until now, but a recap of it ends where this week begins.
+    if period and when in ("last week", "last month", "last year") and (current := read(when.replace("last", "this"))):
+        return replace(period, end=current.start)
+    return period
 
 
 async def _described(call: Call, desk: Desk) -> Message:

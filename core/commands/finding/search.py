@@ -4,23 +4,31 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from core.commands.arguments import unquoted
+from core.commands.arguments import link_in, unquoted
 from core.commands.call import Call
 from core.commands.command import Access, ChatCommand
 from core.domain.chat import Bold, Command, Line, Message
 from core.domain.command_spec import Option
 from core.domain.english import quoted
+from core.domain.links import link_key
 from core.domain.period import Period, split_period
 from core.events.grouping import group_events
 from core.search import ranking
 from core.search.lines import day_of, event_line
 from core.search.ranking import GROUPED, Hit, Query
-from core.store import archive
+from core.store import archive, stories, watchlist
 from core.store.retention import KEEP_STORIES
 
 MOST_LISTED = 8
 
 _LIKED = re.compile(r"^(?:(?:stories )?(?:we|i) )?liked\b(?: stories)?(?: about)?|\b(?:that )?(?:we |i )?liked$", re.I)
+_LEAD_IN = re.compile(
+    r"^(?:for )?(?:(?:(?:that|the|an?) )?(?:story|stories|articles?|news|piece|post|one|something) (?:about|on) )?",
+    re.I,
+)
+_ARXIV_ID = re.compile(
+    r"(?:arxiv[: ] ?)?([0-9]{4}\.[0-9]{4,5}|[a-z-]+(?:\.[a-z]{2})?/[0-9]{7})(?:v[0-9]+)?", re.IGNORECASE
+)
 
 SEARCH = ChatCommand(
     "newsdesk search",
@@ -38,13 +46,21 @@ class Wanted:
     words: str
     period: Period | None = None
     liked: bool = False
+    link: str | None = None
 
     @classmethod
     def read(cls, call: Call, text: str) -> Self:
+        paper = _ARXIV_ID.fullmatch(text)
+        if link := f"https://arxiv.org/abs/{paper[1]}" if paper else link_in(text):
+            return cls(text, link=link)
         text, liked = _LIKED.subn("", text)
         text, period = split_period(text.strip(), call.desk.schedule, call.now)
         text, liked_within = _LIKED.subn("", text)
-        return cls(text.strip(" ,"), period, bool(liked or liked_within))
+        words = _LEAD_IN.sub("", text.strip(" ,"))
+        # Headlines seldom have a ticker.
+        companies = call.services.db.read_now(watchlist.watched, call.desk.id)
+        words = next((each.name for each in companies if words.lstrip("$") in each.tickers), words)
+        return cls(words, period, bool(liked or liked_within))
 
     def __str__(self) -> str:
         about = f" on {quoted(unquoted(self.words), 60)}" if self.words else ""
@@ -66,7 +82,7 @@ def find(call: Call, text: str) -> tuple[Wanted, list[Hit]]:
     wanted = Wanted.read(call, text)
     hits = _hits(call, wanted)
     # "Last Week Tonight" only looks as if it had a period.
-    if not hits and wanted.words not in ("", text) and (exact := _hits(call, Wanted(f'"{text}"'))):
+    if not hits and wanted.words and (wanted.period or wanted.liked) and (exact := _hits(call, Wanted(f'"{text}"'))):
         return Wanted(text), exact
     return wanted, hits
 
@@ -74,6 +90,10 @@ def find(call: Call, text: str) -> tuple[Wanted, list[Hit]]:
 def _hits(call: Call, wanted: Wanted) -> list[Hit]:
     db, models, desk = call.services.db, call.services.models, call.desk
     reader = models.reader_identity()
+    if wanted.link:
+        linked = [story.id for story in db.read_now(stories.with_link, desk.id, link_key(wanted.link))]
+        found = db.read_now(archive.load, desk, linked, call.now, reader)
+        return [Hit(story, story) for story in sorted(found, key=lambda story: story.from_members)]
     liked = db.read_now(archive.liked, desk, wanted.period) if wanted.liked else None
     if wanted.words:
         return db.read_now(

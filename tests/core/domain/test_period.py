@@ -31,6 +31,7 @@ def split(text, zone="UTC"):
         ("since friday", "12 Mar to 17 Mar 2027"),
         ("in November", "1 Nov to 30 Nov 2026"),
         ("in feb 2027", "1 Feb to 28 Feb 2027"),
+        ("2027-03-03", "3 Mar 2027"),
         ("on March 3rd", "3 Mar 2027"),
         ("on 20 March", "20 Mar 2026"),
         ("after 2027-03-01", "2 Mar to 17 Mar 2027"),

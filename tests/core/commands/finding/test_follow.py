@@ -58,7 +58,7 @@ async def test_a_topic_matches_by_meaning_and_five_are_sent_at_most(office):
 
 async def test_an_author_matches_the_byline_and_a_name_no_other_sense(office):
     item = "<item><title>{}</title><link>{}</link><dc:creator>{}</dc:creator></item>"
-    bylines = {SPACE[0]: "Mira Okafor", SPACE[1]: "Mira Lund", "A hermit crab outgrows its shell": "Jon Okafor"}
+    bylines = {SPACE[0]: "Mira J. Okafor", SPACE[1]: "Mira Lund", "A hermit crab outgrows its shell": "Jon Okafor"}
     items = "".join(item.format(headline, office.link(headline), by) for headline, by in bylines.items())
     feed = f'<rss version="2.0" xmlns:dc="http://purl.org/dc/elements/1.1/"><channel>{items}</channel></rss>'
     await office.say(f"add {office.site.serve('/bylines', feed)}")
@@ -122,6 +122,11 @@ async def test_follows_are_private_limited_and_no_way_to_add_a_source(office):
     for source in ("https://example.com/feed.xml", "example.com", "r/rust", "@ann.bsky.social"):
         assert "/newsdesk add" in await office.say(f"follow {source}", "bob")
     assert office.row_counts()["follows"] == 10
+
+
+async def test_and_parts_two_names_but_not_a_topic(office):
+    reply = await following(office, 'Veltrix and Norasemi, oil and gas, "Ernst and Young"')
+    assert "“Ernst and Young”, “Norasemi”, “oil and gas” and “Veltrix”" in reply
 
 
 async def test_a_restore_keeps_what_members_follow_now_and_repeats_no_message(stored, tmp_path):

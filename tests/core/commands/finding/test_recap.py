@@ -38,6 +38,19 @@ async def test_a_running_story_comes_once_at_its_latest_turn_with_likes_and_comp
     assert FIRED not in await stored.say("recap today")
 
 
+async def test_a_recap_says_which_days_it_took(office):
+    await office.say(f"add {office.feed([])}")
+    office.now += timedelta(days=2)
+    for asked, days in [
+        ("last week", "28 Dec 2026 to 3 Jan 2027"),
+        ("of the last week", "30 Dec 2026 to 6 Jan 2027"),
+        ("last month", "1 Dec to 31 Dec 2026"),
+        ("Month", "6 Dec 2026 to 6 Jan 2027"),
+        ("3 days", "3 Jan to 6 Jan 2027"),
+    ]:
+        assert (await office.say(f"recap {asked}")).startswith(f"Recap, {days}")
+
+
 async def test_a_recap_fits_one_message_however_long_its_links(office):
     items = [(headline, f"{office.link(headline)}?id={'é_' * 50}", office.now) for headline in SPACE + FOOD]
     await office.say(f"add {office.feed(items)}")

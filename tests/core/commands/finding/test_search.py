@@ -56,6 +56,19 @@ async def test_quoted_words_must_stand_as_they_are(office):
     assert not listed(await office.say('search "hole black"'))
 
 
+@pytest.mark.parametrize("asked", ["for Veltrix", "that article about Veltrix", "$VLTX", "veltrix.example/deal"])
+async def test_a_lead_in_a_watched_ticker_and_a_link_are_understood(office, asked):
+    await open_desk(office, [(MERGER, "https://veltrix.example/deal", office.now), "An article about that one"])
+    await office.say("watch Veltrix VLTX")
+    [only] = listed(await office.say(f"search {asked}"))
+    assert MERGER in only
+
+
+async def test_a_name_with_a_sign_comes_before_its_letters(office):
+    await open_desk(office, ["B is for Q, says a B and Q teacher", "Shoppers return to B&Q as the weather warms"])
+    assert "Shoppers" in listed(await office.say("search B&Q"))[0]
+
+
 async def test_an_event_is_listed_once_with_its_votes(stored):
     await open_desk(stored, [(MERGER, f"https://outlet{n}.example/deal", stored.now) for n in range(3)] + SPACE[:2])
     posted = {sent.content.headline: sent for sent in cards(await stored.wait(hours=2))}
