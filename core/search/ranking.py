@@ -28,11 +28,12 @@ LOADED, GROUPED = 120, 50  # stories
 MOST_TERMS = 16
 PER_WORDS = 0.3  # Having all the words adds this to a story's cosine.
 OUTSIDE_HEADLINE = 0.75  # A word counts for this much in a summary, a byline or a site's name.
-AS_TYPED = 0.1  # Having them in a row, with their signs, adds this much more.
+AS_TYPED = 0.5  # A name such as AT&T is several terms, and a story that has it whole gains this.
 PER_SIGNIFICANCE = 0.05
 # A story is found if it has this share of the words, by their rarity, or if its cosine and words add up to this.
 ENOUGH_WORDS, ENOUGH = 0.7, 0.45
-NEAR_THE_BEST = 0.25  # A match by meaning alone that is this far below the best only distracts from it.
+# A match by meaning that is this far below the best only distracts from it, unless it is a good one in itself.
+NEAR_THE_BEST, GOOD = 0.25, 0.6
 PRIOR_STORIES = 2000  # On a small desk, the lexicon says how rare a word is.
 
 _QUOTATION = re.compile(r'["“„]([^"“”]+)["”“]')
@@ -92,7 +93,8 @@ def search(
 
     fits = [fit for story in stories if (fit := _fit(query, weights, story))]
     fits.sort(key=lambda fit: (fit.score, fit.story.dated_at), reverse=True)
-    best = [fit.story for fit in fits if fit.by_words or fit.score >= fits[0].score - NEAR_THE_BEST][:GROUPED]
+    best = [each.story for each in fits if each.by_words or each.score >= min(GOOD, fits[0].score - NEAR_THE_BEST)]
+    best = best[:GROUPED]
     places = {story.id: place for place, story in enumerate(best)}
     return [Hit(best[min(places[each.id] for each in event.tellings)], event) for event in group_events(best)]
 
@@ -127,7 +129,7 @@ def _fit(query: Query, weights: NDArray[np.float32], story: Story) -> _Fit | Non
     # The reader knows only English, and puts all other text close together.
     cosine = max(0.0, float(story.vector @ query.vector)) if story.english else 0.6 * words
     score = cosine + PER_WORDS * words
-    if words and len(query.terms) > 1 and has_phrase(words_of(story), query.text):
+    if len(query.terms) > 1 and " " not in query.text and has_phrase(words_of(story), query.text):
         score += AS_TYPED
     by_words = words >= ENOUGH_WORDS or bool(query.phrases)
     return _Fit(story, score + PER_SIGNIFICANCE * story.significance, by_words) if by_words or score >= ENOUGH else None
