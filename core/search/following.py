@@ -90,7 +90,7 @@ class RecentNews:
         lexicon = event_model().lexicon
         names = [token.word for token in lexicon.tokens(text) if lexicon.usage(token.term).capital > NAME]
         # A name is never matched by meaning, which would bring a company's rivals and an author's colleagues.
-        if not (query.phrases or query.is_name or (names and text.istitle())):
+        if not (query.phrases or query.is_name or (text.istitle() and (names or " " not in text))):
             needed = [_pattern(name) for name in names if name and not name.isupper()]
             near = np.flatnonzero(cosines >= max(ON_TOPIC, cosines.max(initial=0) - NEAR_THE_CLOSEST)).tolist()
             rows.update(row for row in near if all(name.search(self._texts[row]) for name in needed))

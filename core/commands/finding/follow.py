@@ -26,7 +26,7 @@ _KIND = re.compile(r"^(?:(?:the )?(?:topic|author|company):? |(?:news|stories|pa
 FOLLOW = ChatCommand(
     "newsdesk follow",
     "Get this desk's stories on a topic, author or company by direct message",
-    Option("what", "A topic, an author or a company; commas separate several"),
+    Option("what", "A topic in lower case, an author or a company; commas separate several"),
     group="news",
 )
 UNFOLLOW = ChatCommand(
@@ -41,7 +41,7 @@ async def list_follows(call: Call) -> Message:
 
 @FOLLOW.form(
     "<topic, author or company>",
-    "Sends you the matching stories after the digest, once a day at most",
+    "Sends you the matching stories after the digest, once a day at most; a capital marks a name",
     example="battery recycling",
     public_access=Access.NOBODY,
 )

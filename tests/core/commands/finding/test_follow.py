@@ -58,7 +58,7 @@ async def test_a_topic_matches_by_meaning_and_five_are_sent_at_most(office):
 
 async def test_an_author_matches_the_byline_and_a_name_no_other_sense(office):
     item = "<item><title>{}</title><link>{}</link><dc:creator>{}</dc:creator></item>"
-    bylines = {SPACE[0]: "Mira J. Okafor", SPACE[1]: "Mira Lund", "A hermit crab outgrows its shell": "Jon Okafor"}
+    bylines = {SPACE[0]: "Mira J. Okafor", SPACE[1]: "Mira Lund", "Ten tricks for shell scripts": "Jon Okafor"}
     items = "".join(item.format(headline, office.link(headline), by) for headline, by in bylines.items())
     feed = f'<rss version="2.0" xmlns:dc="http://purl.org/dc/elements/1.1/"><channel>{items}</channel></rss>'
     await office.say(f"add {office.site.serve('/bylines', feed)}")
