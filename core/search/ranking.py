@@ -29,7 +29,7 @@ MOST_TERMS = 16
 PER_WORDS = 0.3  # Having all the words adds this to a story's cosine.
 OUTSIDE_HEADLINE = 0.75  # A word counts for this much in a summary, a byline or a site's name.
 AS_TYPED = 0.5  # A name such as AT&T is several terms, and a story that has it whole gains this.
-PER_SIGNIFICANCE = 0.05
+PER_SIGNIFICANCE, PER_SIGNIFICANCE_FOR_A_NAME = 0.05, 0.6  # Whoever types just a name wants its big news.
 # A story is found if it has this share of the words, by their rarity, or if its cosine and words add up to this.
 ENOUGH_WORDS, ENOUGH = 0.7, 0.45
 # A match by meaning that is this far below the best only distracts from it, unless it is a good one in itself.
@@ -132,4 +132,5 @@ def _fit(query: Query, weights: NDArray[np.float32], story: Story) -> _Fit | Non
     if len(query.terms) > 1 and " " not in query.text and has_phrase(words_of(story), query.text):
         score += AS_TYPED
     by_words = words >= ENOUGH_WORDS or bool(query.phrases)
-    return _Fit(story, score + PER_SIGNIFICANCE * story.significance, by_words) if by_words or score >= ENOUGH else None
+    weight = PER_SIGNIFICANCE_FOR_A_NAME if query.is_name else PER_SIGNIFICANCE
+    return _Fit(story, score + weight * story.significance, by_words) if by_words or score >= ENOUGH else None

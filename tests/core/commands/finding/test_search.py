@@ -64,6 +64,12 @@ async def test_a_lead_in_a_watched_ticker_and_a_link_are_understood(office, aske
     assert MERGER in only
 
 
+async def test_a_name_alone_brings_its_biggest_news_first(office):
+    await open_desk(office, ["Veltrix: a Veltrix fan reviews the Veltrix mug", MERGER])
+    set_significance(office, MERGER)
+    assert MERGER in listed(await office.say("search Veltrix"))[0]
+
+
 async def test_a_name_with_a_sign_comes_before_its_letters(office):
     await open_desk(office, ["B is for Q, says a B and Q teacher", "Shoppers return to B&Q as the weather warms"])
     assert "Shoppers" in listed(await office.say("search B&Q"))[0]
