@@ -52,7 +52,9 @@ def watch_posts(
 
     for company, mention in [] if compact else featured:
         major = _is_major(mention)
-        if mention.story not in positions and len(posts) < (MOST_CARDS_OF_MAJOR_NEWS if major else MOST_CARDS):
+        has_room = len(posts) < (MOST_CARDS_OF_MAJOR_NEWS if major else MOST_CARDS)
+        # What is likely to repeat an alert or an earlier card stays a link in the summary.
+        if has_room and mention.story not in positions and mention.story.retold < 1:
             add_card(company, mention, f"major news on {company}" if major else f"the biggest news on {company}")
     linked = list(dict.fromkeys(mention.story for _, mention in featured if mention.story not in positions))
 

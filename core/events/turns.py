@@ -8,17 +8,21 @@ import numpy as np
 
 from core.domain.story import Story, Vector
 from core.events.grouping import as_event, pair_chances
-from core.events.publishers import Feeds
+from core.events.publishers import Feeds, outlets_of
 from core.events.sameness import WINDOW, are_distinct, bare_headline, is_copy, on_page, same_page, wording
 from models.events.contrast import contrast
 from models.events.model import event_model
 from models.events.terms import NAME
+from models.reader.labels import MAJOR_NEWS
 
 # A wrong fold stays readable under its card, but a wrong repeat is never seen, so that takes more than `SAME_EVENT`.
 REPEAT = 0.65
-MAY_REPEAT = 0.1  # On real days, most events between these two chances were repeats.
+MAY_REPEAT, LIKELY_REPEAT = 0.1, 0.25  # On real days, most events above the second chance were repeats.
 RETELLING_FROM, RETELLING_FULL = 0.5, 0.9  # cosines
 SAME_THREAD = 0.58  # the cosine of two events' centres, given that they also have a name in common
+SURE_THREAD = 0.66  # Below this cosine, one name in common may be no more than the company.
+# Major news that so many outlets take up afresh is a turn of its own, however like the last one it reads.
+WIDELY_TOLD, MOST_RETOLD_IF_WIDELY_TOLD = 3, 0.4
 
 
 def unseen_events(events: Sequence[Story], shown: Sequence[Story]) -> list[Story]:
@@ -36,13 +40,20 @@ def unseen_events(events: Sequence[Story], shown: Sequence[Story]) -> list[Story
         if repeats[likeliest] >= REPEAT:
             continue
         near = sorted(np.flatnonzero(nearness >= SAME_THREAD).tolist(), key=lambda column: -nearness[column])
-        column = next((column for column in near if same_thread(event, shown[column])), None)
+        column = next((column for column in near if follows(event, shown[column])), None)
         if repeats[likeliest] >= MAY_REPEAT:
-            event = replace(event, update_of=shown[likeliest], retold=1.0)
-        elif column is not None:
-            event = replace(event, update_of=shown[column], retold=retelling(nearness[column]))
+            column = likeliest
+        if column is not None:
+            event = replace(event, update_of=shown[column], retold=_retold(event, repeats[column], nearness[column]))
         unseen.append(event)
     return unseen
+
+
+def _retold(event: Story, repeat: float, cosine: float) -> float:
+    retold = 1.0 if repeat >= MAY_REPEAT else retelling(cosine)
+    if repeat < LIKELY_REPEAT and event.significance >= MAJOR_NEWS and len(outlets_of(event)) >= WIDELY_TOLD:
+        return min(retold, MOST_RETOLD_IF_WIDELY_TOLD)
+    return retold
 
 
 def retelling(cosine: float) -> float:
@@ -60,6 +71,11 @@ def same_thread(a: Story, b: Story) -> bool:
     one, other = (lexicon.terms(bare_headline(event), event.summary) for event in (a, b))
     one_template = wording(a) == wording(b) or contrast(lexicon, one, other) == "name"
     return not one_template
+
+
+def follows(a: Story, b: Story) -> bool:
+    """Tells whether two events are surely enough one running story that a reader can be told so."""
+    return same_thread(a, b) and (closeness(a, b) >= SURE_THREAD or len(_names(a) & _names(b)) > 1)
 
 
 def closeness(a: Story, b: Story) -> float:

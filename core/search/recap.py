@@ -15,7 +15,7 @@ from core.domain.mutes import Mutes
 from core.domain.period import Period
 from core.domain.story import Story
 from core.events.grouping import group_events
-from core.events.turns import SAME_THREAD, centre_of, same_thread
+from core.events.turns import SAME_THREAD, centre_of, follows
 from core.ranking.prior import Mix, prior_of
 from core.search.lines import event_line, headline_of, length_of
 from core.store import archive, steering
@@ -101,7 +101,7 @@ def _thread_of(first: Story, others: Sequence[Story]) -> list[Story]:
     near = [other for other in others if np.dot(centre_of(first), centre_of(other)) >= SAME_THREAD]
     turns = [first]
     for turn in turns:
-        turns += [other for other in near if other not in turns and same_thread(turn, other)]
+        turns += [other for other in near if other not in turns and follows(turn, other)]
     return turns
 
 

@@ -74,3 +74,9 @@ def test_a_namesake_a_promotion_and_a_members_share_are_never_featured():
     ]
     summary, cards, linked = section(events, {"Bolt of lightning": "off-topic"})
     assert summary.startswith("Watchlist\n") and cards == linked == []
+
+
+def test_a_likely_repeat_is_a_link_and_no_card():
+    again = story("Acme chief leaves, reports say", significance=MAJOR, retold=1.0)
+    summary, cards, linked = section([again])
+    assert (cards, linked) == ([], [again]) and again.headline in summary

@@ -1,6 +1,7 @@
 import itertools
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -323,3 +324,12 @@ def test_a_label_for_a_headline_never_leads_a_real_one():
     ]
     [event] = merge([label, *reports])
     assert len(event.tellings) == 3 and event.headline != "Latest"
+
+
+@pytest.mark.parametrize(("outlets", "held_back"), [(1, True), (4, False)])
+def test_a_major_turn_is_held_back_only_while_few_outlets_take_it_up(monkeypatch, outlets, held_back):
+    monkeypatch.setattr("core.events.turns._mean_chances", lambda fresh, shown: np.full((1, 1), 0.15))
+    [fired] = merge([story("Hooli's board ousts its chief executive over secret share sales")])
+    tellings = [story("Hooli's board reinstates its ousted chief executive", days=1) for _ in range(outlets)]
+    [turn] = merge([replace(telling, significance=0.8) for telling in tellings], shown=[fired])
+    assert turn.update_of is fired and (turn.retold == 1) == held_back
