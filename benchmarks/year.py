@@ -26,6 +26,10 @@ from tests.support.office import Office, Sent, open_office
 DAYS = 365
 REPORTED = (15, 30, 90, 120, 180, 270, 365)
 ALERTING = 0.5  # The bar is lowered to this, since few of these headlines are major news.
+COLUMNS = (
+    *("Day", "Memory, MB", "Database, MB", "Stories", "Messages", "Shown", "Reactions"),
+    *("Digests", "Recaps", "Alerts", "Direct messages", "Repeats, of the stories listed again"),
+)
 FEEDS, STORIES_A_FEED = 4, 25
 PLACES = [Place("fake", "team", f"desk{n}") for n in range(3)]
 TYPED = (
@@ -64,7 +68,7 @@ async def live(office: Office) -> None:
         for line in TYPED[number]:
             await office.say(line, place=place)
 
-    print(table(("Day", "Memory, MB", "Database, MB", "Stories", "Messages", "Shown", "Reactions"), []))
+    print(table(COLUMNS, []))
     for day in range(1, DAYS + 1):
         for sent in [*await office.wait(hours=2 if day == 1 else 0), *await office.wait(hours=9)]:
             posts[_kind(sent)] += 1
@@ -80,13 +84,11 @@ async def live(office: Office) -> None:
         await office.newsroom.tidy()
         office.site.requests.clear()
         if day in REPORTED:
-            print(table_row((day, *_sizes(office))), flush=True)
+            owed = (f"{posts['digest']} of {day * EDITIONS_A_DAY}", f"{posts['recap']} of {ceil(day / 7)}")
+            repeats = f"{shown.total() - len(shown)} of {returned}"
+            print(table_row((day, *_sizes(office), *owed, posts["alert"], posts["direct"], repeats)), flush=True)
         office.now = office.now.replace(hour=8, minute=0, second=0) + timedelta(days=1)
         publish()
-
-    print(f"\n{posts['digest']:,} of {DAYS * EDITIONS_A_DAY:,} digests, with {shown.total():,} stories.")
-    print(f"{posts['recap']} of {ceil(DAYS / 7)} recaps, {posts['alert']} alerts, {posts['direct']} direct messages.")
-    print(f"Repeats: {shown.total() - len(shown)}, though feeds listed {returned:,} long-shown stories again.")
 
 
 def _kind(sent: Sent) -> str:
