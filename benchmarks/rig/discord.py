@@ -1,6 +1,7 @@
 """The loopback Discord with many servers, slash commands, each message's own reactions, and Discord's rate limits."""
 
 import json
+import re
 import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Awaitable, Callable
@@ -57,6 +58,10 @@ class Discord(DiscordServer):
         spec = next(spec for spec in SPECS if f"{line} ".startswith(f"{spec.name} "))
         text, (name, *verbs) = line.removeprefix(spec.name).strip(), spec.grouped_name.split()
         options: list[Any] = [{"name": spec.options[0].name, "type": 3, "value": text}] if text else []
+        resolved = {}
+        if mention := re.fullmatch(r"<#(\d+)>", text):
+            options[0] |= {"type": 7, "value": mention[1]}
+            resolved = {"channels": {mention[1]: {"id": mention[1], "type": 0, "name": "other", "permissions": "0"}}}
         options = [{"name": verb, "type": 1, "options": options} for verb in verbs] or options
         self.members.add(str(member))
         exchange = Exchange(str(next(self._ids)))
@@ -68,7 +73,7 @@ class Discord(DiscordServer):
             "guild_id": place.workspace,
             "channel": {"id": place.channel, "type": 0},
             "member": _member(user(member), permissions=ADMINISTRATOR),
-            "data": {"id": "1", "type": 1, "name": name, "options": options},
+            "data": {"id": "1", "type": 1, "name": name, "options": options, "resolved": resolved},
         }
         await self.dispatch("INTERACTION_CREATE", interaction)
         return exchange

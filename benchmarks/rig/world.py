@@ -67,7 +67,7 @@ class World:
 
     async def ask(self, place: Place, line: str, member: int = 1) -> Exchange:
         exchange = await self.platform_of(place).type_command(place, line, member)
-        assert await within(120, lambda: exchange.answered_at, every=0.002), line
+        assert await within(30, lambda: exchange.answered_at, every=0.002), line
         return exchange
 
     def log(self) -> str:
