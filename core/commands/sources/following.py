@@ -3,12 +3,15 @@
 import asyncio
 from datetime import datetime
 
+from sqlalchemy import Connection
+
 from core.commands.call import Call, next_digest
 from core.commands.command import Access, ChatCommand
 from core.commands.desk.opening import check_new_desk, open_desk, opening_notes
 from core.commands.editions.preview import preview_lines
 from core.commands.sources.names import source_list
-from core.domain.chat import Line, Message
+from core.digest.snapshot import SHORTEST_COVER
+from core.domain.chat import Command, Line, Message
 from core.domain.command_spec import Option
 from core.domain.english import listed
 from core.sources.arrivals import BACKLOG_AGE, Memory, arrivals
@@ -17,12 +20,13 @@ from core.sources.names import named_source
 from core.sources.resolve import Resolved, resolve
 from core.sources.types import Poll
 from core.sources.web import Web
-from core.store import sources, steering
+from core.store import sources, steering, stories
 from models.errors import UserError
 from models.language import is_english
 
 MOST_SOURCES = 500
 MOST_AT_ONCE = 20
+MOST_PREVIEWED = 400  # stories a day; a busier desk's preview would keep the answer waiting for seconds
 
 
 ADD = ChatCommand(
@@ -74,12 +78,18 @@ async def add(call: Call, text: str) -> Message:
         )
     if dormant := [source.label for source, first in resolved.sources if _only_backlog(first, call.now)]:
         lines.append([f"{listed(dormant)}: nothing from the last {BACKLOG_AGE.days} days. I post only what is new."])
-    if added:
+    if added and followed and await services.db.read(_is_busy, desk.id, call.now):
+        lines.append(["I am reading the new stories. ", Command("newsdesk preview"), " shows the next digest."])
+    elif added:
         lines += await preview_lines(call, desk)
     lines.append(next_digest(desk, call.now))
     if not followed:
         lines += opening_notes()
     return Message(lines)
+
+
+def _is_busy(connection: Connection, desk_id: int, now: datetime) -> bool:
+    return sum(stories.count_by_source(connection, desk_id, now - SHORTEST_COVER).values()) > MOST_PREVIEWED
 
 
 async def _resolve_all(web: Web, text: str) -> Resolved:

@@ -47,6 +47,15 @@ async def test_add_answers_before_all_is_read_and_each_story_is_read_once(office
     assert max(map(len, batches)) == 2
 
 
+async def test_add_on_a_busy_desk_reads_nothing_before_it_answers(office, monkeypatch):
+    monkeypatch.setattr("core.commands.sources.following.MOST_PREVIEWED", len(SPACE))
+    await office.say(f"add {office.feed(SPACE)}")
+    batches = listen(office, monkeypatch)
+    assert "I am reading the new stories" in await office.say(f"add {office.feed(FOOD, 'food')}")
+    assert not batches
+    assert "16 new stories" in (await office.wait(hours=2))[0].text
+
+
 async def test_a_desk_with_much_to_read_lets_anothers_digest_pass_and_misses_nothing(office, monkeypatch, small_turns):
     await office.say(f"add {office.feed(SPACE + FOOD)}")
     await office.say(f"add {office.feed(['Kite festival returns to the beach'], 'blog')}", place=ELSEWHERE)
