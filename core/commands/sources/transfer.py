@@ -26,6 +26,7 @@ from models.errors import UserError
 
 MOST_NAMED = 30
 
+_NOT_YOURS = "That channel has no desk that you edit, or you cannot see it."
 _CHANNEL = re.compile(r"<#(\w+)(?:\|[^>]*)?>")
 
 COPY = ChatCommand(
@@ -99,7 +100,10 @@ async def _original(call: Call) -> Desk:
     desk = await call.services.db.read(desks.find, place)
     is_admin = call.member is not None and call.member.is_admin
     if desk is None or not (is_admin or call.request.member in desk.preferences.editors):
-        raise UserError("That channel has no desk that you edit.")
+        raise UserError(_NOT_YOURS)
+    # An admin edits every desk, but a private channel's watchlist and sources are for its members.
+    if not await call.chat.can_see(place, call.request.member):
+        raise UserError(_NOT_YOURS)
     return desk
 
 

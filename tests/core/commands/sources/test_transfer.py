@@ -45,6 +45,12 @@ async def test_copy_needs_an_editor_of_both_desks_in_one_workspace(desk):
     assert "Copied" in await desk.say("copy <#news>", "ann", ELSEWHERE)
 
 
+async def test_an_admin_cannot_copy_a_channel_that_is_hidden_from_them(desk):
+    desk.chat.outsiders.add("admin")
+    assert await desk.say("copy <#news>", place=ELSEWHERE) == await desk.say("copy <#nowhere>", place=ELSEWHERE)
+    assert "no desk yet" in await desk.say("sources", place=ELSEWHERE)
+
+
 async def test_the_opml_is_always_private_and_leaves_out_keyed_feeds(desk):
     assert "Only this desk's editors" in await desk.say("export opml", "ann")
     reply = await desk.reply("export opml --public")
