@@ -38,6 +38,7 @@ async def seen_here(home, monkeypatch, seed, with_neighbour):
             await office.say(f"add {office.feed(FOOD + SPACE, 'theirs')}", place=NEIGHBOUR)
         await office.say(f"add {office.feed([], 'own')}")
         await office.say("set size 3")
+        await office.say("follow astronomy, recipes", "ann")
         await office.say("pause")  # A scheduled digest would race the polls of its own tick.
         feeds = [office.feed([], name) for name in ("wire", "post")]
         keyed = private_feed(office)
@@ -78,7 +79,9 @@ async def seen_here(home, monkeypatch, seed, with_neighbour):
                     seen.append(sent.text)
                     if cards([sent]):
                         await office.react(sent, world.choice("👍👎"))
-        seen += [await office.say("sources"), await office.votes()]
+        seen += [await office.say("sources"), await office.votes(), office.chat.told]
+        for line in ("search Mars", f"search {SECRET}", "search liked", "search this week", "recap", "why bread"):
+            seen.append(await office.say(line))
     return seen
 
 
