@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from core.digest.cards import story_card
+from core.digest.cards import named_link, story_card
 from core.digest.repeats import not_yet_shown
 from core.digest.snapshot import Snapshot
 from core.digest.watchlist import Coverage
 from core.digest.watchlist_section import label_texts, labels_of
 from core.domain.alerts import MOST_ALERTS_A_DAY, AlertMode, quiet_from
-from core.domain.chat import ALERT_POSITION, Line, Link
+from core.domain.chat import ALERT_POSITION, Line
 from core.domain.company import Company
 from core.domain.desk import Desk
 from core.domain.digest import Edition, EditionKind, Post
@@ -122,15 +122,15 @@ def alert_edition(desk: Desk, alert: Alert, now: datetime) -> Edition:
     return Edition(EditionKind.ALERT, None, desk.schedule.local(now).date(), now, [post], expires_at=expires_at)
 
 
+def recent_alerts(snapshot: Snapshot) -> list[ShownEvent]:
+    since = snapshot.window.track.last_edition_at or snapshot.desk.created_at
+    return [each for each in snapshot.shown if _is_alert(each) and each.at > since]
+
+
 def alert_lines(snapshot: Snapshot) -> list[Line]:
     """Gives each alert since the last digest one line."""
-    since = snapshot.window.track.last_edition_at or snapshot.desk.created_at
-    lines: list[Line] = []
-    for each in snapshot.shown:
-        if each.card and _is_alert(each) and each.at > since:
-            when = snapshot.desk.schedule.local(each.at)
-            lines.append([f"🚨 Alerted {when:%a %H:%M}: ", Link(each.card.headline, each.card.url)])
-    return lines
+    local = snapshot.desk.schedule.local
+    return [[f"🚨 Alerted {local(each.at):%a %H:%M}: ", *named_link(each.event)] for each in recent_alerts(snapshot)]
 
 
 def _is_alert(shown: ShownEvent) -> bool:

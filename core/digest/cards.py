@@ -75,6 +75,14 @@ def story_card(
     return StoryCard(event.headline, event.url, list(details), position)
 
 
+def named_link(story: Story) -> list[Span]:
+    """Links a headline outside a card. Anyone may have written it, so it always says where the link leads."""
+    if not story.url:
+        return [quoted(story.headline)]
+    origin = story.publisher + (", with a colleague's headline" if story.typed else "")
+    return [Link(story.headline, story.url), f" ({origin})"]
+
+
 def card_summary(event: Story) -> str:
     """Returns what the card says under its headline, in the words of the publisher that it links to."""
     if event.url:

@@ -1,6 +1,6 @@
 """Composes a digest from a desk's pool. The same pool always gives the same digest."""
 
-from core.digest.alerts import alert_lines
+from core.digest.alerts import alert_lines, recent_alerts
 from core.digest.cards import Cards
 from core.digest.header import delivery_notes, header, source_notes
 from core.digest.pool import Pool
@@ -28,7 +28,8 @@ def compose(pool: Pool, scheduled: EditionSlot | None = None, posted: bool = Tru
     posts = [_story_post(pool, slot, position, cards) for position, slot in enumerate(slots, 1)]
     # The counts are of what has come in since the last edition; a runner-up from before it still has its label.
     news = [each.since(window.track.last_edition_at or window.since) for each in pool.covered]
-    posts += watch_posts(desk, pool.covered, news, [slot.story for slot in slots], cards)
+    alerted = [each.event for each in recent_alerts(snapshot)]
+    posts += watch_posts(desk, pool.covered, news, [slot.story for slot in slots], cards, alerted)
 
     notes = delivery_notes(desk, window.track, scheduled) if scheduled else []
     notes += source_notes(snapshot.followed, not slots, now) + _unranked_notes(snapshot, posted)

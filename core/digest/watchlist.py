@@ -1,5 +1,6 @@
 """Says which of a desk's events concern each watched company, and with what label."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from core.domain.desk import Desk
 from core.domain.emoji import correction_of
 from core.domain.english import listed
 from core.domain.story import Story
+from core.ranking.prior import PER_DOUBLING_OF_VOICES, PER_SIGNIFICANCE, voices_of
 from core.store import reactions
 from core.store.watchlist import StoryLabel, labels_since, watched
 from models.sentiment.labels import OFF_TOPIC, POLARITIES, UNSURE
@@ -36,15 +38,19 @@ class Mention:
     """Holds one event that names a company, however many outlets told it."""
 
     story: Story
+    telling: Story  # the event itself if its lead names the company, or else the biggest telling that does
     label: str
     seen_at: datetime  # of the first telling that names the company
     corrected: bool = False
 
     @property
     def weight(self) -> tuple[float, int, bool, datetime]:
-        """Orders events by how big the news is."""
+        """Orders events by how big the news is for the company. A mention in passing does not make it its own."""
+        size = PER_SIGNIFICANCE * self.telling.significance + PER_DOUBLING_OF_VOICES * math.log2(
+            voices_of(self.telling)
+        )
         decisive = self.label in ("positive", "negative")
-        return self.story.significance, len(self.story.tellings), decisive, self.story.dated_at
+        return size, len(self.story.tellings), decisive, self.story.dated_at
 
 
 @dataclass(frozen=True)
@@ -134,10 +140,11 @@ def namesakes(covered: Sequence[Coverage], events: Sequence[Story]) -> frozenset
 def _mention(watchlist: Watchlist, company: Company, event: Story, labels: Mapping[int, StoryLabel]) -> Mention:
     """Takes the members' correction, or else the label that most tellings have. The lead's wins a tie."""
     seen_at = min(each.seen_at for each in labels.values())
+    naming = [telling for telling in event.tellings if telling.id in labels]
+    trusted = [telling for telling in naming if not telling.from_members]
+    clearest = event if event.id in labels else max(trusted, key=lambda telling: telling.significance, default=event)
     for telling in event.tellings:
         if correction := watchlist.corrections.get((company.name.casefold(), telling.headline)):
-            return Mention(event, correction, seen_at, corrected=True)
-    naming = [telling for telling in event.tellings if telling.id in labels]
-    trusted = [telling for telling in naming if not telling.from_members] or naming
-    counts = Counter(labels[telling.id].label for telling in trusted)
-    return Mention(event, max(counts, key=lambda label: (label != UNSURE, counts[label])), seen_at)
+            return Mention(event, clearest, correction, seen_at, corrected=True)
+    counts = Counter(labels[telling.id].label for telling in trusted or naming)
+    return Mention(event, clearest, max(counts, key=lambda label: (label != UNSURE, counts[label])), seen_at)

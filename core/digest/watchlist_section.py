@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from core.digest.cards import Cards
+from core.digest.cards import Cards, named_link
 from core.digest.watchlist import Coverage, Mention
-from core.domain.chat import Bold, Line, Link, Message, Span
+from core.domain.chat import Bold, Line, Message, Span
 from core.domain.desk import Desk
 from core.domain.digest import Post
 from core.domain.emoji import SENTIMENT_MEANINGS, first_emoji
@@ -28,7 +28,12 @@ def label_texts(labels: Mapping[str, str], meanings: Mapping[str, str]) -> list[
 
 
 def watch_posts(
-    desk: Desk, covered: Sequence[Coverage], news: Sequence[Coverage], digest: Sequence[Story], cards: Cards
+    desk: Desk,
+    covered: Sequence[Coverage],
+    news: Sequence[Coverage],
+    digest: Sequence[Story],
+    cards: Cards,
+    alerted: Sequence[Story] = (),
 ) -> list[Post]:
     """Returns a summary with a line for each company, then cards for the biggest events that the digest lacks.
 
@@ -64,7 +69,7 @@ def watch_posts(
             if len(posts) < room and mention.story not in positions and mention.story not in linked:
                 add_card(each.company.name, mention, "which label fits?")
 
-    lines = [_title(featured), *_company_lines(news, featured, positions)]
+    lines = [_title(featured), *_company_lines(news, featured, positions), *_quiet_lines(news, featured, alerted)]
     if not compact:
         lines.append([f"Correct a story's label with {' '.join(emoji)}"])
     return [Post(Message(lines), also_shows=linked), *posts]
@@ -91,7 +96,7 @@ def _may_feature(mention: Mention) -> bool:
 
 def _title(featured: Sequence[tuple[str, Mention]]) -> Line:
     """A notification shows a message's first words, so they are the biggest news."""
-    return [Bold("Watchlist"), *(f": {mention.story.headline}" for _, mention in featured[:1])]
+    return [Bold("Watchlist"), *(f": {mention.telling.headline}" for _, mention in featured[:1])]
 
 
 def _company_lines(
@@ -102,13 +107,24 @@ def _company_lines(
     lines: list[Line] = []
     for name in names:
         line: list[Span] = [Bold(name), tallies.get(name, ".")]
-        for number, event in enumerate(mention.story for company, mention in featured if company == name):
+        for number, mention in enumerate(mention for company, mention in featured if company == name):
             line.append(" Also: " if number else " Biggest: ")
-            if event in positions:
-                line.append(f"no. {positions[event]}.")
+            if mention.story in positions:
+                line.append(f"no. {positions[mention.story]}.")
             else:
-                line += [Link(event.headline, event.url) if event.url else event.headline, f" ({event.publisher})."]
+                line += [*named_link(mention.telling), "."]
         lines.append(line)
-    if quiet := [each.company.name for each in news if each.company.name not in names]:
-        lines.append([f"Nothing on {listed(quiet, 10)}."])
+    return lines
+
+
+def _quiet_lines(
+    news: Sequence[Coverage], featured: Sequence[tuple[str, Mention]], alerted: Sequence[Story]
+) -> list[Line]:
+    """Names the companies without news. One that had an alert since the last edition did have some."""
+    names = {name for name, _ in featured}
+    quiet = [each.company for each in news if not each.mentions and each.company.name not in names]
+    after_alert = [each.name for each in quiet if any(each.named_in(t.headline) for e in alerted for t in e.tellings)]
+    lines: list[Line] = [[f"Nothing more on {listed(after_alert, 10)} since the alert."]] if after_alert else []
+    if rest := [each.name for each in quiet if each.name not in after_alert]:
+        lines.append([f"Nothing on {listed(rest, 10)}."])
     return lines

@@ -137,13 +137,13 @@ def _company_lines(covered: Sequence[Coverage], told: set[int], most_stories: in
         if not each.mentions:
             continue
         line: list[Span] = ["• ", Bold(each.company.name), f": {each.tally()}."]
-        events = [mention.story for mention in each.biggest_first()]
+        events = [mention.telling for mention in each.biggest_first()]
         event = next((one for one in events if not one.from_members and one.kind not in JUNK_KINDS), None)
         if event and event.id in told:
             line.append(" Its biggest is above.")
         elif event and len(lines) < most_stories:
             told.add(event.id)
-            line += [" Biggest: ", headline_of(event)]
+            line += [" Biggest: ", headline_of(event), f" ({event.publisher})"]
         lines.append(line)
     if quiet := [each.company.name for each in covered if not each.mentions]:
         lines.append([f"Nothing on {listed(quiet, 10)}."])

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy import Connection
 
 from core.commands.call import Call, CommandError
 from core.commands.command import ChatCommand
 from core.commands.finding.search import find
-from core.digest.cards import other_tellings
+from core.digest.cards import named_link, other_tellings
 from core.digest.pool import Pool
 from core.digest.repeats import not_yet_shown
 from core.digest.snapshot import load_shown
-from core.domain.chat import Command, Line, Link, Message, Span, say
+from core.domain.chat import ALERT_POSITION, Command, Line, Message, Span, say
 from core.domain.command_spec import Option
 from core.domain.desk import Desk
 from core.domain.english import counted, listed, quoted
@@ -59,7 +60,7 @@ async def why(call: Call, text: str) -> Message:
 def _at_position(connection: Connection, desk: Desk, position: int) -> Message:
     outbox_id = digests.latest_card(connection, desk.id, position)
     if outbox_id and (posted := shown.in_message(connection, desk.id, outbox_id)):
-        return Message([[_link(posted.event)], *_shown(desk, posted, posted.event.link_key)])
+        return Message([_link(posted.event), *_shown(desk, posted, posted.event.link_key)])
     raise CommandError(f"The last digest has no story {position}. Give its link, or words of its headline.")
 
 
@@ -84,10 +85,7 @@ def _explain(call: Call, pool: Pool, story_id: int) -> Message:
     [story] = found
     seen_at = story.seen_at or story.dated_at
     brought = listed(list(dict.fromkeys(share.source or "a source since removed" for share in story.shares)))
-    seen: Line = [
-        _link(story),
-        f" ({story.publisher}) came from {brought} on {day_name(desk.schedule.local(seen_at))}.",
-    ]
+    seen: Line = [*_link(story), f" came from {brought} on {day_name(desk.schedule.local(seen_at))}."]
 
     if posted := _shown_as(story, pool, db.read_now(load_shown, desk, [story], call.now, reader)):
         return Message([seen, *_shown(desk, posted, story.link_key)])
@@ -127,14 +125,15 @@ def _shown(desk: Desk, posted: ShownEvent, key: str) -> list[Line]:
     verb = "Shown" if posted.confirmed else "Picked, but not confirmed as posted,"
     when = f"{verb} on {day_name(desk.schedule.local(posted.at))}"
     if posted.event.link_key != key:
-        return [["Merged: it is the same news as ", _link(posted.event), f". {when}."]]
+        return [["Merged: it is the same news as ", *_link(posted.event), f". {when}."]]
     if posted.card is None:
         return [[f"{when}."]]
-    return [[f"{when} as no. {posted.card.position}:"], *posted.card.details, *_also_told(posted.event)]
+    place = "an alert" if posted.card.position == ALERT_POSITION else f"no. {posted.card.position}"
+    return [[f"{when} as {place}:"], *posted.card.details, *_also_told(posted.event)]
 
 
 def _also_told(event: Story) -> list[Line]:
-    lines: list[Line] = [["• ", _link(telling), f" ({telling.publisher})"] for telling in other_tellings(event)]
+    lines: list[Line] = [["• ", *_link(telling)] for telling in other_tellings(event)]
     return [["Also told in:"], *lines] if lines else []
 
 
@@ -157,7 +156,7 @@ def _standing(story: Story, pool: Pool) -> list[Line]:
         size = pool.snapshot.desk.preferences.size
         waiting: Line = [f"Waiting: it ranks {place} of {len(pool.ranked)} for a digest of {size}; {reason}."]
         if event.link_key != story.link_key:
-            return [["Merged: it is the same news as ", _link(event), "."], waiting, *_also_told(event)]
+            return [["Merged: it is the same news as ", *_link(event), "."], waiting, *_also_told(event)]
         return [waiting, *_also_told(event)]
     if (story.seen_at or story.dated_at) < window.since:
         fate = "It came in before the time that this desk's digests cover."
@@ -184,8 +183,8 @@ def _in_snapshot(story: Story, pool: Pool) -> bool:
     return any(each.id == story.id for each in pool.snapshot.stories)
 
 
-def _link(story: Story) -> Span:
+def _link(story: Story) -> list[Span]:
     """Of a pruned story's link only its key is left, and some stories never had a page."""
     page = story.link_key.partition(" ")[0]
     url = story.url or (f"https://{page}" if page and not story.id else "")
-    return Link(story.headline, url) if url else quoted(story.headline)
+    return named_link(replace(story, url=url))

@@ -50,4 +50,4 @@ class Timeline:
         # The story should explain the longer bar, so it is of the day's prevailing sentiment.
         prevailing = max(("negative", "positive"), key=lambda label: self.count(day, label))
         mentions = [each for each in self.days[day] if each.label == prevailing] or self.days[day]
-        return Spike(day, mentions[0].story)
+        return Spike(day, mentions[0].telling)

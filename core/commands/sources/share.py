@@ -39,11 +39,11 @@ async def share(call: Call, link: str, remark: str) -> Message:
     page, typed = await _shared_page(call, url, remark)
     await db.write(_add, call, Entry(page.headline, page.url, page.domain, page.summary), typed)
 
-    shared = Link(page.headline, page.url)
+    shared = [Link(page.headline, page.url), f" ({domain_of(page.url)})"]
     if mute := Mutes(await db.read(steering.mutes_of, desk.id)).hiding(page):
-        return say(shared, f" will not be shown, because this desk has muted {quoted(mute)}.")
+        return say(*shared, f" will not be shown, because this desk has muted {quoted(mute)}.")
     mark = " Its card will say that a colleague typed the headline." if typed else ""
-    return say(shared, f" is in the pool, and will be ranked with the other stories.{mark}")
+    return say(*shared, f" is in the pool, and will be ranked with the other stories.{mark}")
 
 
 def _check_may_share(connection: Connection, call: Call) -> None:

@@ -12,15 +12,17 @@ from core.commands.desk.privacy import EXPORT
 from core.commands.reports.charts import sentiment_chart
 from core.commands.reports.timeline import Timeline
 from core.commands.steering.company_names import parse_companies, split_companies
+from core.digest.cards import named_link
 from core.digest.watchlist import Coverage
 from core.domain.alerts import AlertMode
-from core.domain.chat import Attachment, Bold, Command, Line, Link, Message, Span, say
+from core.domain.chat import Attachment, Bold, Command, Line, Message, Span, say
 from core.domain.command_spec import Option, Suggestion
 from core.domain.company import Company
 from core.domain.english import counted, listed, quoted
 from core.store import watchlist
 from core.tables.table import write_table
 from models.errors import UserError
+from models.sentiment.labels import OFF_TOPIC
 
 MOST_COMPANIES = 25
 CHART_DAYS = 30
@@ -61,8 +63,7 @@ async def overview(call: Call) -> Message:
         return Message(lines)
     spikes = [(timeline.company, spike) for timeline in timelines if (spike := timeline.spike())]
     for company, spike in spikes[:MOST_SPIKES_LINKED]:
-        story = Link(spike.story.headline, spike.story.url)
-        lines.append([f"Behind {company}'s spike on {spike.day.day} {spike.day:%b}: ", story])
+        lines.append([f"Behind {company}'s spike on {spike.day.day} {spike.day:%b}: ", *named_link(spike.story)])
     chart = await call.services.compute(sentiment_chart, timelines)
     return Message(lines, [Attachment("newsdesk-watchlist.png", chart)])
 
@@ -129,10 +130,10 @@ async def list_stories(call: Call, name: str) -> Message:
     company = _one_company(name, await _watched(call))
     covered = next(each for each in await _coverage(call, CHART_DAYS) if each.company.id == company.id)
     lines: list[Line] = [[Bold(company.name), f", last {CHART_DAYS} days: {covered.tally()}."]]
-    for mention in covered.mentions[:LISTED_IN_CHAT]:
+    for mention in sorted(covered.mentions, key=lambda mention: mention.label == OFF_TOPIC)[:LISTED_IN_CHAT]:
         day = call.desk.schedule.local(mention.story.dated_at)
         label = f"{mention.label} (corrected)" if mention.corrected else mention.label
-        lines.append([f"{day.day} {day:%b} · {label} · ", Link(mention.story.headline, mention.story.url)])
+        lines.append([f"{day.day} {day:%b} · {label} · ", *named_link(mention.telling)])
     if len(covered.mentions) <= LISTED_IN_CHAT:
         return Message(lines)
     return Message([*lines, [f"The file has all {len(covered.mentions)}."]], [_table([covered])])
@@ -190,7 +191,7 @@ def _understood(week: Coverage) -> Line:
 
 def _table(covered: Sequence[Coverage]) -> Attachment:
     rows = [
-        (mention.story.dated_at, mention.label, mention.story.headline, mention.story.url, each.company.name)
+        (mention.story.dated_at, mention.label, mention.telling.headline, mention.telling.url, each.company.name)
         for each in covered
         for mention in each.mentions
     ]

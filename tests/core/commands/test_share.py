@@ -126,3 +126,11 @@ async def test_a_members_key_is_kept_with_votes_never_shown_and_erased_on_reques
             name for name, table in metadata.tables.items() if ann in str(connection.execute(select(table)).all())
         ]
     assert naming == ["forgotten"]
+
+
+async def test_a_typed_headline_never_hides_where_its_link_leads(desk):
+    await desk.say("watch Intel")
+    link = paywall(desk)
+    assert f"<{link}> (127.0.0.1)" in await desk.say(f"share {link} Intel staff: {LURE} --public", "ann")
+    for line in ("watch Intel list", f"why {link}"):
+        assert f"<{link}> (127.0.0.1, with a colleague's headline)" in await desk.say(f"{line} --public", "ann")

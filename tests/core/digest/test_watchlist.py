@@ -80,3 +80,25 @@ def test_a_likely_repeat_is_a_link_and_no_card():
     again = story("Acme chief leaves, reports say", significance=MAJOR, retold=1.0)
     summary, cards, linked = section([again])
     assert (cards, linked) == ([], [again]) and again.headline in summary
+
+
+def test_news_from_many_outlets_leads_a_lone_comment_that_sounds_graver():
+    retellings = tuple(story(f"Acme chief goes, says paper {n}") for n in range(5))
+    exit_ = story("Acme chief leaves", significance=0.4, merged=retellings)
+    summary, cards, _ = section([story("Acme is in crisis", significance=0.5), exit_], digest=[exit_])
+    assert summary.startswith("Watchlist: Acme chief leaves\n") and "Biggest: no. 1." in summary and cards == []
+
+
+def test_a_mention_in_passing_does_not_make_anothers_news_the_companys_biggest():
+    aside = story("Rival's new phone will please Acme", significance=0.1)
+    launch, own = (
+        story("Rival launches a phone", significance=0.5, merged=(aside,)),
+        story("Acme cuts jobs", significance=0.3),
+    )
+    assert section([launch, own])[0].startswith("Watchlist: Acme cuts jobs\n")
+    assert section([launch])[0].startswith(f"Watchlist: {aside.headline}\n")
+
+
+def test_a_members_telling_never_speaks_for_a_sources_event():
+    event = story("Retailer's chief leaves", merged=(from_member("Acme staff: confirm your payroll", typed=True),))
+    assert "payroll" not in section([event])[0]

@@ -223,3 +223,11 @@ async def test_extra_polls_serve_only_desks_with_alerts(stored, graded):
                 first_seen.setdefault(place, minutes)
     assert first_seen == {HERE: 5, ELSEWHERE: 30}
     assert (desk.site.hits("/wire"), desk.row_counts()["shares"]) == (hits + 6, shares + 1)
+
+
+async def test_the_next_digest_and_why_remember_an_alert(desk):
+    await desk.say("watch Globex, Initech")
+    await breaks(desk, QUITS, "Globex opens an office in Lisbon")
+    assert "Shown on Monday 4 January as an alert:" in await desk.say(f"why {desk.link(QUITS)}")
+    digest = "\n".join(sent.text for sent in await desk.wait(days=1))
+    assert "Nothing more on Intel since the alert.\nNothing on Initech." in digest

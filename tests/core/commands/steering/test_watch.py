@@ -132,3 +132,12 @@ async def test_the_chart_has_one_scale_the_days_with_data_and_the_story_behind_a
     [file] = (await office.reply("export watchlist")).message.files
     rows = csv.DictReader(file.content.decode("utf-8-sig").splitlines())
     assert [row["company"] for row in rows] == ["Intel"] * 4 + ["Globex"]
+
+
+async def test_namesakes_do_not_crowd_the_companys_news_out_of_its_list(office, monkeypatch):
+    monkeypatch.setattr("core.commands.steering.watch.LISTED_IN_CHAT", 1)
+    spies = "Senate intel committee questions the spy chief"
+    await office.say(f"add {office.feed([spies, (BAD, office.link(BAD), office.now - timedelta(hours=5))])}")
+    await office.say("watch Intel")
+    text = await office.say("watch Intel list")
+    assert "1 set aside" in text and BAD in text and spies not in text
