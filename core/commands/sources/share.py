@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from core.commands.arguments import link_in, phrase
 from core.commands.call import Call, CommandError
 from core.commands.command import ChatCommand
-from core.domain.chat import Command, Link, Message, say
+from core.domain.chat import Command, Line, Link, Message, say
 from core.domain.command_spec import Option
 from core.domain.english import quoted
 from core.domain.links import domain_of, link_key
@@ -39,7 +39,7 @@ async def share(call: Call, link: str, remark: str) -> Message:
     page, typed = await _shared_page(call, url, remark)
     await db.write(_add, call, Entry(page.headline, page.url, page.domain, page.summary), typed)
 
-    shared = [Link(page.headline, page.url), f" ({domain_of(page.url)})"]
+    shared: Line = [Link(page.headline, page.url), f" ({domain_of(page.url)})"]
     if mute := Mutes(await db.read(steering.mutes_of, desk.id)).hiding(page):
         return say(*shared, f" will not be shown, because this desk has muted {quoted(mute)}.")
     mark = " Its card will say that a colleague typed the headline." if typed else ""
