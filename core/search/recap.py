@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 from sqlalchemy import Connection
@@ -25,6 +25,7 @@ from models.reader.labels import JUNK_KINDS
 
 MOST_STORIES, MOST_LIKED_STORIES, MOST_TURNS = 600, 30, 80
 A_REAL_TURN = 0.6  # A later event stands for its thread if it has this share of the biggest one's size.
+A_LATER_TURN = timedelta(hours=6)
 # The first of these that fits one message is used: so many biggest events, liked events and companies' stories.
 LAYOUTS = ((7, 3, 25), (6, 3, 10), (5, 2, 5), (4, 2, 2), (4, 1, 0), (3, 1, 0), (2, 0, 0), (1, 0, 0))
 
@@ -77,6 +78,13 @@ def write_recap(recap: Recap, room: int) -> Message:
     return Message(lines)
 
 
+def latest_telling(event: Story) -> Story:
+    """An outcome is often grouped with the talks or the preview before it, and then it is the news to recall."""
+    later = [each for each in event.merged if each.dated_at > event.dated_at + A_LATER_TURN and not each.from_members]
+    bigger = [each for each in later if each.significance >= event.significance]
+    return max(bigger, key=lambda each: each.significance, default=event)
+
+
 def _threads(events: Sequence[Story], record: Record, now: datetime) -> list[Thread]:
     mix = Mix(events)
     priors = {event: prior_of(event, mix, now, usual_chance=None) for event in events}
@@ -127,7 +135,9 @@ def _lines(recap: Recap, most_biggest: int, most_liked: int, most_company_storie
 def _thread_line(recap: Recap, thread: Thread) -> Line:
     latest = thread.latest
     notes = [f"after {quoted(turn.headline, 70)}" for turn in thread.turns if turn.dated_at < latest.dated_at][:1]
-    return event_line(latest, latest, recap.record.votes_on(*thread.turns), recap.desk, recap.now, notes)
+    return event_line(
+        latest_telling(latest), latest, recap.record.votes_on(*thread.turns), recap.desk, recap.now, notes
+    )
 
 
 def _company_lines(covered: Sequence[Coverage], told: set[int], most_stories: int) -> list[Line]:

@@ -43,6 +43,8 @@ async def recap(call: Call, when: str) -> Message:
     if period is None:
         raise CommandError(
             f"{quoted(when, 60)} is no period that I know. Write week, month, yesterday or since Monday. ",
+            Command("newsdesk search <words>"),
+            " finds a topic, and ",
             EXAMPLE,
             " posts a recap each week.",
         )

@@ -4,7 +4,9 @@ import pytest
 
 from bot.discord import text as discord_text
 from core.domain.chat import OutcomeUnknown
-from tests.support.office import FOOD, SPACE, cards
+from core.search.recap import latest_telling
+from tests.support.office import FOOD, MONDAY, SPACE, cards
+from tests.support.stories import from_member, story
 
 FIRED = "Veltrix board fires chief executive Dana Orlov in shock move"
 SUED = "Investors sue Veltrix for $5 billion over the ousting of Dana Orlov"
@@ -65,6 +67,16 @@ async def test_anyone_may_ask_but_only_editors_publish_or_schedule(office):
     assert "editors" in await office.say("schedule recap friday", "ann")
     assert "no weekly recap" in await office.say("schedule recap", "ann")
     assert "no period" in await office.say("recap banana")
+    assert await office.say("recap 7 days") == await office.say("recap")
+
+
+def test_an_outcome_that_was_grouped_with_the_talks_before_it_stands_for_them():
+    later = {"dated_at": MONDAY + timedelta(hours=12)}
+    outcome = story("Orlov returns", significance=0.8, **later)
+    lesser = (story("What Orlov wants", significance=0.4, **later), from_member("Orlov!", significance=0.9, **later))
+    assert latest_telling(story("Orlov in talks", significance=0.7, merged=(*lesser, outcome))) is outcome
+    talks = story("Orlov in talks", significance=0.7, merged=(*lesser, story("Orlov may return", significance=0.8)))
+    assert latest_telling(talks) is talks
 
 
 @pytest.mark.parametrize("when", ["weekdays", "9am and 5pm", "friday Tokyo", "monthly"])
