@@ -1,7 +1,10 @@
 """Reads the pieces that many commands take: links, phrases and lists of them."""
 
 import re
+from collections.abc import Sequence
 
+from core.domain.chat import Line
+from core.domain.english import quoted
 from core.domain.links import clean_link, domain_of
 from core.sources.pages import read_page
 from core.sources.types import Page
@@ -73,6 +76,12 @@ def split_list(text: str) -> list[str]:
             start = match.end()
     items.append(text[start:].strip())
     return list(dict.fromkeys(filter(None, items))) or [""]
+
+
+def kept_whole(items: Sequence[str]) -> list[Line]:
+    """Warns of an item with "and", which is one in "oil and gas" but was meant as two in "Nvidia and AMD"."""
+    joined = [item for item in items if " and " in item.lower() and not is_quoted(item) and "://" not in item]
+    return [[f"I took {quoted(item, 80)} as one. If you meant two, put a comma between."] for item in joined[:1]]
 
 
 def phrase(text: str) -> str:

@@ -106,6 +106,11 @@ class ChatCommand:
         """Finds the forms, such as `set alerts`, whose first word a member may take for a command."""
         return [form for form in self.forms if form.usage.startswith(f"{word} ")]
 
+    def forms_offering(self, word: str) -> list[Form]:
+        """Finds the forms that have the word among a blank's choices, as `set layout <compact or full>` does."""
+        choices = {form: re.findall(r"<([^>]+ or [^>]+)>", form.usage) for form in self.forms}
+        return [form for form in self.forms if any(word in re.split(",? or |, ", each) for each in choices[form])]
+
     def form(
         self,
         usage: str,

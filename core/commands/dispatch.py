@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 LONGEST_TEXT = 2000
 COMMANDS_A_MINUTE = 30
 PUBLIC_REPLIES_A_MINUTE = 3
+MOST_FORMS_LISTED = 5
 
 # Phones turn two hyphens into a dash.
 _PUBLIC = re.compile(r"^(?:--|—|–)public(?: |$)| (?:--|—|–)public(?= |$)", re.IGNORECASE)
@@ -156,7 +157,15 @@ def _find(name: str, text: str) -> tuple[ChatCommand, str]:
 
 
 def _usage(command: ChatCommand, text: str) -> list[Span]:
+    """Lists the command's forms, or just what the first word suggests: `set compact`, `set timezone`."""
+    word = text.lower().partition(" ")[0]
     spans: list[Span] = ["I could not read that. Write " if text else "Something is missing. Write "]
-    for form in command.forms:
+    forms = command.forms
+    if len(forms) > MOST_FORMS_LISTED:
+        meant = [each for each in COMMANDS.values() if word in (each.verb, *each.mistaken_for)]
+        forms = [] if meant else command.forms_offering(word)
+        if not 0 < len(forms) <= MOST_FORMS_LISTED:
+            return ["I could not read that. See ", Command(f"newsdesk help {[*meant, command][0].verb}"), "."]
+    for form in forms:
         spans += [Command(f"{command.name} {form.usage}".strip()), " or "]
     return [*spans[:-1], "."]

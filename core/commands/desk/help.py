@@ -20,7 +20,7 @@ FIRST_STEPS = {
 _RESTRICTIONS = {Access.ANYONE: "", Access.EDITORS: " (editors)", Access.ADMINS: " (admins)"}
 
 
-@HELP.form("", "Shows the first steps, and names every command")
+@HELP.form("", "Shows the first steps, and names every command", synonyms=["me"])
 async def overview(call: Call) -> Message:
     steps: list[Line] = [[Command(f"newsdesk {step}"), f" {does}"] for step, does in FIRST_STEPS.items()]
     commands = call.commands.values()
@@ -47,7 +47,10 @@ async def explain(call: Call, name: str) -> Message:
     if command := next(iter(named + alike), None):
         return Message([[Bold(command.summary)], *(_described(command, form) for form in command.forms)])
     forms = [
-        (each, form) for word in words for each in call.commands.values() for form in each.forms_opening_with(word)
+        (each, form)
+        for word in words
+        for each in call.commands.values()
+        for form in each.forms_opening_with(word) or each.forms_offering(word)
     ]
     if not forms:
         raise CommandError(f"{quoted(name, 40)} is no command. ", Command("newsdesk help"), " names them all.")

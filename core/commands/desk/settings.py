@@ -13,7 +13,7 @@ from core.commands.command import Access, ChatCommand
 from core.domain.chat import Command, Line, MemberName, Message, Span
 from core.domain.command_spec import Option, Suggestion
 from core.domain.desk import Desk, Preferences
-from core.domain.emoji import SENTIMENT_MEANINGS, VOTE_MEANINGS, plain_emoji
+from core.domain.emoji import NUMBERS, SENTIMENT_MEANINGS, VOTE_MEANINGS, plain_emoji
 from core.domain.english import listed
 from core.store import desks, member_shares
 from models.errors import UserError
@@ -115,7 +115,12 @@ async def setting_values(call: Call) -> list[Suggestion]:
     return [Suggestion(value, value) for value in chosen.values] if chosen else []
 
 
-@setting("size <number>", "Stories in a digest", shown=lambda now: [str(now.size)], values=["5", "8", "12", "20"])
+def _shown_size(now: Preferences) -> Line:
+    cut = now.compact and now.size > len(NUMBERS)
+    return [f"{now.size}, but {len(NUMBERS)} while the layout is compact" if cut else str(now.size)]
+
+
+@setting("size <number>", "Stories in a digest", shown=_shown_size, values=["5", "8", "12", "20"])
 def _size(call: Call, value: str) -> Changes:
     return {"size": _number(value, 1, LARGEST_DIGEST, "The size")}
 

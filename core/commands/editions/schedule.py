@@ -14,6 +14,7 @@ SCHEDULE = ChatCommand(
     "newsdesk schedule",
     "When the digest comes",
     Option("when", "Up to four times, days and a time zone, such as 7am and 5pm weekdays New York"),
+    mistaken_for=["timezone", "time", "editions"],
 )
 PAUSE = ChatCommand(
     "newsdesk pause",

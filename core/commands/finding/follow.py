@@ -1,7 +1,7 @@
 """`follow` and `unfollow` give a member their own direct message after the digest. Nothing changes for others."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection
 
@@ -11,6 +11,7 @@ from core.commands.command import Access, ChatCommand
 from core.domain.chat import Command, Line, Message, say
 from core.domain.command_spec import Option, Suggestion
 from core.domain.english import listed, quoted
+from core.domain.phrases import has_phrase
 from core.search.following import MOST_SENT
 from core.sources.packs import pack_names
 from core.store import follows
@@ -19,6 +20,7 @@ from models.errors import UserError
 MOST_FOLLOWS = 10
 LONGEST_FOLLOW = 100  # Discord suggests no longer value.
 
+_EVERY = ("all", "everything")
 # A site, a subreddit, an account or Hacker News. "Node.js" is a topic.
 _SOURCE = re.compile(r"(?:[\w-]+\.)+(?:com|org|net|io|co|uk|dev|blog|news)|/?r/\w+|@\S+[.@]\S+|hn", re.IGNORECASE)
 _KIND = re.compile(r"^(?:(?:the )?(?:topic|author|company):? |(?:news|stories|papers|articles) (?:on|about|by) )", re.I)
@@ -73,8 +75,8 @@ async def follow(call: Call, text: str) -> Message:
 async def unfollow(call: Call, text: str) -> Message:
     db, desk = call.services.db, call.desk
     known = {_key(each): each for each in await db.read(follows.texts_of, desk.id, call.voter)}
-    keys = [_key(text)] if _key(text) in known else [_key(item) for item in _items_of(text)]
-    if keys in (["all"], ["everything"]):
+    keys = [_key(text)] if _key(text) in known else [_meant(item, known) for item in _items_of(text)]
+    if len(keys) == 1 and keys[0] in _EVERY:
         keys = list(known)
     if unknown := [quoted(key, 60) for key in keys if key not in known]:
         raise CommandError(
@@ -137,6 +139,13 @@ def _following(texts: Sequence[str]) -> Line:
     if not texts:
         return ["You follow nothing here. To start: ", Command("newsdesk follow <topic, author or company>"), "."]
     return [f"You follow {listed([quoted(unquoted(text)) for text in texts], MOST_FOLLOWS)} here."]
+
+
+def _meant(item: str, known: Collection[str]) -> str:
+    """Returns the key of a follow. A few of its words are enough if they fit only one."""
+    key = _key(item)
+    fitting = [each for each in known if has_phrase(each, key)]
+    return fitting[0] if len(fitting) == 1 and key not in _EVERY else key
 
 
 def _key(text: str) -> str:

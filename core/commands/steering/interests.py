@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from core.commands.arguments import given_page, link_in, phrase, split_list, unquoted
+from core.commands.arguments import given_page, kept_whole, link_in, phrase, split_list, unquoted
 from core.commands.call import Call, CommandError
 from core.commands.command import Access, ChatCommand
 from core.commands.listing import listing
@@ -21,6 +21,8 @@ from models.errors import UserError
 
 MOST_INTERESTS = 100
 MOST_AT_ONCE = 20
+
+_POSITION = re.compile(r"(?:(?:(?:no\.?|story|number) ?|#)?\d\d?(?: | and |$))+", re.IGNORECASE)
 
 LIKE = ChatCommand(
     "newsdesk like",
@@ -82,6 +84,8 @@ async def _add(call: Call, text: str, disliked: bool) -> Message:
     if (removal := re.fullmatch(r"(?i)(?:remove|delete) (.+)", text)) and _named(removal[1], known):
         raise CommandError("To drop an interest, write ", Command(f"newsdesk unlike {removal[1]}"), ".")
     topics = _topics(text)
+    if all(_POSITION.fullmatch(topic) for topic in topics):
+        raise UserError("To vote on a story, react to it in the digest. This command takes a topic or a link.")
     if len(topics) > MOST_AT_ONCE:
         raise UserError(f"Give {MOST_AT_ONCE} topics at most at a time.")
     if len(known) + len(topics) > MOST_INTERESTS:
@@ -114,7 +118,7 @@ async def _add(call: Call, text: str, disliked: bool) -> Message:
         )
     if repeated:
         lines.append([f"Among this desk's {noun}s already: {_listed(repeated)}."])
-    return Message(lines)
+    return Message([*lines, *kept_whole(topics)])
 
 
 @UNLIKE.form(

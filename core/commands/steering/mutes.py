@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import timedelta
 
-from core.commands.arguments import is_quoted, phrase, split_list
+from core.commands.arguments import is_quoted, kept_whole, phrase, split_list
 from core.commands.call import Call, CommandError
 from core.commands.command import Access, ChatCommand
 from core.commands.listing import listing
@@ -19,7 +19,7 @@ from core.store import outbox, steering
 MOST_MUTES = 300
 MOST_NAMED = 20
 
-_IN = re.compile(r" (?:in|from)(:)? ", re.IGNORECASE)
+_IN = re.compile(r" (?:in|from|on)(:)? ", re.IGNORECASE)
 # With the colon, what follows is always a source and never part of a phrase.
 _IN_SOURCE = "{text} in: {value}"
 
@@ -72,7 +72,7 @@ async def mute(call: Call, text: str) -> Message:
     lines: list[Line] = [[f"Muted {_listed(keys)}. That would have hidden {hidden} in the last week."]]
     if (last := _IN.split(text)[-1]) != text and not is_quoted(text) and len(last) > 2 and (alike := names.alike(last)):
         lines.append([f"That is one phrase. For one source, put its number after “in”: {names.numbered(alike)}."])
-    return Message(lines)
+    return Message([*lines, *kept_whole(split_list(text))])
 
 
 async def _ends_in_a_source(call: Call, text: str) -> bool:
@@ -84,7 +84,7 @@ async def _ends_in_a_source(call: Call, text: str) -> bool:
     "Hides them in that source alone; if no source has that name, it is all one phrase",
     example="deals in The Verge",
     access=Access.EDITORS,
-    synonyms=["<words> from <source>", "<words> in: <source>", "in: <source>"],
+    synonyms=["<words> from <source>", "<words> on <source>", "<words> in: <source>", "in: <source>"],
     when=lambda call, *_: _ends_in_a_source(call, call.text),
 )
 async def mute_in_source(call: Call, *_: str) -> Message:
@@ -101,7 +101,7 @@ async def mute_in_source(call: Call, *_: str) -> Message:
     "Hides that source's stories unless they have one of the words",
     example="Rust, SQLite in hn",
     access=Access.EDITORS,
-    synonyms=["<words> from <source>", "<words> in: <source>"],
+    synonyms=["<words> from <source>", "<words> on <source>", "<words> in: <source>"],
 )
 async def only(call: Call, *_: str) -> Message:
     keys, followed = await _words_and_source(call)

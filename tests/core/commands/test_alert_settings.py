@@ -32,3 +32,10 @@ async def test_quiet_hours_are_read_as_people_type_them(desk):
     for typed in ("", "22:00", "10 to 7", "9-5", "7am to 7am", "25:00 to 7:00", "monday to friday", "22-7 Paris"):
         assert "Saved" not in await desk.say(f"set quiet {typed}")
     assert "time zone: none." in await desk.say("set")
+
+
+async def test_a_size_that_the_compact_layout_cannot_hold_is_said_to_be_cut(office):
+    await office.say(f"add {office.feed([])}")
+    assert await office.say("set size 15") == "Saved. Stories in a digest: 15."
+    await office.say("set layout compact")
+    assert "15, but 10 while the layout is compact" in await office.say("set size 15")

@@ -55,6 +55,9 @@ async def test_replies_are_private_unless_asked_and_refusals_always(office):
         ("delete 1", "Did you mean /newsdesk remove"),
         ("alerts on", "Did you mean /newsdesk set alerts <on, watched or off>"),
         ("layout compact", "Did you mean /newsdesk set layout"),
+        ("set compact on", "Write /newsdesk set layout <compact or full>."),
+        ("set timezone London", "See /newsdesk help schedule."),
+        ("set colour blue", "See /newsdesk help set."),
         ("generate poem", "/generate title"),
         ("resume forever", "Write /newsdesk resume."),
         ("preview", "no desk yet"),
@@ -111,6 +114,8 @@ async def test_help_fits_one_screen_and_explains_each_verb(office):
     text = await office.say("help /newsdesk watch", "ann")
     assert "/newsdesk watch <company> list" in text and "(editors). For example: watch Intel INTC" in text
     assert "/newsdesk add" not in text and "is no command" in await office.say("help frobnicate")
+    assert (await office.say("help compact")).startswith("/newsdesk set layout")
+    assert await office.say("help me") == await office.say("help")
     assert (await office.say("help alerts")).startswith("/newsdesk set alerts <on, watched or off>")
 
 

@@ -149,3 +149,10 @@ async def test_a_clock_that_was_far_ahead_does_not_silence_a_follower(office):
     office.feed([PLANT])
     [(_, text)] = await messages(office, days=1)
     assert PLANT in text
+
+
+async def test_a_few_words_end_the_one_follow_that_they_fit(office):
+    await following(office, "Ada Veltrix, solar power, wind power, all clear")
+    assert "nothing changed" in await office.say("unfollow power", "ann")
+    assert await office.say("unfollow veltrix, wind", "ann") == "You follow “all clear” and “solar power” here."
+    assert "You follow nothing" in await office.say("unfollow all", "ann")

@@ -29,3 +29,15 @@ async def test_a_few_words_drop_the_one_interest_that_they_fit(desk):
     await desk.say("unlike stock, bond and oil markets")
     await desk.say("unlike mortgage, learning")
     assert "no typed interests" in await desk.say("like")
+
+
+@pytest.mark.parametrize("line", ["like 2", "dislike #3", "like 1, 4 and 5", "dislike story 12"])
+async def test_a_storys_number_is_no_topic(desk, line):
+    assert "react to it" in await desk.say(line)
+    assert "1 interest: “5G”" in await desk.say("like 5G") and "1 interest\n" in await desk.say("like")
+
+
+async def test_words_joined_by_and_are_said_to_be_one(desk):
+    for verb in ("like", "dislike", "mute"):
+        assert "I took “Nvidia and AMD” as one" in await desk.say(f"{verb} chips, Nvidia and AMD")
+        assert "I took" not in await desk.say(f'{verb} "oil and gas"')

@@ -69,3 +69,9 @@ async def test_a_sources_title_is_not_muted_as_a_phrase_unless_quoted(desk):
     assert "/newsdesk remove 1" in text and "/newsdesk mute <words> in 1" in text and await missing(desk) == []
     await desk.say('mute "space", astro*')
     assert await missing(desk) == SPACE[2:4]
+
+
+async def test_a_source_may_be_named_after_on(desk):
+    assert "in Food (127.0.0.1) alone" in await desk.say("mute moon on Food")
+    assert "Muted “war on drugs”. " in await desk.say("mute war on drugs")
+    assert await missing(desk) == [PIE]
