@@ -99,9 +99,9 @@ def record_of(connection: Connection, desk: Desk, story_ids: Sequence[int]) -> R
 
 
 def liked(connection: Connection, desk: Desk, period: Period | None) -> list[int]:
-    """Returns the ids of the stories that have more likes than dislikes, the best liked first."""
+    """Returns the ids of the stories that have more likes than dislikes, the best liked and then the latest first."""
     votes = _votes(connection, desk, *_within(outbox.c.sent_at, period))
-    by_balance = sorted(votes, key=lambda story_id: (votes[story_id].balance, story_id), reverse=True)
+    by_balance = sorted(votes, key=lambda story_id: -votes[story_id].balance)
     return [story_id for story_id in by_balance if votes[story_id].balance > 0]
 
 
@@ -109,7 +109,7 @@ def _votes(connection: Connection, desk: Desk, *wanted: ColumnElement[bool]) -> 
     query = select(outbox.c.story_id, *reactions.c["voter", "emoji"]).join_from(outbox, reactions)
     query = query.where(outbox.c.desk_id == desk.id, outbox.c.story_id.is_not(None), reactions.c.present, *wanted)
     emoji = defaultdict(list)
-    for story_id, voter, one in connection.execute(query).all():
+    for story_id, voter, one in connection.execute(query.order_by(outbox.c.id.desc())).all():
         emoji[story_id, voter].append(one)
     counts = Counter((story_id, vote_of(used, desk.preferences.meanings)) for (story_id, _), used in emoji.items())
     return {story_id: Votes(counts[story_id, 1], counts[story_id, -1]) for story_id, _ in counts}
