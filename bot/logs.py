@@ -2,6 +2,7 @@
 
 import logging
 import re
+import warnings
 
 from bot.settings import Settings
 
@@ -34,3 +35,6 @@ def configure_logging(settings: Settings, level: str | None = None) -> None:
         logging.getLogger(library).setLevel(logging.WARNING)
     # It warns whenever a slow tick makes it skip the next, which loses nothing.
     logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
+    # trafilatura warns of every page that has no text, and of a kind of proxy that we never use.
+    logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", "SOCKS support")
