@@ -1,11 +1,29 @@
-"""Scores the card's sentence on SciTLDR: `python -m benchmarks.summaries [SPLIT]`."""
+"""Scores the card's sentence on SciTLDR: `python -m benchmarks.summaries [SPLIT]`.
+
+With `cards` for a split, it prints a hundred cards from real front pages, to be read.
+"""
 
 import sys
 import time
+from collections.abc import Iterator
+from itertools import islice
 from statistics import fmean, stdev
 
+from benchmarks.front_page import preview
 from models.summary.model import best_sentence
-from recipes.summary.data import as_stored, papers, rouge
+from recipes.corpus import corpus_rows
+from recipes.reader.data import story_of
+from recipes.summary.data import as_stored, news_labels, papers, rouge
+
+
+def cards() -> Iterator[str]:
+    """Yields each day's top 60 that have a sentence, from the month's end back, unless the model learnt from them."""
+    stories, labels = [story_of(row) for row in corpus_rows("days/stories")], news_labels()
+    learnt = {story.headline for story in stories if story.key in labels}
+    for day in range(29, 1, -1):
+        for card in preview([story for story in stories if story.posted_at.day == day], "--top", "60"):
+            if card["summary"] and card["headline"] not in learnt:
+                yield f"{card['headline']}\n    {card['summary']}"
 
 
 def main(split: str = "test") -> None:
@@ -23,4 +41,8 @@ def main(split: str = "test") -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if sys.argv[1:] == ["cards"]:
+        for number, card in enumerate(islice(cards(), 100), 1):
+            print(number, card, flush=True)
+    else:
+        main(*sys.argv[1:])

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.taste_rankers import svm_scores
-from benchmarks.taste_readings import CachedModels
+from benchmarks.taste_readings import CachedModels, kept
 from benchmarks.taste_teams import DIGEST, mean_with_interval
 from core.domain.links import domain_of
 from core.inference.drafts import rank_file
@@ -83,7 +83,7 @@ class Contest:
     def __init__(self, rows: Rows, cache: Path | None) -> None:
         self._cells = [[row[column] for column in COLUMNS] for row in rows]
         self._texts = [f"{row['headline']} {row['summary']}".strip() for row in rows]
-        self._vectors = base_encoder().embed(self._texts).numpy()
+        [self._vectors] = kept(cache, self._texts, lambda: [base_encoder().embed(self._texts).numpy()])
         self._models = CachedModels(cache)
         items = [scorer_item(row["headline"], row["url"], domain_of(row["url"])) for row in rows]
         self._models.read(items, [row["summary"] for row in rows])

@@ -2,14 +2,27 @@
 
 import hashlib
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from core.domain.story import Reading
 from core.inference.serving import Models
 from models.frontpage.items import Item
+
+
+def kept(cache: Path | None, key: object, make: Callable[[], Iterable[ArrayLike]]) -> list[NDArray[Any]]:
+    """Returns the arrays that `make` gives. With a folder, they are made once for each key."""
+    if cache is None:
+        return [np.array(each) for each in make()]
+    file = cache / f"taste-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.npz"
+    if not file.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        np.savez(file, *make())
+    return list(np.load(file).values())
 
 
 class CachedModels(Models):
@@ -32,16 +45,16 @@ class CachedModels(Models):
 
     def _read_batch(self, keys: Sequence[tuple[Item, str]]) -> list[Reading]:
         items, summaries = zip(*keys, strict=True)
-        if self._cache is None or len(keys) < self.SMALLEST_KEPT:
+        if len(keys) < self.SMALLEST_KEPT:
             return super().read(items, summaries)
         reader = self.reader_identity()
-        file = self._cache / f"taste-{hashlib.sha256(repr([reader, keys]).encode()).hexdigest()[:16]}.npz"
-        if not file.exists():
-            readings = super().read(items, summaries)
+
+        def read() -> Iterable[ArrayLike]:
+            readings = Models.read(self, items, summaries)
             rows = [(each.vector, each.english, each.chance, each.significance, each.profile) for each in readings]
-            file.parent.mkdir(parents=True, exist_ok=True)
-            np.savez(file, *zip(*rows, strict=True))
-        vectors, *others = np.load(file).values()
+            return zip(*rows, strict=True)
+
+        vectors, *others = kept(self._cache, [reader, keys], read)
         columns = zip(vectors, *(column.tolist() for column in others), strict=True)
         return [
             Reading(reader, vector, english, chance, significance, tuple(profile))

@@ -52,12 +52,16 @@ def rated_papers(split: str) -> list[RatedSummary]:
     return rated
 
 
-def rated_news() -> list[RatedSummary]:
+def news_labels() -> dict[str, dict[str, float]]:
     labels: dict[str, dict[str, float]] = defaultdict(dict)
     with Path(__file__).with_name("labels.csv").open() as file:
         for row in csv.DictReader(file):
             labels[row["story"]][row["sentence"]] = float(row["label"])
-    rated = []
+    return labels
+
+
+def rated_news() -> list[RatedSummary]:
+    labels, rated = news_labels(), []
     for story in map(story_of, corpus_rows("days/stories")):
         if own := labels.pop(story.key, None):
             sentences = split_sentences(as_stored(story.summary))
