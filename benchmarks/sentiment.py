@@ -16,11 +16,10 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 from models.nn.encoder import base_encoder
 from models.sentiment.labels import LABELS, LabelledText
 from models.sentiment.metrics import best_labels, figures_of
-from models.sentiment.model import SentimentModel, load_sentiment_model
+from models.sentiment.model import SHIPPED, SentimentModel, load_sentiment_model
 from models.sentiment.reading import reading
 from recipes.sentiment.data import HEADLINE_FIGURES, SPLIT_SETS, test_sets, training_examples, validation_sets
 
-SHIPPED = Path(__file__).parents[1] / "models/shipped/sentiment.safetensors"
 DISGUISES: dict[str, Callable[[str], str]] = {
     "upper case": str.upper,
     "a link": lambda text: f"{text} https://t.co/a1B2c3",

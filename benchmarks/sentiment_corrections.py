@@ -7,11 +7,11 @@ from random import Random
 import numpy as np
 import typer
 
-from benchmarks.sentiment import SHIPPED, model_scores
+from benchmarks.sentiment import model_scores
 from models.sentiment.corrections import fit_corrections
 from models.sentiment.head import Head
 from models.sentiment.labels import OFF_TOPIC, POLARITIES, LabelledText
-from models.sentiment.model import SentimentModel, load_sentiment_model
+from models.sentiment.model import SHIPPED, SentimentModel, load_sentiment_model
 from models.sentiment.reading import mention_pattern
 from recipes.sentiment.data import TEST_COMPANIES, companies, rows_of, validation_sets
 

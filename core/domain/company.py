@@ -8,7 +8,7 @@ from functools import cache, cached_property
 import regex
 
 from core.domain.phrases import phrase_pattern
-from models.sentiment.reading import without_legal_form
+from models.sentiment.reading import BETWEEN_NAMES, without_legal_form
 
 _MARKET_TALK = regex.compile(
     r"\b(?:stocks?|shares|shareholders?|investors?|earnings|eps|revenues?|dividends?|guidance|buybacks?|q[1-4]"
@@ -42,6 +42,21 @@ class Company:
         if match := self._bare_tickers.search(searched):
             return match[0] if _MARKET_TALK.search(headline) else self.name
         return None
+
+    def names_for(self, headline: str) -> str | None:
+        """Returns what the model is told: the name to judge for, the company's own, and its others in the headline."""
+        if (first := self.named_in(headline)) is None:
+            return None
+        searched = _unaccented(headline)
+        found = [*self._names.finditer(searched), *self._bare_tickers.finditer(searched)]
+        return self.known_as(first, *(headline[match.start() : match.end()] for match in found))
+
+    def known_as(self, first: str, *others: str) -> str:
+        """Joins names for the model, each once, with the company's own in second place."""
+        names: dict[str, str] = {}
+        for name in (first, self.name, *others):
+            names.setdefault(_name_key(name), name)
+        return BETWEEN_NAMES.join(names.values())
 
     def answers_to(self, text: str) -> bool:
         """Says whether the text is one of the company's names or tickers."""

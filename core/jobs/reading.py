@@ -15,6 +15,7 @@ from core.digest.snapshot import OVERLAP, load_window
 from core.domain.company import Company
 from core.domain.desk import Desk
 from core.inference.serving import Models, scorer_item
+from core.jobs.sentiment_head import current_head
 from core.jobs.tasks import Lane
 from core.ranking.scores import BACKGROUND_SIZE
 from core.store import readings, sources, stories, watchlist
@@ -23,7 +24,7 @@ from core.store.retention import KEEP_MENTIONS
 from core.store.stories import Headline
 from core.store.watchlist import StoryLabel
 from models.sentiment.head import Head
-from models.sentiment.model import Judgement, is_readable
+from models.sentiment.model import is_readable
 
 SLICE = 32
 A_TURN = 192  # So many stories are read, and so many labelled, before others get their turn or a member an answer.
@@ -33,7 +34,7 @@ FOUND_AT_ONCE = 1024
 class _Naming(NamedTuple):
     company: Company
     story: Headline
-    name: str  # as the headline has it
+    names: str  # as the model is given them
 
 
 class StoryReader:
@@ -95,28 +96,27 @@ class StoryReader:
         return self._db.read_now(_needed, desk, now, self._models.reader_identity())
 
     async def _label(self, desk: Desk, now: datetime, lane: Lane) -> bool:
+        head = await lane.run(self._head, desk, now) if desk.sentiment_head else None
         namings, behind = await lane.run(self._db.read_now, _unlabelled, desk, now)
         for some in in_chunks(namings[:A_TURN], SLICE):
-            await lane.run(self._label_slice, desk, some)
+            await lane.run(self._label_slice, head, some)
         if len(namings) > A_TURN:
             return False
         if behind:
             await self._db.write(watchlist.record_scan, behind, now)
         return True
 
-    def _label_slice(self, desk: Desk, namings: Sequence[_Naming]) -> None:
+    def _head(self, desk: Desk, now: datetime) -> Head | None:
+        return current_head(self._db, self._models.judge(), desk.id, now)
+
+    def _label_slice(self, head: Head | None, namings: Sequence[_Naming]) -> None:
         self.read([each.story.id for each in namings])  # A mention is ranked even beyond its source's quota.
-        judgements = judge_for(self._models, desk, [(each.story.headline, each.name) for each in namings])
+        judgements = self._models.judge().judge([(each.story.headline, each.names) for each in namings], head)
         labels = [
             StoryLabel(each.company.id, each.story.id, judgement.label, each.story.seen_at)
             for each, judgement in zip(namings, judgements, strict=True)
         ]
         self._db.write_now(watchlist.save_labels, labels)
-
-
-def judge_for(models: Models, desk: Desk | None, pairs: Sequence[tuple[str, str]]) -> list[Judgement]:
-    """Judges each text for its company, with what the desk's corrections have taught."""
-    return models.judge().judge(pairs, Head.from_bytes(desk.sentiment_head) if desk else None)
 
 
 def _needed(connection: Connection, desk: Desk, now: datetime, reader: str) -> list[int]:
@@ -148,9 +148,9 @@ def _unlabelled(connection: Connection, desk: Desk, now: datetime) -> tuple[list
     for company, start in zip(companies, starts, strict=True):
         since = start - OVERLAP
         for story in (story for story in headlines if story.seen_at >= since):
-            name = (company.id, story.id) not in labelled and company.named_in(story.headline)
-            if name and is_readable(story.headline):
-                namings.append(_Naming(company, story, name))
+            names = (company.id, story.id) not in labelled and company.names_for(story.headline)
+            if names and is_readable(story.headline):
+                namings.append(_Naming(company, story, names))
         if start != company.scanned_until or any(story.seen_at > start for story in headlines):
             behind.append(company)
     return sorted(namings, key=lambda each: each.story.seen_at, reverse=True), behind

@@ -6,21 +6,16 @@ from datetime import datetime
 from functools import partial
 
 from core.digest.feedback import load_background, load_feedback
-from core.digest.watchlist import load_shown_labels
-from core.domain.company import Company
 from core.domain.desk import Desk
 from core.inference.frontpage import item_of
 from core.inference.serving import Models
 from core.jobs.reading import SLICE, StoryReader
+from core.jobs.sentiment_head import refit_head
 from core.ranking.retuning import FEWEST_VOTES, retune
 from core.store import desks, hacker_news, watchlist
 from core.store.database import Database, in_chunks
-from core.store.retention import KEEP_MESSAGES
 from models.frontpage import items
 from models.frontpage.train.retraining import MOST_ROWS, challenge
-from models.sentiment.corrections import fit_corrections
-from models.sentiment.head import Head
-from models.sentiment.labels import LABELS, LabelledText
 
 log = logging.getLogger(__name__)
 
@@ -63,19 +58,5 @@ def retune_taste(db: Database, models: Models, desk: Desk, now: datetime) -> Non
 
 
 def refit_sentiment(db: Database, models: Models, desk: Desk, now: datetime) -> None:
-    companies = {company.name.casefold(): company for company in db.read_now(watchlist.watched, desk.id)}
-    corrections: list[LabelledText] = []
-    # Members correct only mistakes, so the labels that they let stand are what holds the right answers in place.
-    standing: list[LabelledText] = []
-    for each in db.read_now(load_shown_labels, desk, now - KEEP_MESSAGES):
-        name = companies.get(each.company.casefold(), Company(each.company)).named_in(each.headline) or each.company
-        if (label := each.correction or each.label) in LABELS:
-            (corrections if each.correction else standing).append(LabelledText(each.headline, name, label))
-    champion = Head.from_bytes(desk.sentiment_head)
-    if champion and not champion.rests_on(corrections):
-        champion = None
-    challenger = fit_corrections(models.judge(), corrections, champion, standing) if corrections else None
-    if challenger or (desk.sentiment_head and not champion):
-        db.write_now(desks.update, desk.id, sentiment_head=challenger and challenger.to_bytes())
-        db.write_now(watchlist.rescan, desk.id)
-        log.info("Desk %d has %s sentiment head.", desk.id, "a new" if challenger else "lost the grounds for its")
+    if desk.sentiment_head or db.read_now(watchlist.watched, desk.id):
+        refit_head(db, models.judge(), desk, now)

@@ -21,7 +21,7 @@ SAME_TEXT = 0.98
 
 
 def fit_corrections(
-    judge: SentimentModel,
+    model: SentimentModel,
     examples: Sequence[tuple[str, str, str]],
     current: Head | None,
     uncorrected: Sequence[tuple[str, str, str]] = (),
@@ -29,6 +29,7 @@ def fit_corrections(
     """Returns the challenger if it wins, or None to keep `current`. Both sequences run from oldest to newest.
 
     People correct only mistakes. `uncorrected` are stories that they left alone, whose shown labels should hold.
+    A head of another model has won its place already, so its successor need not win it again.
     """
     latest: dict[Pair, str] = {}
     for text, entity, label in examples:
@@ -41,7 +42,7 @@ def fit_corrections(
     silent = compress(shown, torch.isin(company_keys(list(shown)), company_keys(corrected)).tolist())
     pairs = corrected + [pair for pair in silent if is_readable(pair[0])][-MOST_UNCORRECTED:]
 
-    logits, features = judge.read(pairs)
+    logits, features = model.read(pairs)
     companies, vectors = company_keys(pairs), vectors_of(pairs, features).half().float()
     kernel = kernel_between(companies, vectors, companies, vectors)
     is_correction = torch.arange(len(pairs)) < len(corrected)
@@ -53,7 +54,8 @@ def fit_corrections(
     weights = torch.where(is_correction, 1.0, UNCORRECTED_WEIGHT)
 
     champion, held_out = logits, _newest(is_correction) | _newest(~is_correction)
-    if current and current.model == judge.identity:
+    is_stale = current is not None and current.model != model.identity
+    if current and not is_stale:
         champion = logits + current.shifts(pairs, features)
         # On what it has learnt by heart, a champion could never be beaten.
         seen = kernel_between(companies, vectors, current.companies, current.vectors).amax(1) > SAME_TEXT
@@ -64,10 +66,10 @@ def fit_corrections(
         mistakes, losses = of.argmax(1) != truth, row_losses(of, targets)
         return (mistakes * weights)[held_out].sum().item(), (losses * weights)[held_out].sum().item()
 
-    if record(challenger) >= record(champion):
+    if not is_stale and record(challenger) >= record(champion):
         return None
     corrections = correction_keys([(*pair, latest[pair]) for pair in corrected])
-    return Head(judge.identity, companies, vectors, _fitted_coefficients(kernel, logits, targets, weights), corrections)
+    return Head(model.identity, companies, vectors, _fitted_coefficients(kernel, logits, targets, weights), corrections)
 
 
 def _newest(among: Tensor) -> Tensor:

@@ -31,9 +31,9 @@ class SentimentNetwork(nn.Module):
 
     def tokenize(self, pairs: Iterable[tuple[str, str]]) -> Sequence[TokenIds]:
         """Returns the token numbers of each text with its company."""
-        return self.encode(
-            [reading(text, name if self.reads_other_names else first_name(name)) for text, name in pairs]
-        )
+        if not self.reads_other_names:
+            pairs = [(text, first_name(entity)) for text, entity in pairs]
+        return self.encode([reading(text, entity) for text, entity in pairs])
 
     def encode(self, readings: Sequence[str]) -> Sequence[TokenIds]:
         """Returns each reading's token numbers. Zero is kept for padding."""

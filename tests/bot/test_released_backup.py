@@ -42,6 +42,14 @@ async def test_its_desks_are_restored_whole(database_url):
         assert here.tuning["words"] == 2.0 and here.sentiment_head
 
 
+async def test_its_corrections_count_at_once_under_newer_shipped_weights(unpacked):
+    run("models", "rollback", "sentiment")
+    asked = "sentiment Virgin: Virgin delays flights after a shortage of pilots"
+    async with open_office(now=MADE_AT) as office:
+        assert "Off-topic for Virgin" in await office.say(asked)
+        assert "Negative for Virgin" in await office.say(asked, place=ELSEWHERE)
+
+
 async def test_its_waiting_digest_is_posted_once_after_an_upgrade(unpacked):
     async with open_office(now=MADE_AT) as office:
         posted = await office.wait(hours=1)

@@ -1,16 +1,12 @@
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 import torch
 
-import models
 from models.nn.encoder import base_encoder
 from models.nn.task_encoder import TaskEncoder
-from models.sentiment.model import load_sentiment_model
+from models.sentiment.model import SHIPPED, load_sentiment_model
 from models.sentiment.networks import SentimentEncoder
-
-SHIPPED = Path(models.__file__).parent / "shipped" / "sentiment.safetensors"
 
 
 @cache

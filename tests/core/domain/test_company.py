@@ -26,3 +26,16 @@ INTEL = Company("Intel", ("INTC",), ("Mobileye", "Intel Foundry"), ("senate inte
 )
 def test_a_name_matches_whole_and_outside_ignored_phrases(company, headline, name):
     assert company.named_in(headline) == name
+
+
+@pytest.mark.parametrize(
+    ("headline", "names"),
+    [
+        ("intel falls as Intel warns", "intel"),
+        ("Mobileye lifts $INTC", "Mobileye / Intel / $INTC"),
+        ("INTC opens a plant", "Intel / INTC"),
+        ("Senate Intel committee meets", None),
+    ],
+)
+def test_the_model_is_told_each_name_once_with_the_companys_own(headline, names):
+    assert INTEL.names_for(headline) == names

@@ -1,10 +1,12 @@
 import asyncio
+from dataclasses import replace
 from datetime import timedelta
 
 from bot import retraining
 from core.jobs import weekly
 from core.jobs.weekly import retrain_everything
 from core.store import desks
+from models.sentiment.head import Head
 from tests.support.office import ELSEWHERE, FOOD, HERE, SPACE, cards
 
 PLACES = ["Oslo", "Lima", "Cairo", "Perth", "Quito", "Hanoi", "Accra", "Porto", "Leeds", "Turin", "Osaka", "Dakar"]
@@ -35,6 +37,15 @@ async def test_a_desks_corrections_teach_its_own_head_and_no_other(office):
     assert sum("Zenith: off-topic" in card.text for card in cards(await office.wait(days=4))) > 8
     retrain(office)
     assert "Off-topic for Zenith" in await office.say(asked)
+
+    # New weights leave the head tied to a model that no longer serves.
+    desk = office.db.read_now(desks.find, HERE)
+    stale = replace(Head.from_bytes(desk.sentiment_head), model="earlier").to_bytes()
+    office.db.write_now(desks.update, desk.id, sentiment_head=stale)
+    assert "Off-topic for Zenith" in await office.say(asked)
+    office.db.write_now(desks.update, desk.id, sentiment_head=stale)
+    office.feed([f"Zenith {event} {place}" for event in EVENTS for place in ("Lyon", "Kobe", "Nice", "Baku", "Male")])
+    assert sum("Zenith: off-topic" in card.text for card in cards(await office.wait(days=4))) > 8
 
     await office.say("forget me", "ann")
     retrain(office)

@@ -63,11 +63,12 @@ def test_a_few_new_corrections_can_unseat_a_champion():
     assert challenger and after > before + 0.1
 
 
-def test_a_challenger_that_fails_on_the_newest_corrections_is_refused():
+def test_a_challenger_that_fails_on_the_newest_corrections_is_refused_unless_the_model_is_new():
     newest = [
         (text, "Virgin", label) for text, label in zip(AIRLINE[7:], ["negative", "negative", "positive"], strict=True)
     ]
     assert fit_corrections(shipped_judge(), CORRECTIONS[:7] + newest, None) is None
+    assert fit_corrections(shipped_judge(), CORRECTIONS[:7] + newest, replace(fitted(), model="another"))
 
 
 def test_too_few_corrections_fit_nothing_however_often_repeated():

@@ -4,9 +4,9 @@ import pytest
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from models.nn.stemming import Stemmer
-from models.sentiment.model import SentimentModel
+from models.sentiment.model import SHIPPED, SentimentModel
 from recipes.sentiment.data import WRITTEN
-from tests.support.sentiment import SHIPPED, shipped_judge, tiny_network
+from tests.support.sentiment import shipped_judge, tiny_network
 
 CASES = [
     ("Smugglers slipped away because customs acted on stale intel", "Intel", "off-topic"),

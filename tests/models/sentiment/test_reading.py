@@ -17,6 +17,8 @@ from models.sentiment.reading import MAX_CHARACTERS, plain, reading
         ("$tsla and @TSLA, #tsla", "$TSLA", "$TSLA | « $tsla » and « @TSLA » , « tsla »"),
         ("AT&amp;T’s loss", "AT&T", "AT&T | « AT&T » 's loss"),
         ("C++ (x) wins", "C++ (x)", "C++ (x) | « C++ (x) » wins"),
+        ("Google's Gemini", "Gemini / Google", "Gemini / Google | « Google » 's « Gemini »"),
+        ("Epic Games wins", "Epic / Epic Games", "Epic / Epic Games | « Epic Games » wins"),
         ("a « forged » mark", "Acme", 'Acme | a " forged " mark'),
     ],
 )
