@@ -9,18 +9,18 @@ import typer
 from models.sentiment.loss import as_targets
 from models.sentiment.model import load_sentiment_model
 from models.sentiment.networks import SentimentEncoder, SentimentNetwork, load_network, save_network
-from models.sentiment.train import choose_threshold, fit_network
+from models.sentiment.train import fit_network
 from models.training.loop import Plan
 from recipes.sentiment.contrasts import contrast_rows
 from recipes.sentiment.data import training_examples
 from recipes.sentiment.mining import WeightedText, labelled_rows, some, supporting_rows
-from recipes.sentiment.train import BATCH_SIZE, parameter_groups, threshold_rows, weighted_rows
+from recipes.sentiment.train import BATCH_SIZE, parameter_groups, weighted_rows
 
 ANCHORS = {"finance-tweets": 5000, "sentfin": 3000, "trader-tweets": 2500, "company-mentions": 2000, "mined": 2500}
 WRITTEN_ROWS = 2000
 SUPPORTING_SHARE = 0.22
 RATE = 9e-5
-KEPT = 0.8  # of what this stage changed
+KEPT = 0.7  # of what this stage changed
 
 
 def anchor_rows(start: Path, random: Random) -> list[WeightedText]:
@@ -52,7 +52,6 @@ def move_back(network: SentimentNetwork, start: Path, kept: float) -> None:
 def main(start: Path, output: Path, seed: int = 0, seconds: float | None = None) -> None:
     network = continued(start, seed, seconds)
     move_back(network, start, KEPT)
-    choose_threshold(network, threshold_rows())
     save_network(network, output, compact=True)
 
 

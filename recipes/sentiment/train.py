@@ -9,7 +9,6 @@ import typer
 
 from models.nn.encoder import Encoder, base_encoder
 from models.nn.task_encoder import TaskEncoder
-from models.sentiment.labels import LabelledText
 from models.sentiment.networks import SentimentEncoder, SentimentNetwork, save_network
 from models.sentiment.train import WeightedRows, choose_threshold, fit_network
 from models.training.loop import Plan
@@ -46,10 +45,6 @@ def parameter_groups(network: SentimentEncoder, rate: float) -> list[dict[str, A
     return [{"params": list(part.parameters()), "lr": rate * LAYER_DECAY**depth} for depth, part in enumerate(parts)]
 
 
-def threshold_rows() -> list[LabelledText]:
-    return [row for name, rows in validation_sets().items() if name != "entity-tweets" for row in rows]
-
-
 @torch.no_grad()
 def move_towards(network: SentimentEncoder, donor: Encoder) -> None:
     """Goes part of the way back to the donor, which undoes more memorising than learning (Wortsman et al., 2022)."""
@@ -73,7 +68,8 @@ def main(
     plan = Plan(1, rate, warmup=0.04, seed=seed, seconds=seconds, checkpoints=checkpoints, bfloat16_on_cpu=True)
     fit_network(network, draw_rows(network, Random(seed), rounds), plan, BATCH_SIZE, groups=groups)
     move_towards(network, donor)
-    choose_threshold(network, threshold_rows())
+    validation = [row for name, rows in validation_sets().items() if name != "entity-tweets" for row in rows]
+    choose_threshold(network, validation)
     save_network(network, output, compact=True)
 
 
