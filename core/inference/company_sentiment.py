@@ -12,6 +12,7 @@ from models.sentiment.reading import first_name, mention_pattern, plain
 
 MOST_COMPANIES = 3
 LONGEST_NAME_IN_WORDS = 5
+SURELY_A_LABEL = 0.95
 
 _QUOTED_PREFIX = re.compile(r"""["“]([^"“”]{1,100})["”] ?: ?(.+)""")
 # The colon of a time, a ratio or a link starts no text.
@@ -64,7 +65,10 @@ class CompanySentiment:
         name = plain(prefix)
         if not any(map(str.isalpha, name)) or len(name.split()) > LONGEST_NAME_IN_WORDS:
             return False
-        return not self.model.parser.judge([(name, name)])[0].leans(OFF_TOPIC)
+        [judgement] = self.model.parser.judge([(name, name)])
+        if " " in name and name.istitle():  # The model reads no case, and such capitals speak for a name.
+            return judgement.scores[OFF_TOPIC] < SURELY_A_LABEL
+        return not judgement.leans(OFF_TOPIC)
 
 
 def names_company(text: str, names: str) -> bool:
