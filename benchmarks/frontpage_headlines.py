@@ -1,6 +1,6 @@
 """Measures what the headline model does for the scorer: python -m benchmarks.frontpage_headlines HEAD [DUDS...]
 
-Each of DUDS has a text a line. HEAD keeps a scorer trained on hn's `train` alone, and is made if missing.
+Each of DUDS has a text a line. HEAD keeps a scorer trained on the latest of hn's `train`, and is made if missing.
 """
 
 from collections import defaultdict
@@ -29,6 +29,7 @@ from recipes.frontpage.train import HELD_OUT_FROM, chances_by_other_years
 
 WRITTEN_DUDS = Path(__file__).with_name("frontpage_duds.txt")
 HIT_POINTS = 500
+HEAD_ROWS = 40_000
 
 
 def main(head: Path, duds: Annotated[list[Path] | None, typer.Argument()] = None) -> None:
@@ -92,9 +93,10 @@ def report_resubmissions(scorer: Scorer, rows: Sequence[Example]) -> None:
 def report_test_rows(head: Path) -> None:
     """The shipped scorer learned from the test rows, so the corrections are tried on one that did not."""
     split = site_split("hn")
-    builder = NetworkBuilder(split.train)
+    training = split.train[-HEAD_ROWS:]
+    builder = NetworkBuilder(training)
     if not head.exists():
-        network, _ = builder.fit(recipe_for("encoder"), split.train, split.valid)
+        network, _ = builder.fit(recipe_for("encoder"), training, split.valid)
         calibrated(builder, network, split.valid, HACKER_NEWS).save(head)
     scorer, labels = load_scorer(head), Outcomes.of(split.test).labels
     before = held_out_chances(builder, scorer, split.test)
