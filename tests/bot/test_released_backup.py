@@ -45,7 +45,8 @@ async def test_its_desks_are_restored_whole(database_url):
 async def test_its_corrections_count_at_once_under_newer_shipped_weights(unpacked):
     run("models", "rollback", "sentiment")
     asked = "sentiment Virgin: Virgin delays flights after a shortage of pilots"
-    async with open_office(now=MADE_AT) as office:
+    # Any sooner, reactions would be read back from a chat that has none.
+    async with open_office(now=MADE_AT + timedelta(days=8)) as office:
         assert "Off-topic for Virgin" in await office.say(asked)
         assert "Negative for Virgin" in await office.say(asked, place=ELSEWHERE)
 

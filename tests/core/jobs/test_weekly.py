@@ -11,6 +11,7 @@ from tests.support.office import ELSEWHERE, FOOD, HERE, SPACE, cards
 
 PLACES = ["Oslo", "Lima", "Cairo", "Perth", "Quito", "Hanoi", "Accra", "Porto", "Leeds", "Turin", "Osaka", "Dakar"]
 NEW_PLACES = "Bern Riga Pune Cork Graz Lyon Bonn Kobe Reno Cali Gdansk Malmo Izmir Busan Davao"
+LAST_PLACES = "Nice Baku Doha Sofia Tunis Minsk Delhi Tampa Basel Ghent Bergen Quebec Durban Recife Nagoya"
 EVENTS = ["opens an office in", "hires engineers in", "wins an award in"]
 
 
@@ -44,7 +45,7 @@ async def test_a_desks_corrections_teach_its_own_head_and_no_other(office):
     office.db.write_now(desks.update, desk.id, sentiment_head=stale)
     assert "Off-topic for Zenith" in await office.say(asked)
     office.db.write_now(desks.update, desk.id, sentiment_head=stale)
-    office.feed([f"Zenith {event} {place}" for event in EVENTS for place in ("Lyon", "Kobe", "Nice", "Baku", "Male")])
+    office.feed([f"Zenith {event} {place}" for event, place in zip(EVENTS * 5, LAST_PLACES.split(), strict=True)])
     assert sum("Zenith: off-topic" in card.text for card in cards(await office.wait(days=4))) > 8
 
     await office.say("forget me", "ann")
