@@ -17,7 +17,7 @@ from models.reader.labels import MAJOR_NEWS
 
 # A wrong fold stays readable under its card, but a wrong repeat is never seen, so that takes more than `SAME_EVENT`.
 REPEAT = 0.65
-MAY_REPEAT, LIKELY_REPEAT = 0.1, 0.25  # On real days, most events above the second chance were repeats.
+MAY_REPEAT = 0.1  # On real days, many events between these two chances were repeats.
 RETELLING_FROM, RETELLING_FULL = 0.5, 0.9  # cosines
 SAME_THREAD = 0.58  # the cosine of two events' centres, given that they also have a name in common
 SURE_THREAD = 0.66  # Below this cosine, one name in common may be no more than the company.
@@ -51,7 +51,7 @@ def unseen_events(events: Sequence[Story], shown: Sequence[Story]) -> list[Story
 
 def _retold(event: Story, repeat: float, cosine: float) -> float:
     retold = 1.0 if repeat >= MAY_REPEAT else retelling(cosine)
-    if repeat < LIKELY_REPEAT and event.significance >= MAJOR_NEWS and len(outlets_of(event)) >= WIDELY_TOLD:
+    if event.significance >= MAJOR_NEWS and len(outlets_of(event)) >= WIDELY_TOLD:
         return min(retold, MOST_RETOLD_IF_WIDELY_TOLD)
     return retold
 

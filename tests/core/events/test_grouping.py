@@ -328,7 +328,7 @@ def test_a_label_for_a_headline_never_leads_a_real_one():
 
 @pytest.mark.parametrize(("outlets", "held_back"), [(1, True), (4, False)])
 def test_a_major_turn_is_held_back_only_while_few_outlets_take_it_up(monkeypatch, outlets, held_back):
-    monkeypatch.setattr("core.events.turns._mean_chances", lambda fresh, shown: np.full((1, 1), 0.15))
+    monkeypatch.setattr("core.events.turns._mean_chances", lambda fresh, shown: np.full((1, 1), 0.45))
     [fired] = merge([story("Hooli's board ousts its chief executive over secret share sales")])
     tellings = [story("Hooli's board reinstates its ousted chief executive", days=1) for _ in range(outlets)]
     [turn] = merge([replace(telling, significance=0.8) for telling in tellings], shown=[fired])
