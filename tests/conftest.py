@@ -1,3 +1,4 @@
+import gc
 import os
 import uuid
 from pathlib import Path
@@ -13,6 +14,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 GIVEN = Settings()
+COLLECTOR_THRESHOLDS = gc.get_threshold()
 choose_encoder(GIVEN.encoder, GIVEN.precision)
 
 
@@ -28,6 +30,9 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     yield
     choose_encoder(GIVEN.encoder, GIVEN.precision)  # A command that the test ran may have chosen another.
+    # The bot slows the collector down, which would keep every later test's models in memory.
+    gc.unfreeze()
+    gc.set_threshold(*COLLECTOR_THRESHOLDS)
 
 
 @pytest.fixture(scope="session")
