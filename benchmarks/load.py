@@ -43,7 +43,7 @@ COMMANDS_A_SECOND, VOTES_A_SECOND = 20, 10
 SHORTEST_RUN, LONGEST_RUN = 30, 300  # seconds after the digests are due
 BIG_NEWS = "Apple agrees to buy {} for $40 billion in its largest deal ever"
 BOUGHT = ("Disney", "Netflix", "Sony", "Intel", "Spotify", "Rivian", "Adobe")
-SEEDING_BEGINS = START - timedelta(minutes=10)
+SEEDING_BEGINS = START - timedelta(minutes=30)  # The bot must not begin the digests before the rush does.
 TURNED_AWAY = "more commands than I can answer"
 # Of every hundred commands.
 MIX = {
@@ -75,7 +75,10 @@ def write_past(world: World, scale: float) -> None:
 
 
 class Rush:
-    """From a few minutes before every digest is due until the last one is out."""
+    """From six minutes before every digest is due until the last one is out.
+
+    The clock skips the earlier minutes in which the bot would begin so many digests, which makes the run harder.
+    """
 
     def __init__(self, world: World, bot: Bot, scale: float, commands: float) -> None:
         self.world, self.bot, self.scale, self.commands = world, bot, scale, commands

@@ -10,7 +10,9 @@ from core.domain.schedule import EditionSlot
 from core.jobs.services import Services
 from core.store import desks, digests, outbox
 
-AHEAD = timedelta(minutes=6)  # This is enough for a thousand desks on two busy cores.
+AHEAD = timedelta(minutes=6)
+AHEAD_FOR_EACH = timedelta(seconds=1.2)  # A digest takes so long while commands have most of the processor.
+FURTHEST_AHEAD = timedelta(minutes=30)
 CROWD = 20  # Fewer take a few seconds, and gain from having the very latest stories and votes.
 
 
@@ -31,7 +33,8 @@ def publish(services: Services, desk_id: int, now: datetime, scheduled: bool) ->
 
 def crowd(active: Sequence[Desk], now: datetime) -> list[Desk]:
     """Returns the desks to compose ahead. When many are due at one time, only the platforms should set the pace."""
-    soon = [desk for desk in active if _coming_slot(desk, now)]
+    coming = [desk for desk in active if _coming_slot(desk, now)]
+    soon = [desk for desk in coming if desk.calendar.next(now) <= now + max(AHEAD, AHEAD_FOR_EACH * len(coming))]
     return soon if len(soon) >= CROWD else []
 
 
@@ -52,4 +55,5 @@ def _coming_slot(desk: Desk, now: datetime) -> EditionSlot | None:
         return None
     moment = desk.calendar.next(now)
     today = desk.schedule.local(now).date()
-    return desk.calendar.due(moment) if now < moment <= now + AHEAD and moment < desk.schedule.end_of(today) else None
+    is_coming = now < moment <= now + FURTHEST_AHEAD and moment < desk.schedule.end_of(today)
+    return desk.calendar.due(moment) if is_coming else None

@@ -31,6 +31,15 @@ async def test_a_crowd_is_composed_ahead_and_posted_once_at_its_time(two_desks, 
     assert headlines(await two_desks.wait(days=1)) == SPACE[1:2]
 
 
+async def test_a_larger_crowd_is_begun_sooner(two_desks, monkeypatch):
+    monkeypatch.setattr("core.jobs.publishing.CROWD", 2)
+    monkeypatch.setattr("core.jobs.publishing.AHEAD_FOR_EACH", timedelta(minutes=10))
+    await two_desks.wait(hours=1, minutes=39)
+    assert two_desks.row_counts()["digests"] == 0
+    assert await two_desks.wait(minutes=2) == [] and two_desks.row_counts()["digests"] == 2
+    assert headlines(await two_desks.wait(minutes=19)) == SPACE[:1] * 2
+
+
 async def test_a_few_desks_wait_for_their_time(two_desks):
     two_desks.now += timedelta(hours=1, minutes=58)
     await two_desks.wait()
