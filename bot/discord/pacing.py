@@ -13,8 +13,8 @@ REQUESTS_A_SECOND = 50
 SECOND = 1.03  # Requests that leave a second apart may arrive closer together.
 
 _UNLIMITED = re.compile(r"/(?:interactions|webhooks)/")
-# When requests have to wait, messages go first, then their emoji, then the reading back of reactions.
-_LATER = {"PUT": 1, "GET": 2}
+# When requests have to wait, what a command needs goes first, then messages, their emoji, and reading reactions back.
+_LATER = {"POST": 1, "PUT": 2, "GET": 3}
 
 
 class Pacer:
@@ -34,7 +34,7 @@ class Pacer:
         if _UNLIMITED.search(path):
             return
         ready = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._waiting, (_LATER.get(method, 0) if "/messages/" in path else 0, next(self._order), ready))
+        heapq.heappush(self._waiting, (_LATER.get(method, 0) if "/messages" in path else 0, next(self._order), ready))
         self._release()
         await ready
 

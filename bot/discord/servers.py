@@ -16,6 +16,7 @@ class Servers:
     def __init__(self, named: Collection[str]) -> None:
         self._named = named
         self._answers: dict[str, tuple[bool, float]] = {}  # whether an owner is in a server, and until when
+        self._owners: tuple[list[int], float] = ([], 0.0)
 
     async def standing(self, client: discord.Client, server: str) -> Standing:
         if not server:  # A direct message has no desk, and anyone may send one.
@@ -27,9 +28,15 @@ class Servers:
     async def _has_an_owner(self, client: discord.Client, server: str) -> bool:
         found, good_until = self._answers.get(server, (False, 0.0))
         if time.monotonic() >= good_until:
-            found = await _any_is_member(client, server, _owners(await client.application_info()))
+            found = await _any_is_member(client, server, await self._owners_now(client))
             self._answers[server] = (found, time.monotonic() + (TRUST_SECONDS if found else DISTRUST_SECONDS))
         return found
+
+    async def _owners_now(self, client: discord.Client) -> list[int]:
+        """All servers' commands would otherwise queue for this one route."""
+        if time.monotonic() >= self._owners[1]:
+            self._owners = (_owners(await client.application_info()), time.monotonic() + DISTRUST_SECONDS)
+        return self._owners[0]
 
 
 def _owners(application: discord.AppInfo) -> list[int]:

@@ -23,3 +23,16 @@ async def test_requests_keep_to_the_limit_with_messages_first_and_commands_unhel
     await asyncio.gather(*tasks)
     assert sent == ["GET", "GET", "PATCH", "POST", "PUT", "GET"]
     assert times[-1] - started >= 2 * pacing.SECOND
+
+
+async def test_what_a_command_looks_up_passes_the_waiting_messages(monkeypatch):
+    monkeypatch.setattr(pacing, "REQUESTS_A_SECOND", 1)
+    monkeypatch.setattr(pacing, "SECOND", 0.03)
+    pacer, sent = pacing.Pacer(), []
+
+    async def send(method, path):
+        await pacer.turn(method, path)
+        sent.append(method)
+
+    await asyncio.gather(*(send("POST", "/channels/1/messages") for _ in range(3)), send("GET", "/guilds/1/members/2"))
+    assert sent == ["POST", "GET", "POST", "POST"]
