@@ -78,7 +78,8 @@ async def add(call: Call, text: str) -> Message:
         )
     if dormant := [source.label for source, first in resolved.sources if _only_backlog(first, call.now)]:
         lines.append([f"{listed(dormant)}: nothing from the last {BACKLOG_AGE.days} days. I post only what is new."])
-    if added and followed and await services.db.read(_is_busy, desk.id, call.now):
+    busy = await services.db.read(_is_busy, desk.id, call.now)
+    if added and followed and busy:
         lines.append(["I am reading the new stories. ", Command("newsdesk preview"), " shows the next digest."])
     elif added:
         lines += await preview_lines(call, desk)
