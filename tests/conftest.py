@@ -1,4 +1,5 @@
 import gc
+import itertools
 import os
 import uuid
 from pathlib import Path
@@ -15,6 +16,7 @@ settings.load_profile("seeded")
 
 GIVEN = Settings()
 COLLECTOR_THRESHOLDS = gc.get_threshold()
+COLLECT_NOW = itertools.cycle([False] * 24 + [True])
 choose_encoder(GIVEN.encoder, GIVEN.precision)
 
 
@@ -33,6 +35,8 @@ def isolated(tmp_path, monkeypatch):
     # The bot slows the collector down, which would keep every later test's models in memory.
     gc.unfreeze()
     gc.set_threshold(*COLLECTOR_THRESHOLDS)
+    if next(COLLECT_NOW):  # It counts objects, and so overlooks the few large tensors that each test leaves in a cycle.
+        gc.collect()
 
 
 @pytest.fixture(scope="session")
