@@ -162,10 +162,10 @@ def _usage(command: ChatCommand, text: str) -> list[Span]:
     spans: list[Span] = ["I could not read that. Write " if text else "Something is missing. Write "]
     forms = command.forms
     if len(forms) > MOST_FORMS_LISTED:
-        meant = [each for each in COMMANDS.values() if word in (each.verb, *each.mistaken_for)]
-        forms = [] if meant else command.forms_offering(word)
-        if not 0 < len(forms) <= MOST_FORMS_LISTED:
-            return ["I could not read that. See ", Command(f"newsdesk help {[*meant, command][0].verb}"), "."]
-    for form in forms:
+        if meant := [each for each in COMMANDS.values() if word in (each.verb, *each.mistaken_for)]:
+            return ["I could not read that. See ", Command(f"newsdesk help {meant[0].verb}"), "."]
+        forms = command.forms_offering(word) or forms
+    for form in forms[:MOST_FORMS_LISTED]:
         spans += [Command(f"{command.name} {form.usage}".strip()), " or "]
-    return [*spans[:-1], "."]
+    rest = [" ", Command(f"newsdesk help {command.verb}"), " has the rest."] if forms[MOST_FORMS_LISTED:] else []
+    return [*spans[:-1], ".", *rest]
