@@ -27,7 +27,8 @@ from core.commands.catalogue import SPECS
 from core.domain.chat import Place
 from core.jobs.services import utc_now
 from core.sources.types import Poll
-from core.store import desks, sources, stories
+from core.store.desk import desks
+from core.store.news import sources, stories
 from tests.support.web import rss
 
 ROUNDS = 3

@@ -22,7 +22,8 @@ from bot.retraining import JOB
 from core.domain.delivery import LEASE
 from core.domain.digest import EditionKind
 from core.domain.schedule import Schedule
-from core.store import outbox, retention, schema
+from core.store import retention, schema
+from core.store.posts import outbox
 
 FEEDS = 8
 # What is typed in each of a platform's channels. The first edition of the day comes while the feeds are polled.

@@ -18,7 +18,8 @@ from sqlalchemy import Engine, event, select
 from bot.runtime import before_loading
 from core.inference.serving import Models
 from core.jobs import reading
-from core.store import readings, schema
+from core.store import schema
+from core.store.news import readings
 from tests.bot.test_released_backup import BACKUP, MADE_AT
 from tests.support.office import ELSEWHERE, HERE, FakeChat, headlines, open_office
 

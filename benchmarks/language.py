@@ -2,8 +2,8 @@
 
 import time
 
-from core.sources.feeds import parse_feed
-from core.sources.web import Response
+from core.sources.http.web import Response
+from core.sources.syndication.feeds import parse_feed
 from models.language import is_english, is_gibberish
 from recipes.corpus import corpus_path, corpus_rows
 

@@ -32,7 +32,9 @@ from core.domain.digest import EditionKind
 from core.domain.schedule import Schedule
 from core.jobs.publishing import AHEAD
 from core.sources.health import POLL_EVERY
-from core.store import desks, retention, schema, stories
+from core.store import retention, schema
+from core.store.desk import desks
+from core.store.news import stories
 from tests.support.slack_server import ACK_DEADLINE, Exchange
 
 ON_SLACK, ON_DISCORD, SOURCES, STORIES_A_DAY = 20, 980, 2000, 100_000

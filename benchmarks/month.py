@@ -22,7 +22,8 @@ from core.domain.company import Company
 from core.domain.desk import Desk
 from core.domain.links import clean_link, link_key
 from core.jobs.alerting import is_listening
-from core.store import desks, shown, watchlist
+from core.store.desk import desks, watchlist
+from core.store.posts import shown
 from recipes.reader.data import (
     HELD_OUT_DAYS,
     TEST_DAYS,

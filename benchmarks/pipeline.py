@@ -69,9 +69,10 @@ async def _digest(stories: Sequence["LabelledStory"], clock: str) -> dict[str, f
     from benchmarks.front_page import feed_of
     from benchmarks.rig.replay import desk_following
     from core.jobs.publishing import publish
-    from core.sources.feeds import feed_poll
-    from core.sources.web import Response
-    from core.store import desks, sources
+    from core.sources.http.web import Response
+    from core.sources.syndication.feeds import feed_poll
+    from core.store.desk import desks
+    from core.store.news import sources
     from tests.support.office import HERE
 
     seconds: dict[str, float] = defaultdict(float)

@@ -29,8 +29,9 @@ from core.domain.schedule import Schedule
 from core.inference.serving import scorer_item
 from core.search.ranking import Query, search
 from core.sources.arrivals import Arrival
-from core.sources.feeds import parse_feed
-from core.store import desks, readings, sources, stories
+from core.sources.syndication.feeds import parse_feed
+from core.store.desk import desks
+from core.store.news import readings, sources, stories
 from recipes.corpus import corpus_rows
 from recipes.reader.data import LabelledStory, story_of
 from tests.support.office import HERE, Office

@@ -15,7 +15,7 @@ from core.domain.chat import Chat
 from core.inference.serving import Models
 from core.jobs.services import Services, utc_now
 from core.newsroom import Newsroom
-from core.sources.web import Web
+from core.sources.http.web import Web
 from models.errors import UserError
 
 log = logging.getLogger(__name__)

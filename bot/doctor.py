@@ -9,7 +9,8 @@ from bot.settings import Settings
 from core.domain.english import counted
 from core.inference.serving import Models
 from core.jobs.services import utc_now
-from core.store import desks, sources
+from core.store.desk import desks
+from core.store.news import sources
 from models.errors import UserError
 
 Finding = tuple[bool, str]

@@ -26,7 +26,10 @@ from core.jobs.recaps import owed_recaps, publish_recap
 from core.jobs.services import Services
 from core.jobs.summaries import SummaryFetcher
 from core.jobs.tasks import Tasks
-from core.store import clock, desks, digests, retention, sources
+from core.store import clock, retention
+from core.store.desk import desks
+from core.store.news import sources
+from core.store.posts import digests
 from models.errors import UserError
 
 log = logging.getLogger(__name__)

@@ -21,12 +21,14 @@ from core.domain.schedule import Schedule, parse_schedule
 from core.domain.story import Reading
 from core.inference.renown import allowances
 from core.inference.serving import Models, scorer_item
-from core.sources.feeds import parse_feed
 from core.sources.health import POLL_EVERY, Followed
+from core.sources.http.web import Response, Web
+from core.sources.syndication.feeds import parse_feed
 from core.sources.types import Entry, FetchError, Poll, Source
 from core.sources.updates import plan_polls
-from core.sources.web import Response, Web
-from core.store import desks, schema, sources, watchlist
+from core.store import schema
+from core.store.desk import desks, watchlist
+from core.store.news import sources
 from models.frontpage.items import Item
 from recipes.reader.data import month_stories
 from tests.support.office import HERE, Office, Sent

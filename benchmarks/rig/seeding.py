@@ -16,7 +16,10 @@ from core.domain.schedule import EditionSlot, Schedule
 from core.inference.serving import Models
 from core.sources.arrivals import Arrival
 from core.sources.types import Entry, Poll
-from core.store import desks, digests, readings, schema, sources, steering, stories, watchlist
+from core.store import schema
+from core.store.desk import desks, steering, watchlist
+from core.store.news import readings, sources, stories
+from core.store.posts import digests
 from models.frontpage.items import Item
 from recipes.corpus import corpus_rows
 

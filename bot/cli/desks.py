@@ -20,7 +20,8 @@ def list_desks(
     from bot.home import open_database
     from bot.settings import load_settings
     from core.domain.english import counted
-    from core.store import desks, sources
+    from core.store.desk import desks
+    from core.store.news import sources
 
     with closing(open_database(load_settings())) as db:
         lines = {}

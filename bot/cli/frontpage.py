@@ -70,8 +70,8 @@ def _wordings(text: str, url: str, sharer: str) -> list[Row]:
 
     from core.commands.arguments import wordings_in
     from core.inference.serving import scorer_item
+    from core.sources.http.web import Web
     from core.sources.types import Page
-    from core.sources.web import Web
 
     async def read() -> list[Page]:
         async with Web(trusted=True, contact=load_settings().contact) as web:

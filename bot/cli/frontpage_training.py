@@ -215,8 +215,8 @@ def _details(result: "Result") -> dict[str, Any]:
 
 
 def _hacker_news_history(days: int) -> list[Example]:
-    from core.sources.hn_history import recent_history
-    from core.sources.web import Web
+    from core.sources.http.web import Web
+    from core.sources.networks.hn_history import recent_history
 
     folder = prepare_home(load_settings()) / "hn-history"
 

@@ -90,7 +90,7 @@ async def _read_feeds(
 ) -> tuple[list[tuple[str, Sequence["Entry"]]], list[UserError]]:
     """One that cannot be read does not cost the others."""
     from core.sources.fetch import read_feed
-    from core.sources.web import Web
+    from core.sources.http.web import Web
 
     async with Web(trusted=True, contact=contact) as web:
         results = await asyncio.gather(*(read_feed(web, name) for name in names), return_exceptions=True)

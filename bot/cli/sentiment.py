@@ -93,7 +93,7 @@ def _load(desk_id: int | None) -> "CompanySentiment":
 
     from bot.home import open_database
     from core.jobs.sentiment_head import sentiment_for
-    from core.store import desks
+    from core.store.desk import desks
 
     with closing(open_database(load_settings())) as db:
         desk = next((desk for desk, _ in db.read_now(desks.every) if desk.id == desk_id), None)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from core.domain.chat import Line
 from core.domain.english import quoted
 from core.domain.links import clean_link, domain_of
-from core.sources.pages import read_page
+from core.sources.http.pages import read_page
+from core.sources.http.web import Web
 from core.sources.types import Page
-from core.sources.web import Web
 from models.errors import UserError
 
 LONGEST_PHRASE = 300

@@ -17,7 +17,7 @@ from core.domain.command_spec import Suggestion
 from core.jobs.access import admit_workspace, services_for
 from core.jobs.courier import Courier
 from core.jobs.services import Services
-from core.store import desks
+from core.store.desk import desks
 from models.errors import UserError
 
 log = logging.getLogger(__name__)

@@ -20,7 +20,7 @@ from core.domain.story import Story
 from core.events.grouping import as_event
 from core.events.publishers import Feeds
 from core.ranking.scores import Taste, own_scores
-from core.store.shown import ShownEvent
+from core.store.posts.shown import ShownEvent
 from models.reader.labels import MAJOR_NEWS
 from models.sentiment.labels import OFF_TOPIC
 

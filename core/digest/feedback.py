@@ -17,10 +17,12 @@ from core.inference.serving import Models, scorer_item
 from core.ranking.scores import BACKGROUND_EXAMPLES, BACKGROUND_SIZE, Taste, fit_taste
 from core.ranking.tuning import Tuning
 from core.sources.types import HACKER_NEWS_HOSTS
-from core.store import background, reactions, sources, steering, stories
-from core.store.reactions import Reacted
+from core.store.desk import steering
+from core.store.desk.steering import TypedInterest
+from core.store.news import background, sources, stories
+from core.store.posts import reactions
+from core.store.posts.reactions import Reacted
 from core.store.retention import KEEP_STORIES
-from core.store.steering import TypedInterest
 from models.taste.crowd import Crowd
 from models.taste.model import Solution
 

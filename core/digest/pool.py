@@ -21,8 +21,8 @@ from core.events.grouping import group_events
 from core.inference.serving import Models
 from core.ranking.reasons import reasons
 from core.ranking.scores import BACKGROUND_EXAMPLES, Ranked, Taste, fit_taste, rank, spread
-from core.store import stories
 from core.store.database import Database
+from core.store.news import stories
 from models.taste.model import FEWEST_LANDMARKS, Solution
 
 T = TypeVar("T")

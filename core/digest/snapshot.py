@@ -13,9 +13,11 @@ from core.domain.mutes import Mute, Mutes
 from core.domain.story import Story
 from core.ranking.sharer_weights import account_weights
 from core.sources.health import Followed
-from core.store import digests, shown, sources, steering, stories
+from core.store.desk import steering
+from core.store.news import sources, stories
+from core.store.posts import digests, shown
+from core.store.posts.shown import ShownEvent
 from core.store.retention import KEEP_STORIES
-from core.store.shown import ShownEvent
 
 MOST_SHARES = 5000  # A digest ranks no more than this many.
 SHORTEST_COVER = timedelta(days=1)  # An extra edition just after the scheduled one takes the runners-up.

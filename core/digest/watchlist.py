@@ -15,8 +15,8 @@ from core.domain.emoji import correction_of
 from core.domain.english import listed
 from core.domain.story import Story
 from core.ranking.prior import PER_DOUBLING_OF_VOICES, PER_SIGNIFICANCE, voices_of
-from core.store import reactions
-from core.store.watchlist import StoryLabel, labels_since, watched
+from core.store.desk.watchlist import StoryLabel, labels_since, watched
+from core.store.posts import reactions
 from models.sentiment.labels import OFF_TOPIC, POLARITIES, UNSURE
 
 

@@ -7,10 +7,11 @@ from core.domain.chat import Bold, ChannelName, ChatError, Place, Standing, say
 from core.domain.desk import Desk
 from core.jobs.services import Services
 from core.sources.fetch import poll
-from core.sources.guard import PrivateAddressError
+from core.sources.http.guard import PrivateAddressError
 from core.sources.types import FetchError, Poll, Source
-from core.store import desks, sources
-from core.store.sources import DuePoll
+from core.store.desk import desks
+from core.store.news import sources
+from core.store.news.sources import DuePoll
 from models.errors import UserError
 
 log = logging.getLogger(__name__)

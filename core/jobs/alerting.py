@@ -24,7 +24,9 @@ from core.inference.renown import MOST_ALLOWANCE, allowances
 from core.jobs.courier import Courier
 from core.jobs.services import Services
 from core.jobs.tasks import failure_logged
-from core.store import alerts, background, desks, digests, steering, stories, watchlist
+from core.store.desk import desks, steering, watchlist
+from core.store.news import alerts, background, stories
+from core.store.posts import digests
 
 LOOK_BACK = timedelta(minutes=30)  # A restart, or a wait for the reader, may take this long without losing an alert.
 RETRY_AFTER = timedelta(minutes=1)

@@ -14,7 +14,8 @@ from core.domain.delivery import LEASE, DeliveryStep, Outgoing, next_step, pause
 from core.domain.desk import Desk
 from core.jobs.services import Services
 from core.jobs.tasks import Tasks
-from core.store import desks, digests, outbox
+from core.store.desk import desks
+from core.store.posts import digests, outbox
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from core.domain.desk import Desk
 from core.jobs.services import Services
 from core.jobs.tasks import Tasks
 from core.search.following import LONGEST_COVER, RecentNews, load_recent_news, write_message
-from core.store import desks, follows
-from core.store.follows import Follower
+from core.store.desk import desks, follows
+from core.store.desk.follows import Follower
 
 log = logging.getLogger(__name__)
 

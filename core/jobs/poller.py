@@ -10,8 +10,8 @@ from core.jobs import access
 from core.jobs.services import Services
 from core.jobs.tasks import Tasks
 from core.sources.types import FetchError
-from core.store import sources
-from core.store.sources import DuePoll
+from core.store.news import sources
+from core.store.news.sources import DuePoll
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,8 @@ from core.domain.desk import Desk
 from core.domain.digest import Edition
 from core.domain.schedule import EditionSlot
 from core.jobs.services import Services
-from core.store import desks, digests, outbox
+from core.store.desk import desks
+from core.store.posts import digests, outbox
 
 AHEAD = timedelta(minutes=6)
 AHEAD_FOR_EACH = timedelta(seconds=1.2)  # A digest takes so long while commands have most of the processor.

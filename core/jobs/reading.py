@@ -18,11 +18,12 @@ from core.inference.serving import Models, scorer_item
 from core.jobs.sentiment_head import current_head
 from core.jobs.tasks import Lane
 from core.ranking.scores import BACKGROUND_SIZE
-from core.store import readings, sources, stories, watchlist
 from core.store.database import Database, in_chunks
+from core.store.desk import watchlist
+from core.store.desk.watchlist import StoryLabel
+from core.store.news import readings, sources, stories
+from core.store.news.stories import Headline
 from core.store.retention import KEEP_MENTIONS
-from core.store.stories import Headline
-from core.store.watchlist import StoryLabel
 from models.sentiment.head import Head
 from models.sentiment.model import is_readable
 

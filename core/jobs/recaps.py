@@ -13,7 +13,8 @@ from core.domain.period import Period
 from core.domain.schedule import Schedule
 from core.jobs.services import Services
 from core.search.recap import load_recap, write_recap
-from core.store import desks, digests
+from core.store.desk import desks
+from core.store.posts import digests
 
 WEEK = timedelta(weeks=1)
 

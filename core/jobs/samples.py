@@ -11,7 +11,8 @@ from core.domain.schedule import Schedule
 from core.sources.arrivals import Arrival
 from core.sources.health import SAMPLE
 from core.sources.types import Entry
-from core.store import desks, sources, stories
+from core.store.desk import desks
+from core.store.news import sources, stories
 from core.tables.table import read_table
 
 

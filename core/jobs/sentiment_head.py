@@ -7,8 +7,8 @@ from core.digest.watchlist import load_shown_labels
 from core.domain.company import Company
 from core.domain.desk import Desk
 from core.inference.company_sentiment import CompanySentiment
-from core.store import desks, watchlist
 from core.store.database import Database
+from core.store.desk import desks, watchlist
 from core.store.retention import KEEP_MESSAGES
 from models.sentiment.corrections import fit_corrections
 from models.sentiment.head import Head

@@ -18,7 +18,7 @@ from core.inference.serving import Models
 from core.jobs.reading import StoryReader
 from core.jobs.tasks import Lane
 from core.ranking.scores import Taste
-from core.sources.web import Web
+from core.sources.http.web import Web
 from core.store.database import Database
 
 P = ParamSpec("P")

@@ -15,11 +15,11 @@ from core.domain.links import domain_of
 from core.domain.story import AGGREGATORS, Story
 from core.jobs.services import Services
 from core.jobs.tasks import Tasks, failure_logged
-from core.sources.guard import PrivateAddressError
 from core.sources.health import Followed
+from core.sources.http.guard import PrivateAddressError
+from core.sources.http.page_fetcher import PageFetcher, TryLater, same_host
 from core.sources.keys import is_keyed
-from core.sources.page_fetcher import PageFetcher, TryLater, same_host
-from core.store import pages
+from core.store.news import pages
 
 BEST = 40  # So many of a desk's best events are looked at.
 EVERY = timedelta(hours=1)

@@ -16,8 +16,8 @@ from sqlalchemy import Connection
 from core.domain.backoff import back_off
 from core.domain.chat import Chat, NotSent, OutcomeUnknown, Place, Reaction, ReactionsNow, Refused, UnconfirmedPost
 from core.jobs.services import Services
-from core.store import outbox, reactions
-from core.store.reactions import Posted
+from core.store.posts import outbox, reactions
+from core.store.posts.reactions import Posted
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,9 @@ from core.inference.serving import Models
 from core.jobs.reading import SLICE, StoryReader
 from core.jobs.sentiment_head import refit_head
 from core.ranking.retuning import FEWEST_VOTES, retune
-from core.store import desks, hacker_news, watchlist
 from core.store.database import Database, in_chunks
+from core.store.desk import desks, watchlist
+from core.store.news import hacker_news
 from models.frontpage import items
 from models.frontpage.train.retraining import MOST_ROWS, challenge
 

@@ -22,8 +22,9 @@ from core.inference.serving import Models
 from core.ranking.prior import voices_of
 from core.search.lines import event_line, length_of
 from core.search.ranking import Query, words_of
-from core.store import steering, stories
-from core.store.archive import Votes
+from core.store.desk import steering
+from core.store.news import stories
+from core.store.news.archive import Votes
 from models.events.model import event_model
 from models.events.terms import NAME
 from models.reader.labels import JUNK_KINDS

@@ -11,7 +11,7 @@ from core.domain.english import counted
 from core.domain.period import short_date
 from core.domain.story import Story
 from core.events.publishers import outlets_of
-from core.store.archive import Votes
+from core.store.news.archive import Votes
 
 LONGEST_HEADLINE = 120
 

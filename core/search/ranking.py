@@ -20,7 +20,7 @@ from core.domain.story import Story, Vector
 from core.events.grouping import group_events
 from core.events.sketch import having_terms, rough_cosines, story_terms, terms_of
 from core.inference.serving import Models, scorer_item
-from core.store import archive
+from core.store.news import archive
 from models.events.model import event_model
 from models.events.terms import NAME
 

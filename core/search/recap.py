@@ -18,8 +18,9 @@ from core.events.grouping import group_events
 from core.events.turns import SAME_THREAD, centre_of, follows
 from core.ranking.prior import Mix, prior_of
 from core.search.lines import event_line, headline_of, length_of
-from core.store import archive, steering
-from core.store.archive import Record
+from core.store.desk import steering
+from core.store.news import archive
+from core.store.news.archive import Record
 from core.store.retention import KEEP_MENTIONS
 from models.reader.labels import JUNK_KINDS
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from core.domain.alerts import BREAKING_FOR
 from core.domain.links import link_key
-from core.sources.identity import with_part
+from core.sources.syndication.identity import with_part
 from core.sources.types import CLOCK_SLACK, Entry
 
 BACKLOG_AGE = timedelta(days=7)

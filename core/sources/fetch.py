@@ -3,12 +3,12 @@
 import asyncio
 from pathlib import Path
 
-from core.sources.bluesky import poll_bluesky
-from core.sources.feeds import parse_feed, poll_feed
-from core.sources.hacker_news import poll_hacker_news
-from core.sources.mastodon import poll_mastodon
+from core.sources.http.web import MAX_BYTES, Response, Web
+from core.sources.networks.bluesky import poll_bluesky
+from core.sources.networks.hacker_news import poll_hacker_news
+from core.sources.networks.mastodon import poll_mastodon
+from core.sources.syndication.feeds import parse_feed, poll_feed
 from core.sources.types import Cursor, Entry, FetchError, Poll, Source
-from core.sources.web import MAX_BYTES, Response, Web
 
 _POLLERS = {"feed": poll_feed, "hn": poll_hacker_news, "bluesky": poll_bluesky, "mastodon": poll_mastodon}
 

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from core.sources.packs import packs
+from core.sources.adding.packs import packs
 from core.sources.types import Source
 
 # Parameters that say what a feed is about. Any other may hold a key, whatever it is called.

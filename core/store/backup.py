@@ -5,10 +5,10 @@ from datetime import datetime
 from sqlalchemy import Connection, func, select, text
 
 from core.domain.chat import Place
-from core.store import follows
 from core.store.database import Database
-from core.store.outbox import UNPOSTED
-from core.store.reactions import forget
+from core.store.desk import follows
+from core.store.posts.outbox import UNPOSTED
+from core.store.posts.reactions import forget
 from core.store.schema import desks, forgotten, metadata, outbox
 from core.store.since_backup import read_later, write_later
 

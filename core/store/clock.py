@@ -13,7 +13,7 @@ from core.domain.digest import EditionKind
 from core.domain.schedule import MOST_EDITIONS, EditionSlot
 from core.sources.arrivals import BACKLOG_AGE
 from core.store.database import upsert
-from core.store.outbox import UNPOSTED
+from core.store.posts.outbox import UNPOSTED
 from core.store.schema import (
     desks,
     digests,

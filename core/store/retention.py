@@ -5,8 +5,10 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, Table, exists, select
 
-from core.store import clock, desks, member_shares, sources
+from core.store import clock
 from core.store.database import Database, in_chunks, upsert
+from core.store.desk import desks
+from core.store.news import member_shares, sources
 from core.store.schema import (
     digests,
     hn_submissions,

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Column, Connection, Table, func, select
 
 from core.store.database import in_chunks, upsert
-from core.store.outbox import UNPOSTED
+from core.store.posts.outbox import UNPOSTED
 from core.store.schema import desks, digests, outbox, reactions, shown, stories
 
 Record = dict[str, Any]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from rouge_score.rouge_scorer import RougeScorer
 
-from core.sources.summaries import summary_of
+from core.sources.syndication.summaries import summary_of
 from models.summary.features import Described, describe
 from models.summary.sentences import candidates, split_sentences
 from recipes.corpus import corpus_rows

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from bot.backup import restore
 from bot.cli.main import app
 from bot.settings import Settings
-from core.store import desks
+from core.store.desk import desks
 from tests.support.office import ELSEWHERE, FOOD, HERE, MONDAY, SPACE, headlines, open_office
 
 BACKUP = Path(__file__).parent / "stored" / "schema-0002.zip"

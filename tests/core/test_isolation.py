@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import select
 
 from core.domain.chat import Place
-from core.store import sources, stories
+from core.store.news import sources, stories
 from core.store.schema import sources as source_rows
 from tests.support.office import ELSEWHERE, FOOD, HERE, SPACE, cards, headlines, open_office
 from tests.support.web import rss

@@ -13,8 +13,8 @@ from xml.sax.saxutils import escape
 
 from aiohttp.abc import AbstractResolver
 
+from core.sources.http.web import Web
 from core.sources.types import Endpoints
-from core.sources.web import Web
 
 
 @dataclass

@@ -9,7 +9,7 @@ from core.domain.command_spec import Option
 from core.domain.english import quoted
 from core.inference.company_sentiment import names_company
 from core.jobs.sentiment_head import sentiment_for
-from core.sources.pages import read_page
+from core.sources.http.pages import read_page
 from models.sentiment.labels import OFF_TOPIC
 from models.sentiment.model import Judgement
 

@@ -11,7 +11,7 @@ from core.domain.alerts import MOST_ALERTS_A_DAY, AlertMode
 from core.domain.chat import Command, Line
 from core.domain.desk import Desk, Preferences
 from core.domain.schedule import parse_time
-from core.store import alerts
+from core.store.news import alerts
 
 _MODES = {
     **dict.fromkeys(("on", "yes", "true", "all"), AlertMode.ON),

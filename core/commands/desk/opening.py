@@ -6,7 +6,7 @@ from core.commands.call import Call
 from core.domain.chat import Command, Line
 from core.domain.desk import Desk
 from core.domain.schedule import Schedule, find_time_zone
-from core.store import desks
+from core.store.desk import desks
 from models.errors import UserError
 
 WHAT_IS_STORED = (

@@ -11,7 +11,7 @@ from core.domain.command_spec import Option
 from core.domain.desk import Desk
 from core.domain.emoji import vote_of
 from core.domain.english import counted
-from core.store import reactions
+from core.store.posts import reactions
 from core.tables.table import write_table
 
 COLUMNS = ("posted_at", "headline", "url", "sharer", "vote")

@@ -15,7 +15,8 @@ from core.domain.command_spec import Option, Suggestion
 from core.domain.desk import Desk, Preferences
 from core.domain.emoji import NUMBERS, SENTIMENT_MEANINGS, VOTE_MEANINGS, plain_emoji
 from core.domain.english import listed
-from core.store import desks, member_shares
+from core.store.desk import desks
+from core.store.news import member_shares
 from models.errors import UserError
 
 LARGEST_DIGEST = 20

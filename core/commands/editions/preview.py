@@ -11,7 +11,7 @@ from core.domain.desk import Desk
 from core.domain.digest import Edition, EditionKind
 from core.domain.english import counted
 from core.jobs.publishing import publish
-from core.store import digests, outbox
+from core.store.posts import digests, outbox
 from models.errors import UserError
 
 EXTRA_EDITIONS_A_DAY = 10

@@ -8,7 +8,8 @@ from core.commands.editions.pause_end import pause_end
 from core.domain.chat import Command, Message
 from core.domain.command_spec import Option
 from core.domain.schedule import parse_schedule
-from core.store import desks, outbox
+from core.store.desk import desks
+from core.store.posts import outbox
 
 SCHEDULE = ChatCommand(
     "newsdesk schedule",

@@ -22,10 +22,11 @@ from core.domain.mutes import Mutes
 from core.domain.schedule import day_name
 from core.domain.story import Story
 from core.ranking.reasons import fit_of, reasons
-from core.store import archive, digests, shown, sources
-from core.store.digests import PastDigest
+from core.store.news import archive, sources
+from core.store.posts import digests, shown
+from core.store.posts.digests import PastDigest
+from core.store.posts.shown import ShownEvent
 from core.store.retention import KEEP_MESSAGES, KEEP_STORIES
-from core.store.shown import ShownEvent
 
 REPEATS_TRIED = 10
 

@@ -13,8 +13,8 @@ from core.domain.command_spec import Option, Suggestion
 from core.domain.english import listed, quoted
 from core.domain.phrases import has_phrase
 from core.search.following import MOST_SENT
-from core.sources.packs import pack_names
-from core.store import follows
+from core.sources.adding.packs import pack_names
+from core.store.desk import follows
 from models.errors import UserError
 
 MOST_FOLLOWS = 10

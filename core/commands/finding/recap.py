@@ -14,7 +14,7 @@ from core.domain.english import quoted
 from core.domain.period import Period, read_period
 from core.domain.schedule import DAYS, day_name, parse_schedule
 from core.jobs.recaps import compose_recap, next_recap, recap_schedule
-from core.store import desks
+from core.store.desk import desks
 
 USUAL_TIME, USUAL_DAY = time(16), DAYS.index("friday")
 EXAMPLE = Command("newsdesk schedule recap friday 16:00")

@@ -16,7 +16,8 @@ from core.events.grouping import group_events
 from core.search import ranking
 from core.search.lines import day_of, event_line
 from core.search.ranking import GROUPED, Hit, Query
-from core.store import archive, stories, watchlist
+from core.store.desk import watchlist
+from core.store.news import archive, stories
 from core.store.retention import KEEP_STORIES
 
 MOST_LISTED = 8

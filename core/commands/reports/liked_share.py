@@ -10,8 +10,8 @@ from sqlalchemy import Connection
 from core.domain.desk import Desk
 from core.domain.emoji import vote_of
 from core.domain.story import Share
-from core.store import reactions
-from core.store.reactions import Reacted
+from core.store.posts import reactions
+from core.store.posts.reactions import Reacted
 
 COVERS = timedelta(weeks=12)
 

@@ -9,7 +9,7 @@ from core.domain.chat import Attachment, Bold, Command, Line, Message, say
 from core.domain.desk import Desk
 from core.domain.english import counted, listed
 from core.ranking.evaluation import ENOUGH, Estimate, Evaluation, evaluate
-from core.store import sources
+from core.store.news import sources
 
 NEVER_LIKED_AFTER = 8  # stories shown
 WEEKS_IN_TEXT = 4

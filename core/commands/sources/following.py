@@ -14,13 +14,14 @@ from core.digest.snapshot import SHORTEST_COVER
 from core.domain.chat import Command, Line, Message
 from core.domain.command_spec import Option
 from core.domain.english import listed
+from core.sources.adding.names import named_source
+from core.sources.adding.resolve import Resolved, resolve
 from core.sources.arrivals import BACKLOG_AGE, Memory, arrivals
 from core.sources.health import SAMPLE
-from core.sources.names import named_source
-from core.sources.resolve import Resolved, resolve
+from core.sources.http.web import Web
 from core.sources.types import Poll
-from core.sources.web import Web
-from core.store import sources, steering, stories
+from core.store.desk import steering
+from core.store.news import sources, stories
 from models.errors import UserError
 from models.language import is_english
 

@@ -13,9 +13,10 @@ from core.domain.chat import Bold, Command, Line, Message, say
 from core.domain.command_spec import Option
 from core.domain.english import counted, listed, quoted
 from core.ranking.sharer_weights import suggest_accounts
+from core.sources.adding.packs import Pack, packs
 from core.sources.health import Followed
-from core.sources.packs import Pack, packs
-from core.store import sources, steering, stories
+from core.store.desk import steering
+from core.store.news import sources, stories
 from core.store.retention import KEEP_STORIES
 from models.errors import UserError
 

@@ -9,11 +9,11 @@ from core.commands.call import Call, CommandError
 from core.domain.chat import Command
 from core.domain.command_spec import Suggestion
 from core.domain.english import listed, quoted
+from core.sources.adding.names import named_source
+from core.sources.adding.packs import packs
 from core.sources.health import Followed
-from core.sources.names import named_source
-from core.sources.packs import packs
 from core.sources.types import Endpoints
-from core.store import sources
+from core.store.news import sources
 from models.errors import UserError
 
 LONGEST_SUGGESTION = 100

@@ -13,9 +13,11 @@ from core.domain.english import quoted
 from core.domain.links import domain_of, link_key
 from core.domain.mutes import Mutes
 from core.domain.schedule import day_name
-from core.sources.pages import read_page
+from core.sources.http.pages import read_page
 from core.sources.types import Entry, FetchError, Page
-from core.store import desks, member_shares, shown, steering, stories
+from core.store.desk import desks, steering
+from core.store.news import member_shares, stories
+from core.store.posts import shown
 from models.errors import UserError
 
 SHARES_A_DAY = 5

@@ -16,12 +16,13 @@ from core.domain.chat import Attachment, ChannelName, Command, Line, Message
 from core.domain.command_spec import Option
 from core.domain.desk import Desk
 from core.domain.english import counted, listed
+from core.sources.adding.opml import write_opml
 from core.sources.fetch import poll
 from core.sources.health import SAMPLE, Followed
 from core.sources.keys import is_keyed
-from core.sources.opml import write_opml
 from core.sources.types import FetchError, Poll, Source
-from core.store import desks, sources, steering, watchlist
+from core.store.desk import desks, steering, watchlist
+from core.store.news import sources
 from models.errors import UserError
 
 MOST_NAMED = 30

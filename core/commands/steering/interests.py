@@ -15,8 +15,8 @@ from core.domain.english import counted, listed, quoted
 from core.domain.links import link_key
 from core.domain.phrases import has_phrase
 from core.sources.types import Page
-from core.store import steering
-from core.store.steering import TypedInterest
+from core.store.desk import steering
+from core.store.desk.steering import TypedInterest
 from models.errors import UserError
 
 MOST_INTERESTS = 100

@@ -14,7 +14,8 @@ from core.domain.command_spec import Option, Suggestion
 from core.domain.english import counted, listed, quoted
 from core.domain.mutes import Mute, Mutes, SourceFilter, mute_key, mute_name
 from core.sources.health import Followed
-from core.store import outbox, steering
+from core.store.desk import steering
+from core.store.posts import outbox
 
 MOST_MUTES = 300
 MOST_NAMED = 20

@@ -19,7 +19,7 @@ from core.domain.chat import Attachment, Bold, Command, Line, Message, Span, say
 from core.domain.command_spec import Option, Suggestion
 from core.domain.company import Company
 from core.domain.english import counted, listed, quoted
-from core.store import watchlist
+from core.store.desk import watchlist
 from core.tables.table import write_table
 from models.errors import UserError
 from models.sentiment.labels import OFF_TOPIC

@@ -9,7 +9,7 @@ from bot.cli import frontpage
 from bot.cli.main import app
 from core.inference.frontpage import item_of
 from core.inference.serving import scorer_item
-from core.sources import web
+from core.sources.http import web
 from models.errors import UserError
 from models.frontpage.items import Item
 from models.frontpage.scorer import load_scorer

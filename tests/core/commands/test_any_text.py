@@ -9,9 +9,9 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from core.commands.catalogue import COMMANDS
+from core.sources.http.web import Web
 from core.sources.types import UnreachableError
-from core.sources.web import Web
-from core.store import desks
+from core.store.desk import desks
 from tests.support import hostile_text
 from tests.support.office import FOOD, HERE, SPACE, cards, open_office
 

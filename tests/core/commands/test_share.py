@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from core.commands.sources.share import SHARES_A_DAY
-from core.store import reactions
+from core.store.posts import reactions
 from core.store.schema import metadata
 from tests.support.office import FOOD, HERE, SPACE, cards, headlines
 from tests.support.web import Site

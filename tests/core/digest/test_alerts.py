@@ -4,7 +4,7 @@ from datetime import timedelta
 from core.digest.alerts import new_events
 from core.domain.chat import ALERT_POSITION, StoryCard
 from core.domain.company import Company
-from core.store.shown import ShownEvent
+from core.store.posts.shown import ShownEvent
 from tests.support.tellings import START, story
 
 WATCHED = [Company("Ford")]

@@ -6,7 +6,7 @@ from sqlalchemy import event
 from core.digest import feedback, pool
 from core.digest.compose import compose
 from core.ranking.reasons import fit_of
-from core.store import desks
+from core.store.desk import desks
 from models.taste import model
 from tests.support.office import ELSEWHERE, FOOD, SPACE, cards
 

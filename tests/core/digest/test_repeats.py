@@ -8,7 +8,9 @@ from core.digest.repeats import not_yet_shown
 from core.domain.chat import say
 from core.domain.digest import Edition, EditionKind, Post
 from core.domain.story import NO_VECTOR
-from core.store import desks, digests, shown, stories
+from core.store.desk import desks
+from core.store.news import stories
+from core.store.posts import digests, shown
 from core.store.schema import stories as story_table
 from tests.support.office import FOOD, SPACE
 from tests.support.stories import from_member, story

@@ -6,7 +6,7 @@ from core.digest.watchlist import Watchlist, coverage
 from core.digest.watchlist_section import MOST_CARDS_OF_MAJOR_NEWS, watch_posts
 from core.domain.company import Company
 from core.domain.desk import Preferences
-from core.store.watchlist import StoryLabel
+from core.store.desk.watchlist import StoryLabel
 from models.reader.labels import KINDS, MAJOR_NEWS, PLAIN_PROFILE
 from tests.support.office import MONDAY
 from tests.support.stories import from_member, story

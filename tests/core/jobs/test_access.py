@@ -3,7 +3,7 @@
 import pytest
 
 from core.domain.chat import NotSent, Place, Standing
-from core.sources.web import Web
+from core.sources.http.web import Web
 from tests.support.office import FOOD, HERE, SPACE, headlines
 
 THEIRS = Place("fake", "theirs", "news")

@@ -7,7 +7,7 @@ from bot.home import open_database
 from core.domain.chat import NotSent, OutcomeUnknown, Refused
 from core.domain.delivery import LEASE
 from core.jobs.publishing import publish
-from core.store import outbox
+from core.store.posts import outbox
 from tests.support.office import SPACE, cards, headlines
 
 

@@ -111,7 +111,7 @@ async def test_a_digest_that_cannot_be_composed_is_reported_once_and_tried_each_
 
 async def test_read_back_tries_a_message_again_and_starts_afresh_after_a_gap(desk, monkeypatch):
     monkeypatch.setattr("core.jobs.votes.FIRST_RETRY_SECONDS", 0)
-    monkeypatch.setattr("core.store.reactions.PAGE", 1)
+    monkeypatch.setattr("core.store.posts.reactions.PAGE", 1)
     older, newer = cards(await desk.wait(hours=2))
     read, asked = desk.chat.read_reactions, []
 

@@ -6,7 +6,8 @@ import pytest
 from bot.backup import back_up, restore
 from core.domain.chat import NotSent, say
 from core.domain.digest import Edition, EditionKind, Post, Track
-from core.store import desks, digests
+from core.store.desk import desks
+from core.store.posts import digests
 from tests.support.office import ELSEWHERE, HERE, SPACE, headlines
 
 

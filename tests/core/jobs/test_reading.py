@@ -10,7 +10,8 @@ import pytest
 from core.jobs import reading
 from core.sources.arrivals import Arrival
 from core.sources.types import HACKER_NEWS, Entry, Poll, Source
-from core.store import desks, readings, sources, stories, watchlist
+from core.store.desk import desks, watchlist
+from core.store.news import readings, sources, stories
 from tests.support.office import ELSEWHERE, FOOD, HERE, SPACE, cards
 
 

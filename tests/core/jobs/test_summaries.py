@@ -14,8 +14,9 @@ import pytest
 from core.digest.feedback import load_feedback
 from core.domain.chat import Standing
 from core.jobs import summaries
-from core.sources import page_fetcher
-from core.store import desks, stories
+from core.sources.http import page_fetcher
+from core.store.desk import desks
+from core.store.news import stories
 from tests.support.office import ELSEWHERE, HERE, SPACE, cards
 from tests.support.waiting import until
 from tests.support.web import Reply

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from core.domain.chat import OutcomeUnknown, Reaction
-from core.store import reactions
+from core.store.posts import reactions
 from core.store.schema import reactions as reactions_table
 from tests.support.office import ELSEWHERE, FOOD, HERE, SPACE, cards, headlines
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from bot import retraining
 from core.jobs import weekly
 from core.jobs.weekly import retrain_everything
-from core.store import desks
+from core.store.desk import desks
 from models.sentiment.head import Head
 from tests.support.office import ELSEWHERE, FOOD, HERE, SPACE, cards
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from core.sources.arrivals import MARK_BYTES, REMEMBERED, UNDATED_SAMPLE, Memory, arrivals
-from core.sources.identity import distinguish
+from core.sources.syndication.identity import distinguish
 from core.sources.types import Entry
 
 NOW = datetime(2027, 1, 4, tzinfo=UTC)

@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 
-from core.sources.feeds import poll_feed
+from core.sources.syndication.feeds import poll_feed
 from core.sources.types import ASKED_WAIT, FetchError, Source
 from core.sources.updates import SourceState, after_failure, plan_polls
 from tests.support.web import rss

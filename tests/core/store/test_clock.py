@@ -3,7 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from core.domain.chat import NotSent, OutcomeUnknown, Place
-from core.store import desks, retention
+from core.store import retention
+from core.store.desk import desks
 from core.store.schema import jobs
 from tests.support.office import FOOD, SPACE, cards, headlines
 

@@ -5,8 +5,9 @@ import pytest
 from alembic import command
 from sqlalchemy import MetaData, select
 
-from core.store import schema, sources, stories
+from core.store import schema
 from core.store.database import Database, migration_config
+from core.store.news import sources, stories
 
 START = datetime(2027, 1, 4, tzinfo=UTC).replace(tzinfo=None)  # as the store keeps it
 KEYED = "https://wire.test/feed?key=s3"

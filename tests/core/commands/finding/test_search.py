@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from core.search import ranking
-from core.store import archive
+from core.store.news import archive
 from core.store.schema import stories
 from tests.support.office import ELSEWHERE, FOOD, SPACE, cards
 

@@ -3,7 +3,8 @@ import pytest
 from core.commands.sources.names import source_list
 from core.domain.chat import Request
 from core.sources.types import Endpoints, Poll, Source
-from core.store import desks, sources
+from core.store.desk import desks
+from core.store.news import sources
 from tests.support.office import ELSEWHERE, FOOD, HERE, SPACE, cards
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from core.domain.chat import Place
+from core.sources.adding.opml import parse_opml
 from core.sources.keys import is_keyed
-from core.sources.opml import parse_opml
 from core.sources.types import Source
 from tests.support.office import ELSEWHERE, FOOD, SPACE, cards
 

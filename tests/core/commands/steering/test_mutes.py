@@ -1,6 +1,6 @@
 import pytest
 
-from core.store import desks, steering
+from core.store.desk import desks, steering
 from tests.support.office import ELSEWHERE, FOOD, HERE, SPACE, headlines
 
 WAR = "What the war in Ukraine means for grain"

@@ -1,0 +1,1 @@
+"""Turns what an editor types after `add` into sources."""

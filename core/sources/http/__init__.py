@@ -1,0 +1,1 @@
+"""Fetches safely from the web, and reads its pages."""

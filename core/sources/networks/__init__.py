@@ -1,0 +1,1 @@
+"""Reads Hacker News, Bluesky and Mastodon through their own interfaces."""

@@ -1,0 +1,1 @@
+"""Reads feeds of every dialect."""

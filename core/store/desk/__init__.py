@@ -1,0 +1,1 @@
+"""Stores desks, and what their editors and members have asked for."""

@@ -1,0 +1,1 @@
+"""Stores sources, and the stories that they bring."""

@@ -1,0 +1,1 @@
+"""Stores what is posted to a desk, and the reactions to it."""
