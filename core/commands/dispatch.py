@@ -167,5 +167,7 @@ def _usage(command: ChatCommand, text: str) -> list[Span]:
         forms = command.forms_offering(word) or forms
     for form in forms[:MOST_FORMS_LISTED]:
         spans += [Command(f"{command.name} {form.usage}".strip()), " or "]
-    rest = [" ", Command(f"newsdesk help {command.verb}"), " has the rest."] if forms[MOST_FORMS_LISTED:] else []
-    return [*spans[:-1], ".", *rest]
+    spans[-1] = "."
+    if len(forms) > MOST_FORMS_LISTED:
+        spans += [" There are more. See ", Command(f"newsdesk help {command.verb}"), "."]
+    return spans
