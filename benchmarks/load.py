@@ -198,7 +198,7 @@ def report(rush: Rush) -> str:
         (f"`/{kind}`", len(rush.exchanges[kind]), _spread(_reply_times(rush.exchanges[kind]))) for kind in MIX
     ]
     header = ("Command", "Sent", "Reply: median, 99th percentile, longest")
-    return f"{table(('Measure', 'Result', 'Target'), rows)}\n\n{table(header, by_command)}"
+    return f"{table(('Measure', 'Result', 'Bound'), rows)}\n\n{table(header, by_command)}"
 
 
 def _reply_times(exchanges: list[Exchange]) -> list[float]:
