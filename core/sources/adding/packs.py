@@ -16,7 +16,7 @@ class Pack:
 
 @cache
 def packs() -> dict[str, Pack]:
-    listed = tomllib.loads(files("core.sources").joinpath("packs.toml").read_text(encoding="utf-8"))
+    listed = tomllib.loads(files("core.sources.adding").joinpath("packs.toml").read_text(encoding="utf-8"))
     return {
         name: Pack(tuple(Source("feed", url, title) for title, url in pack["feeds"].items()), tuple(pack["interests"]))
         for name, pack in listed.items()
