@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy.exc import OperationalError
 
+from core.commands.dispatch import Dispatcher
 from core.domain.chat import NotSent, OutcomeUnknown, Reaction
 from core.newsroom import COMMANDS_IN_HAND
 from core.store.schema import outbox
@@ -142,7 +143,14 @@ async def test_a_damaged_list_of_versions_costs_no_digest(desk, caplog):
     assert caplog.text.count("The shipped frontpage model serves meanwhile") == 1
 
 
-async def test_commands_past_the_limit_are_turned_away_at_once(desk):
+async def test_commands_past_the_limit_are_turned_away_at_once(desk, monkeypatch):
+    handle = Dispatcher.handle
+
+    async def handle_later(self, request):
+        await asyncio.sleep(0)  # Otherwise a quick command can be answered before the next one arrives.
+        return await handle(self, request)
+
+    monkeypatch.setattr(Dispatcher, "handle", handle_later)
     replies = await asyncio.gather(*(desk.say("help", f"member{n}") for n in range(COMMANDS_IN_HAND + 2)))
     assert ["Try again in a minute" in reply for reply in replies] == [False] * COMMANDS_IN_HAND + [True] * 2
     assert "Try again in a minute" not in await desk.say("help")
