@@ -5,7 +5,6 @@ JUNK_KINDS = ("promotion", "filler")
 BEATS = ("business", "technology", "security", "science", "world", "leisure")
 
 # A profile is the chance of each kind, followed by the chance of each beat.
-PROFILE_SIZE = len(KINDS) + len(BEATS)
 PLAIN_PROFILE = (1.0, *[0.0] * (len(KINDS) - 1), *[1 / len(BEATS)] * len(BEATS))
 
 LEVELS = 9  # Stories are graded from 0 to this; each three levels above 0 make one grade.
