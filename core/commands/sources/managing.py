@@ -13,7 +13,7 @@ from core.domain.chat import Bold, Command, Line, Message, say
 from core.domain.command_spec import Option
 from core.domain.english import counted, listed, quoted
 from core.ranking.sharer_weights import suggest_accounts
-from core.sources.adding.packs import Pack, packs
+from core.sources.adding.packs import StarterPack, packs
 from core.sources.health import Followed
 from core.store.desk import steering
 from core.store.news import sources, stories
@@ -119,7 +119,7 @@ def _source_and_title(text: str, names: SourceNames) -> tuple[Followed, str]:
     return names.one(text[:start]), unquoted(text[end:])
 
 
-def _from_pack(pack: Pack, followed: Sequence[Followed]) -> list[Followed]:
+def _from_pack(pack: StarterPack, followed: Sequence[Followed]) -> list[Followed]:
     addresses = {source.address for source in pack.sources}
     titles = {source.title for source in pack.sources}  # A feed that has moved has another address.
     return [each for each in followed if each.source.address in addresses or each.source.title in titles]

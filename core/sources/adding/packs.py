@@ -9,16 +9,18 @@ from core.sources.types import Source
 
 
 @dataclass(frozen=True, slots=True)
-class Pack:
+class StarterPack:
     sources: tuple[Source, ...]
     interests: tuple[str, ...]
 
 
 @cache
-def packs() -> dict[str, Pack]:
+def packs() -> dict[str, StarterPack]:
     listed = tomllib.loads(files("core.sources.adding").joinpath("packs.toml").read_text(encoding="utf-8"))
     return {
-        name: Pack(tuple(Source("feed", url, title) for title, url in pack["feeds"].items()), tuple(pack["interests"]))
+        name: StarterPack(
+            tuple(Source("feed", url, title) for title, url in pack["feeds"].items()), tuple(pack["interests"])
+        )
         for name, pack in listed.items()
     }
 
