@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, Self
 
 import safetensors
+import tokenizers  # Recipes that run beside transformers import this file with a release that lacks some names.
 import torch
-from tokenizers import Tokenizer, Truncation
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -118,7 +118,7 @@ class Encoder(nn.Module):
         self.folder = folder
         with _hub_weights(folder, dtype) as read:
             self.shape = EncoderShape.from_config(json.loads((folder / "config.json").read_bytes()))
-            self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+            self.tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
             self.embeddings = Embeddings(self.shape, read).to(dtype)
         with _hub_weights(folder, torch.float16) as read:
             # It is stored beside each vector, since those of different encoders cannot be compared.
@@ -150,7 +150,7 @@ class Encoder(nn.Module):
     def tokenize(self, texts: Sequence[str | tuple[str, str]], limit: int = MAX_TOKENS) -> list[list[int]]:
         # A literal "[SEP]" in a headline is text like any other.
         encodings = self.tokenizer.encode_batch(
-            list(texts), encode_special_tokens=True, padding=None, truncation=Truncation(limit)
+            list(texts), encode_special_tokens=True, padding=None, truncation=tokenizers.Truncation(limit)
         )
         return [encoding.ids for encoding in encodings]
 

@@ -67,6 +67,8 @@ class DivergedError(UserError):
 
 
 def training_device() -> torch.device:
+    # cuDNN compiles its attention anew for every shape, and batches of text have hundreds.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
