@@ -1,5 +1,6 @@
 """Groups stories into events: by link, then by wording, then by the pair model's chances."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -25,6 +26,14 @@ SAME_EVENT = 0.32  # Two groups join while the mean chance of the pairs across t
 _LOOK_BACK = 8  # A flood under one link or one headline costs no more checks than this for each story.
 _LONGEST_HEADLINE = 130  # characters; some feeds give a whole sentence instead
 _FEWEST_WORDS = 4  # A shorter headline is a label, however well its summary tells the news.
+# A live blog's title is a label or its newest entry, and its page has moved on by the time that a digest is read.
+_LIVE = r"\b(?<!\b(?:to|is|go) )(?<!\b(?:are|now) )(?<!\b(?:goes|went) )(?:live|latest)"
+_LIVE_TITLE = re.compile(
+    r"\blive[ -]?(?:updates?|blog|coverage|news|results|reaction)\b|\bas it happened\b"
+    rf"|{_LIVE}(?: updates| news)? ?(?::|[|–—-] )|[:|–—-] (?:\S+ ){{0,2}}{_LIVE}(?: updates| news)?$",
+    re.I,
+)
+_LIVE_PAGE = re.compile(r"/live(?:-?blog|-?coverage|-news|-updates)?/")
 
 Group = list[Story]
 
@@ -134,6 +143,7 @@ def _precedence(story: Story, centre: np.ndarray, first: datetime, feeds: Feeds)
         - 0.1 * min(1.0, (story.dated_at - first).total_seconds() / 86400)
         - 0.15 * (len(story.headline) > _LONGEST_HEADLINE)
         - 0.5 * (story.english and len(story.headline.split()) < _FEWEST_WORDS)
+        - 0.3 * bool(_LIVE_TITLE.search(bare_headline(story)) or _LIVE_PAGE.search(story.url))
         - 0.3 * (domain_of(story.url) != story.domain)  # The link is an aggregator's redirect.
     )
     return story.from_members, not story.url, -round(clarity, 3), story.dated_at.timestamp()

@@ -1,5 +1,6 @@
 import itertools
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -7,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.domain.story import NO_VECTOR, Share
-from core.events.publishers import outlets_of
+from core.events.grouping import as_event
+from core.events.publishers import Feeds, outlets_of
 from models.events import model
 from tests.support.tellings import groups, ids, merge, reading, same_story, story
 
@@ -324,6 +326,28 @@ def test_a_label_for_a_headline_never_leads_a_real_one():
     ]
     [event] = merge([label, *reports])
     assert len(event.tellings) == 3 and event.headline != "Latest"
+
+
+@pytest.mark.parametrize(
+    ("title", "path", "leads"),
+    [
+        ("Live updates: Storm floods the harbour district", "a", False),
+        ("Storm live: harbour district is flooded", "a", False),
+        ("Storm Latest: Harbour District Is Flooded", "a", False),
+        ("Storm floods the harbour district – weather live", "a", False),
+        ("Storm floods the harbour district - latest updates", "a", False),
+        ("Storm floods the harbour district – as it happened", "a", False),
+        ("Storm floods the harbour district", "live/storm", False),
+        ("Latest storm floods the district where dockers live", "where-dockers-live/", True),
+        ("Harbour flood map goes live: the district is under water", "a", True),
+        ("Live-action film set is flooded in the harbour district", "a", True),
+    ],
+)
+def test_a_live_blog_does_not_lead_a_report(title, path, leads):
+    first = story(title, f"https://paper.example/{path}")
+    report = replace(first, headline="Harbour district is under water", url="https://paper.example/report")
+    tellings = [first, replace(report, dated_at=first.dated_at + timedelta(hours=6))]
+    assert (as_event(tellings, Feeds(tellings)).headline == title) == leads
 
 
 @pytest.mark.parametrize(("outlets", "held_back"), [(1, True), (4, False)])
