@@ -46,7 +46,7 @@ async def aftermath() -> dict[str, object]:
         moved = schema.sources.update().filter_by(kind="feed").values(address=office.feed([], "old"))
         office.db.write_now(lambda connection: connection.execute(moved))
         waiting = headlines(await office.wait(hours=1))
-        assert not office.db.read_now(readings.any_unread, office.newsroom.services.models.reader_identity())
+        assert not office.db.read_now(readings.next_unread, office.newsroom.services.models.reader_identity(), 1)
         found = {"waiting": waiting, "rows": office.row_counts()}
         for place, desk_id in ((HERE, 1), (ELSEWHERE, 2)):
             # By design, a headline that a member typed never hides a source's story.

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import settings
 
 from bot.settings import Settings
-from core.digest.feedback import _read_interests
+from core.digest.feedback import _vectors_of
 from models.nn.hub import choose_encoder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -33,7 +33,7 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     yield
     choose_encoder(GIVEN.encoder, GIVEN.precision)  # A command that the test ran may have chosen another.
-    _read_interests.cache_clear()  # Its keys hold the test's models.
+    _vectors_of.cache_clear()  # Its keys hold the test's models.
     # The bot slows the collector down, which would keep every later test's models in memory.
     gc.unfreeze()
     gc.set_threshold(*COLLECTOR_THRESHOLDS)

@@ -12,9 +12,9 @@ from sqlalchemy import Connection
 from core.domain.desk import Desk
 from core.domain.emoji import vote_of
 from core.domain.phrases import author_key, has_phrase
-from core.domain.story import Interest, Story, Vote
+from core.domain.story import Interest, Story, Vector, Vote
 from core.inference.serving import Models, scorer_item
-from core.ranking.scores import BACKGROUND_EXAMPLES, BACKGROUND_SIZE, Taste, fit_taste
+from core.ranking.scores import BACKGROUND_EXAMPLES, BACKGROUND_SIZE, Solved, Taste, fit_taste
 from core.ranking.tuning import Tuning
 from core.sources.types import HACKER_NEWS_HOSTS
 from core.store.desk import steering
@@ -24,7 +24,6 @@ from core.store.posts import reactions
 from core.store.posts.reactions import Reacted
 from core.store.retention import KEEP_STORIES
 from models.taste.crowd import Crowd
-from models.taste.model import Solution
 
 BACKGROUND_COVERS = KEEP_STORIES
 BACKGROUND_MOVES_EVERY = timedelta(hours=1)
@@ -44,7 +43,7 @@ class Feedback:
     follows_hacker_news: bool
 
     def interests(self, models: Models) -> list[Interest]:
-        return _read_interests(models, models.reader_identity(), self.typed_interests)
+        return _read_interests(models, self.typed_interests)
 
     def passed_over(self, now: datetime) -> list[Story]:
         """Returns the stories of past digests that members have had the time to vote on, newest first."""
@@ -99,12 +98,12 @@ def fit(
     sample: Sequence[Story],
     vectors: Crowd,
     now: datetime,
-    solution: Solution | None = None,
+    solved: Solved | None = None,
 ) -> Taste:
     interests, usual_chance = feedback.interests(models), models.usual_chance(feedback.follows_hacker_news)
     passed_over = feedback.passed_over(now)
     votes, tuning = feedback.votes, feedback.tuning
-    return fit_taste(votes, interests, sample, now, tuning, passed_over, usual_chance, vectors, solution)
+    return fit_taste(votes, interests, sample, now, tuning, passed_over, usual_chance, vectors, solved)
 
 
 def unmatched(models: Models, typed: Sequence[TypedInterest], recent: Sequence[Story]) -> list[str]:
@@ -116,20 +115,21 @@ def unmatched(models: Models, typed: Sequence[TypedInterest], recent: Sequence[S
     authors = {author_key(name) for story in recent for name in story.authors}
     return [
         interest.text
-        for interest in _read_interests(models, models.reader_identity(), tuple(typed))
+        for interest in _read_interests(models, typed)
         if (vectors @ interest.vector).max() < MATCHES_FROM
         and author_key(interest.text) not in authors
         and not has_phrase(texts, interest.text)
     ]
 
 
-@lru_cache(maxsize=1024)
-def _read_interests(models: Models, reader: str, typed: tuple[TypedInterest, ...]) -> list[Interest]:
-    """Reads each as a headline, so that its vector lies where those of the stories do."""
-    if not typed:
-        return []
-    readings = models.read([scorer_item(each.text, "", "") for each in typed], [""] * len(typed))
+def _read_interests(models: Models, typed: Sequence[TypedInterest]) -> list[Interest]:
+    vectors = _vectors_of(models, models.reader_identity(), tuple(each.text for each in typed)) if typed else []
     return [
-        Interest(each.text, reading.vector, each.domain, each.disliked)
-        for each, reading in zip(typed, readings, strict=True)
+        Interest(each.text, vector, each.domain, each.disliked) for each, vector in zip(typed, vectors, strict=True)
     ]
+
+
+@lru_cache(maxsize=2048)
+def _vectors_of(models: Models, reader: str, texts: tuple[str, ...]) -> list[Vector]:
+    """Reads each as a headline, so that its vector lies where those of the stories do."""
+    return [each.vector for each in models.read([scorer_item(text, "", "") for text in texts], [""] * len(texts))]

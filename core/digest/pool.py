@@ -20,9 +20,9 @@ from core.domain.story import Story
 from core.events.grouping import group_events
 from core.inference.serving import Models
 from core.ranking.reasons import reasons
-from core.ranking.scores import BACKGROUND_EXAMPLES, Ranked, Taste, fit_taste, rank, spread
+from core.ranking.scores import BACKGROUND_EXAMPLES, Ranked, Solved, Taste, fit_taste, rank, spread
 from core.store.database import Database
-from core.store.news import stories
+from core.store.news import background, stories
 from models.taste.model import FEWEST_LANDMARKS, Solution
 
 T = TypeVar("T")
@@ -75,6 +75,8 @@ class Pools:
         reader = self._models.reader_identity()
         feedback = self._db.read_now(load_feedback, desk, now, reader)
         unvoted_ids, vectors = self._db.read_now(load_unvoted, desk, now, reader, feedback)
+        sample_ids = spread(unvoted_ids, BACKGROUND_EXAMPLES)
+        sample_ids, sample = self._db.read_now(background.with_ids, desk.id, sample_ids, reader)
         inputs = (
             reader,
             repr(feedback.tuning),
@@ -84,18 +86,14 @@ class Pools:
             _marks(feedback.passed_over(now)),
             tuple(self._db.read_now(stories.source_titles, desk.id).items()),
             tuple(unvoted_ids),
+            sample.vectors.tobytes(),  # A summary that was fetched since changes one.
         )
-
-        def load(story_ids: Sequence[int]) -> list[Story]:
-            found = self._db.read_now(stories.with_ids, desk.id, story_ids, reader)
-            return sorted(found, key=lambda story: -story.id)
-
         if kept := self._tastes.find(desk.id, inputs):
-            solution, sample_ids = kept
-            first_ids = sample_ids[:FEWEST_LANDMARKS].tolist()
-            if len(first := load(first_ids)) == len(first_ids):  # A source may have been removed just now.
-                return replace(fit(self._models, feedback, first, vectors, now, solution), sample_ids=sample_ids)
-        taste = fit(self._models, feedback, load(spread(unvoted_ids, BACKGROUND_EXAMPLES)), vectors, now)
+            solution, used_ids = kept
+            landmarks = sample.take(np.flatnonzero(np.isin(sample_ids, used_ids))[:FEWEST_LANDMARKS])
+            return fit(self._models, feedback, [], vectors, now, Solved(solution, used_ids, landmarks))
+        whole = self._db.read_now(stories.with_ids, desk.id, sample_ids, reader)
+        taste = fit(self._models, feedback, sorted(whole, key=lambda story: -story.id), vectors, now)
         if taste.model:
             size = sum(part.nbytes for part in (*taste.model.solution, taste.sample_ids))
             self._tastes.keep(desk.id, inputs, size, (taste.model.solution, taste.sample_ids))

@@ -1,7 +1,8 @@
 """Turns a dataclass into stored JSON and back, under keys that outlive a field's name and place."""
 
 from collections.abc import Mapping
-from dataclasses import Field, fields
+from dataclasses import fields
+from functools import cache
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -13,14 +14,14 @@ def stored_as(key: str) -> dict[str, str]:
 
 
 def to_stored(value: Any) -> dict[str, Any]:
-    return {_key(field): getattr(value, field.name) for field in fields(value)}
+    return {key: getattr(value, name) for name, key in _keys(value.__class__).items()}
 
 
 def from_stored(kind: type[T], stored: Mapping[str, Any]) -> T:
     """Ignores the keys of fields that are gone, and leaves newer fields at their defaults."""
-    known: tuple[Field[Any], ...] = fields(kind)  # type: ignore[arg-type]
-    return kind(**{field.name: stored[_key(field)] for field in known if _key(field) in stored})
+    return kind(**{name: stored[key] for name, key in _keys(kind).items() if key in stored})  # type: ignore[arg-type]
 
 
-def _key(field: Field[Any]) -> str:
-    return str(field.metadata.get("key", field.name))
+@cache
+def _keys(kind: type) -> dict[str, str]:
+    return {field.name: field.metadata.get("key", field.name) for field in fields(kind)}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ Vector = NDArray[np.float32]
 NO_VECTOR: Vector = np.zeros(384, np.float32)
 # Their links only redirect, and their feeds name the publisher.
 AGGREGATORS = ("news.google.com", "bing.com")
+_JUNK_OF = itemgetter(*map(KINDS.index, JUNK_KINDS))
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +74,7 @@ class Story:
     @property
     def from_members(self) -> bool:
         """Says whether only members shared it."""
-        return bool(self.shares) and all(share.by_member for share in self.shares)
+        return bool(self.shares) and self.shares[0].by_member and all(share.by_member for share in self.shares)
 
     @property
     def typed(self) -> bool:
@@ -86,7 +88,7 @@ class Story:
     @property
     def junk(self) -> float:
         """The chance that the story is a promotion or filler."""
-        return sum(self.profile[KINDS.index(kind)] for kind in JUNK_KINDS)
+        return sum(_JUNK_OF(self.profile))
 
 
 @dataclass(frozen=True, slots=True)

@@ -54,7 +54,7 @@ class StoryReader:
 
     async def take_turn(self, desk: Desk, now: datetime, lane: Lane) -> bool:
         """Does a bounded part of what the desk's digest needs, and says whether that was all."""
-        story_ids = await lane.run(self._needed, desk, now)
+        story_ids = await self._db.read(self._needed, desk, now)
         await self._read_in_slices(story_ids[:A_TURN], lane)
         all_labelled = await self._label(desk, now, lane)
         return all_labelled and len(story_ids) <= A_TURN
@@ -69,14 +69,14 @@ class StoryReader:
         await self.take_turn(desk, now, lane)
 
     async def read_remembered(self, desk: Desk, lane: Lane) -> None:
-        await self._read_in_slices(await lane.run(self.remembered, desk), lane)
+        await self._read_in_slices(await self._db.read(self.remembered, desk), lane)
 
-    def remembered(self, desk: Desk) -> list[int]:
+    def remembered(self, connection: Connection, desk: Desk) -> list[int]:
         """Returns the ids of the unread stories that the desk was shown."""
         reader = self._models.reader_identity()
-        if not self._db.read_now(readings.any_unread, reader):
+        if not readings.may_concern(connection, reader, desk.id):
             return []
-        return self._db.read_now(readings.unread_shown, reader, desk.id)
+        return readings.unread_shown(connection, reader, desk.id)
 
     def read(self, story_ids: Sequence[int]) -> None:
         with self._one_slice_at_a_time:
@@ -93,12 +93,12 @@ class StoryReader:
     def _next_unread(self) -> list[int]:
         return self._db.read_now(readings.next_unread, self._models.reader_identity(), FOUND_AT_ONCE)
 
-    def _needed(self, desk: Desk, now: datetime) -> list[int]:
-        return self._db.read_now(_needed, desk, now, self._models.reader_identity())
+    def _needed(self, connection: Connection, desk: Desk, now: datetime) -> list[int]:
+        return _needed(connection, desk, now, self._models.reader_identity())
 
     async def _label(self, desk: Desk, now: datetime, lane: Lane) -> bool:
         head = await lane.run(self._head, desk, now) if desk.sentiment_head else None
-        namings, behind = await lane.run(self._db.read_now, _unlabelled, desk, now)
+        namings, behind = await self._db.read(_unlabelled, desk, now)
         for some in in_chunks(namings[:A_TURN], SLICE):
             await lane.run(self._label_slice, head, some)
         if len(namings) > A_TURN:
@@ -122,7 +122,7 @@ class StoryReader:
 
 def _needed(connection: Connection, desk: Desk, now: datetime, reader: str) -> list[int]:
     """Lists the unread stories that the desk's digest rests on, the most needed first."""
-    if not readings.any_unread(connection, reader):
+    if not readings.may_concern(connection, reader, desk.id):
         return []
     window = load_window(connection, desk, now)
     mentioned = {each.story_id for each in watchlist.labels_since(connection, desk.id, now - KEEP_MENTIONS)}

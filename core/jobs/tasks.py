@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import ParamSpec, TypeVar
 
@@ -31,18 +31,30 @@ class Lane:
 
     def __init__(self, threads: int, name: str) -> None:
         self._threads = ThreadPoolExecutor(threads, name)
-        self._in_hand = 0
+        self._in_hand, self._room = 0, threads
+        self._has_room = asyncio.Event()
+        self._has_room.set()
 
     @property
     def busy(self) -> bool:
         return self._in_hand > 0
 
     async def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        self._in_hand += 1
+        self._count(1)
         try:
             return await asyncio.get_running_loop().run_in_executor(self._threads, partial(work, *args, **kwargs))
         finally:
-            self._in_hand -= 1
+            self._count(-1)
+
+    async def lull(self, seconds: float) -> None:
+        """Waits until a thread is free, but no longer than that."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._has_room.wait()
+
+    def _count(self, change: int) -> None:
+        self._in_hand += change
+        (self._has_room.set if self._in_hand < self._room else self._has_room.clear)()
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)

@@ -48,7 +48,7 @@ def retrain_scorer(db: Database, models: Models) -> None:
 
 def retune_taste(db: Database, models: Models, desk: Desk, now: datetime) -> None:
     story_reader, reader = StoryReader(db, models), models.reader_identity()
-    for story_ids in in_chunks(story_reader.remembered(desk), SLICE):
+    for story_ids in in_chunks(db.read_now(story_reader.remembered, desk), SLICE):
         story_reader.read(story_ids)
     feedback = db.read_now(load_feedback, desk, now, reader)
     background = db.read_now(load_background, desk, now, reader) if len(feedback.votes) >= FEWEST_VOTES else []

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +51,14 @@ class Ranked:
     topic: Vector = field(compare=False, repr=False)  # where the story lies for this desk
 
 
+class Solved(NamedTuple):
+    """Holds all that a taste needs from an earlier fit to the same inputs."""
+
+    solution: Solution
+    sample_ids: NDArray[np.int64]
+    landmarks: Crowd  # the first stories of that sample
+
+
 @dataclass(frozen=True, eq=False)
 class Taste:
     """Holds a desk's fitted model, and what else of its feedback a score needs."""
@@ -75,12 +83,12 @@ def fit_taste(
     shown: Sequence[Story] = (),
     usual_chance: float | None = None,
     vectors: Crowd | None = None,
-    solution: Solution | None = None,
+    solved: Solved | None = None,
 ) -> Taste:
     """Fits a desk's taste. `background` is the desk's recent stories and `shown` its past digests', newest first.
 
-    Where `vectors` has all the unvoted ones, a sample will do for `background`. With an earlier `solution` for the
-    same inputs, the start of that sample will.
+    Where `vectors` has all the unvoted ones, a sample will do for `background`. A taste that has been `solved`
+    needs none.
     """
     tuning = tuning or Tuning()
     voted_on = sorted(tallies(votes, tuning.memory, interests), key=_landmark_order)
@@ -90,8 +98,13 @@ def fit_taste(
     if not judged:
         return Taste(None, [], 0, np.empty(0, np.int64), now, tuning, usual_chance)
 
-    sample = spread(unvoted, BACKGROUND_EXAMPLES)
-    unjudged = [TasteExample(item_of(story), 0.0, BACKGROUND_WEIGHT) for story in sample]
+    if solved:
+        solution, sample_ids, landmarks = solved
+        usual = [TasteInput(vector, "", english, domain=name) for vector, english, name in zip(*landmarks, strict=True)]
+    else:
+        sample = spread(unvoted, BACKGROUND_EXAMPLES)
+        solution, sample_ids, usual = None, np.array([story.id for story in sample], np.int64), [*map(item_of, sample)]
+    unjudged = [TasteExample(item, 0.0, BACKGROUND_WEIGHT) for item in usual]
     if votes and (silence := 1 - sum(vote.value < 0 for vote in votes) / len(votes) / DISLIKING) > 0:
         ignored = [story for story in shown if identity(story) not in voted][:SILENCES]
         unjudged += [TasteExample(item_of(story), 0.0, silence * SILENCE_WEIGHT) for story in ignored]
@@ -99,7 +112,6 @@ def fit_taste(
     multipliers = {"words": tuning.words, "origin": tuning.origin}
     model = TasteModel(examples, unjudged, vectors or Crowd.of(unvoted), multipliers, solution)
     authors = {author_key(interest.text): interest for interest in interests}
-    sample_ids = np.array([story.id for story in sample], np.int64)
     return Taste(model, judged, len(voted_on), sample_ids, now, tuning, usual_chance, _disfavour(votes, now), authors)
 
 

@@ -3,7 +3,8 @@
 import math
 import random
 from collections import Counter
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Hashable, Sequence
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 
 import numpy as np
@@ -119,8 +120,11 @@ class _Picker:
         self._record(row)
         return row
 
-    def _least_taken(self, carriers: Sequence[Collection[Hashable]]) -> NDArray[np.integer]:
-        return np.array([min(map(self.taken.__getitem__, each), default=0) for each in carriers])
+    def _least_taken(self, carriers: Sequence[AbstractSet[Hashable]]) -> NDArray[np.integer]:
+        taken = set(self.taken)
+        return np.array(
+            [min(map(self.taken.__getitem__, each), default=0) if each <= taken else 0 for each in carriers]
+        )
 
     def _record(self, row: int) -> None:
         self.rows.append(row)

@@ -158,13 +158,13 @@ def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.I
     return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
 
 
-def json_list(connection: Connection, column: ColumnElement[Any]) -> ColumnElement[Any]:
+def json_list(dialect: str, column: ColumnElement[Any]) -> ColumnElement[Any]:
     """Aggregates a column into a list, which is null on PostgreSQL if there is no row."""
-    return (func.json_group_array if connection.dialect.name == "sqlite" else func.json_agg)(column, type_=JSON)
+    return (func.json_group_array if dialect == "sqlite" else func.json_agg)(column, type_=JSON)
 
 
-def joined_bytes(connection: Connection, column: ColumnElement[bytes]) -> ColumnElement[bytes]:
-    if connection.dialect.name == "sqlite":
+def joined_bytes(dialect: str, column: ColumnElement[bytes]) -> ColumnElement[bytes]:
+    if dialect == "sqlite":
         return cast(func.group_concat(column, ""), LargeBinary)
     return func.string_agg(column, b"", type_=LargeBinary)
 

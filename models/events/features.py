@@ -1,6 +1,7 @@
 """Describes pairs of stories by what their meanings, terms, names and figures have in common."""
 
 from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +45,7 @@ class PairFeatures:
         columns = {term: n for n, term in enumerate(sorted(set().union(*(terms.anywhere for terms in self.terms))))}
         self._anywhere = _matrix([terms.anywhere for terms in self.terms], columns)
         self._headlines = _matrix([terms.in_headline for terms in self.terms], columns)
-        shares, capitals = np.array([lexicon.usage(term) for term in columns], np.float32).reshape(-1, 2).T
+        shares, capitals = np.fromiter(chain.from_iterable(map(lexicon.usage, columns)), np.float32).reshape(-1, 2).T
         figures = np.array([term[0].isdigit() for term in columns], bool)
         names = (capitals > NAME) & ~figures
         rarity = -np.log(shares)
@@ -119,7 +120,7 @@ def _both(one: Floats, other: Floats) -> tuple[Floats, Floats]:
 
 
 def _matrix(rows: Sequence[Collection[str]], columns: dict[str, int]) -> csr_array:
-    indices = np.array([columns[term] for row in rows for term in row], np.int32)
+    indices = np.fromiter(map(columns.__getitem__, chain.from_iterable(rows)), np.int32)
     starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
     matrix = csr_array((np.ones(len(indices), np.float32), indices, starts), shape=(len(rows), len(columns)))
     matrix.sort_indices()

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
@@ -33,14 +32,15 @@ class Neighbours(NamedTuple):
 
 
 def nearest(vectors: Floats, hours: NDArray[np.floating]) -> Neighbours:
-    everyone = torch.from_numpy(vectors)
-    found = []
+    most = min(_CANDIDATES[-1][0], len(vectors))
+    found = Neighbours(np.empty((len(vectors), most), np.intp), np.empty((len(vectors), most), np.float32))
     for start in range(0, len(vectors), _BLOCK):
-        rows = np.arange(start, min(start + _BLOCK, len(vectors)))
-        cosines = everyone[rows] @ everyone.T
-        cosines.masked_fill_(torch.from_numpy(np.abs(hours[rows, None] - hours) > WINDOW_HOURS), 0)
-        cosines[rows - start, rows] = 0
-        found.append(cosines.topk(min(_CANDIDATES[-1][0], len(vectors))))
-    return Neighbours(
-        torch.cat([top.indices for top in found]).numpy(), torch.cat([top.values for top in found]).numpy()
-    )
+        block = slice(start, start + _BLOCK)
+        cosines = vectors[block] @ vectors.T
+        cosines[np.abs(hours[block, None] - hours) > WINDOW_HOURS] = 0
+        np.fill_diagonal(cosines[:, start:], 0)
+        rows = cosines.argpartition(-most)[:, -most:]
+        cosines = np.take_along_axis(cosines, rows, 1)
+        order = np.argsort(-cosines)
+        found.rows[block], found.cosines[block] = (np.take_along_axis(each, order, 1) for each in (rows, cosines))
+    return found

@@ -60,7 +60,8 @@ def sketches(
     latest = wanted.order_by(story_id.desc()).limit(MOST_SCANNED).subquery()
     # A story with no sketch is told by the sign of its id.
     signed_id = case((stories.c.sketch.is_(None), -stories.c.id), else_=stories.c.id)
-    query = select(json_list(connection, signed_id), joined_bytes(connection, stories.c.sketch))
+    dialect = connection.dialect.name
+    query = select(json_list(dialect, signed_id), joined_bytes(dialect, stories.c.sketch))
     query = query.join_from(latest, stories, stories.c.id == latest.c.story_id)
     signed_ids, joined = connection.execute(query).one()
     ids, packed = [each for each in signed_ids or () if each > 0], [joined or b""]

@@ -1,36 +1,55 @@
 """Loads the thousands of recent stories of which a taste needs only the meaning and the domain."""
 
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Select, bindparam, select
 
 from core.store.database import joined_bytes, json_list
-from core.store.news.stories import VECTOR, latest_shares, seen_from
-from core.store.schema import shares, stories
+from core.store.news.stories import IDS, READER, SINCE, VECTOR, fullest, latest_shares, seen_from
+from core.store.schema import Moment, shares, stories
 from models.taste.crowd import Crowd
+
+_NEVER = datetime.max.replace(tzinfo=UTC)
+_BEFORE = bindparam("before", type_=Moment)
+_LATEST = latest_shares(seen_from(SINCE) & ~seen_from(_BEFORE)).with_only_columns(shares.c.story_id)
+_COLUMNS = stories.c["english", "domain", "vector"]
+# As a bare column, the encoder would make SQLite find each story by way of that index.
+_RECENT = select(stories.c.id, *_COLUMNS).where(stories.c.id.in_(_LATEST), stories.c.encoder + "" == READER)
+_bare = stories.alias()
+_FULLEST = select(_bare.c.id, *_COLUMNS).join_from(_bare, stories, fullest(_bare.c.id))
+_FULLEST = _FULLEST.where(_bare.c.id.in_(IDS), stories.c.encoder == READER)
 
 
 def read(
     connection: Connection, desk_id: int, since: datetime, most: int, reader: str, before: datetime | None = None
 ) -> tuple[list[int], Crowd]:
-    """Returns the ids, the last stored first, and the stories.
+    """Returns the ids, the last stored first, and the stories."""
+    given = {"desk": desk_id, "since": since, "before": before or _NEVER, "most": most, "reader": reader}
+    return _crowd(connection, _RECENT, given)
 
-    They come as one row. SQLite's driver gives up the interpreter for every row, and beside other busy threads
-    the wait to get it back would cost more than fitting the taste.
-    """
-    seen = seen_from(since) & ~seen_from(before) if before else seen_from(since)
-    latest = latest_shares(desk_id, seen, most).with_only_columns(shares.c.story_id)
-    lists = (json_list(connection, column) for column in stories.c["id", "english", "domain"])
-    query = select(*lists, joined_bytes(connection, stories.c.vector))
-    wanted = query.where(stories.c.id.in_(latest), stories.c.encoder == reader)
-    row: Sequence[Any] = connection.execute(wanted).one()
+
+def with_ids(connection: Connection, desk_id: int, story_ids: Sequence[int], reader: str) -> tuple[list[int], Crowd]:
+    """Returns some of those again, each as it reads with any summary fetched for the desk."""
+    return _crowd(connection, _FULLEST, {"desk": desk_id, "ids": story_ids, "reader": reader})
+
+
+def _crowd(connection: Connection, query: Select, given: Mapping[str, object]) -> tuple[list[int], Crowd]:
+    row: Sequence[Any] = connection.execute(_as_one_row(connection.dialect.name, query), given).one()
     ids, english, domains, packed = row
     if not ids:
         return [], Crowd.of([])
     vectors = np.frombuffer(packed, VECTOR).reshape(len(ids), -1)
     found = Crowd(vectors, np.array(english, bool), np.array(domains, object))
-    order = np.argsort(ids)[::-1]
-    return np.array(ids)[order].tolist(), found.take(order)
+    order = np.argsort(numbers := np.array(ids))[::-1]
+    return numbers[order].tolist(), found.take(order)
+
+
+@cache
+def _as_one_row(dialect: str, query: Select) -> Select:
+    """SQLite's driver gives up the interpreter for every value, and must then wait for any other busy thread."""
+    *listed, vector = query.selected_columns
+    return query.with_only_columns(*(json_list(dialect, each) for each in listed), joined_bytes(dialect, vector))

@@ -5,13 +5,24 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, exists, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, exists, func, or_, select
 
 from core.domain.story import Reading
 from core.events.sketch import sketch_of
 from core.store.database import in_chunks
-from core.store.news.stories import PROFILE, VECTOR, latest_shares, seen_from, shares_within_quota
+from core.store.news.stories import (
+    DESK,
+    PROFILE,
+    READER,
+    VECTOR,
+    latest_shares,
+    of_desk,
+    seen_from,
+    shares_within_quota,
+)
 from core.store.schema import outbox, shares, shown, stories
+
+MOST_CHECKED = 500
 
 
 class UnreadStory(NamedTuple):
@@ -32,8 +43,10 @@ def next_unread(connection: Connection, reader: str, most: int) -> list[int]:
     return []
 
 
-def any_unread(connection: Connection, reader: str) -> bool:
-    return connection.scalar(select(stories.c.id).where(_unread(reader)).limit(1)) is not None
+def may_concern(connection: Connection, reader: str, desk_id: int) -> bool:
+    """Tells quickly whether the desk may need an unread story. On a busy bot, some other desk nearly always does."""
+    count, concerning = connection.execute(_FIRST_UNREAD, {"reader": reader, "desk": desk_id}).one()
+    return bool(concerning) or count == MOST_CHECKED
 
 
 def unread_among(connection: Connection, reader: str, story_ids: Collection[int]) -> list[UnreadStory]:
@@ -51,14 +64,15 @@ def unread_shown(connection: Connection, reader: str, desk_id: int) -> list[int]
 
 def unread_within_quota(connection: Connection, reader: str, desk_id: int, since: datetime, quota: int) -> list[int]:
     """Returns them with the sources taking turns, so that a small one is read before a large one's backlog."""
-    kept = shares_within_quota(desk_id, since, quota).subquery()
+    kept = shares_within_quota().subquery()
     query = select(stories.c.id).join_from(kept, stories, kept.c.story_id == stories.c.id)
-    return list(connection.scalars(query.where(stories.c.encoder != reader).order_by(kept.c.place, stories.c.id)))
+    query = query.where(stories.c.encoder != reader).order_by(kept.c.place, stories.c.id)
+    return list(connection.scalars(query, {"desk": desk_id, "since": since, "most": quota}))
 
 
 def unread_latest(connection: Connection, reader: str, desk_id: int, since: datetime, most: int) -> list[int]:
-    latest = latest_shares(desk_id, seen_from(since), most).with_only_columns(shares.c.story_id)
-    return _unread_of(connection, reader, latest)
+    latest = latest_shares(seen_from(since)).with_only_columns(shares.c.story_id)
+    return _unread_of(connection, reader, latest.params(desk=desk_id, most=most))
 
 
 def save(connection: Connection, readings: Mapping[int, Reading]) -> None:
@@ -84,7 +98,7 @@ def save(connection: Connection, readings: Mapping[int, Reading]) -> None:
     connection.execute(stories.update().where(stories.c.id == bindparam("story")), changes)
 
 
-def _unread(reader: str) -> ColumnElement[bool]:
+def _unread(reader: str | ColumnElement[str]) -> ColumnElement[bool]:
     """Says `encoder != reader` as two ranges, which the index can serve."""
     return or_(stories.c.encoder < reader, stories.c.encoder > reader)
 
@@ -92,3 +106,11 @@ def _unread(reader: str) -> ColumnElement[bool]:
 def _unread_of(connection: Connection, reader: str, story_ids: Select[*tuple[Any, ...]]) -> list[int]:
     query = select(stories.c.id).where(stories.c.id.in_(story_ids), stories.c.encoder != reader)
     return list(connection.scalars(query.order_by(stories.c.id.desc())))
+
+
+_first = select(stories.c.id).where(_unread(READER)).limit(MOST_CHECKED).subquery()
+_concerns = or_(
+    exists().where(shares.c.story_id == _first.c.id, exists().where(of_desk(DESK))),
+    *(exists().where(table.c.story_id == _first.c.id, table.c.desk_id == DESK) for table in (outbox, shown)),
+)
+_FIRST_UNREAD = select(func.count(), func.count().filter(_concerns)).select_from(_first)

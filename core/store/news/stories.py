@@ -2,6 +2,8 @@
 
 A loader's `reader` is the identity of the current reader model. A story that another model read, or that none has,
 comes without a vector, so that vectors of two spaces never meet.
+
+The larger queries are built once and take parameters, since building one costs more than running it.
 """
 
 import hashlib
@@ -13,17 +15,20 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Select, and_, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Integer, Select, Text, and_, bindparam, exists, func, or_, select
 
 from core.domain.story import NO_VECTOR, Share, Story
 from core.sources.arrivals import Arrival
 from core.sources.health import ACCOUNT_KINDS, COLLEAGUES
 from core.store.database import in_chunks, upsert
 from core.store.desk.desks import has_alerts
-from core.store.schema import EARLY, desks, pages, shares, sources, stories, subscriptions
+from core.store.schema import EARLY, Id, Moment, desks, pages, shares, sources, stories, subscriptions
 from models.reader.labels import PLAIN_PROFILE, USUAL_SIGNIFICANCE
 
 VECTOR, PROFILE = "<f2", "<f4"
+DESK, READER = bindparam("desk", type_=Id), bindparam("reader", type_=Text)
+SINCE, MOST = bindparam("since", type_=Moment), bindparam("most", type_=Integer)
+IDS = bindparam("ids", type_=Id, expanding=True)
 
 _TEXTS = stories.c["id", "headline", "url", "link_key", "domain", "summary", "authors", "discussion"]
 _READING = stories.c["encoder", "english", "chance", "significance", "profile", "vector"]
@@ -87,18 +92,17 @@ def add_shares(
 
 def seen_since(connection: Connection, desk_id: int, since: datetime, most: int, reader: str = "") -> list[Story]:
     """Loads the stories of the desk's latest `most` shares."""
-    return _shared(connection, desk_id, latest_shares(desk_id, seen_from(since), most), reader)
+    return _shared(connection, _LATEST, desk_id, reader, since=since, most=most)
 
 
 def count_by_source(connection: Connection, desk_id: int, since: datetime) -> dict[int, int]:
-    query = select(shares.c.source_id, func.count()).where(of_desk(desk_id), seen_from(since))
-    return dict(connection.execute(query.group_by(shares.c.source_id)).all())
+    return dict(connection.execute(_COUNTS, {"desk": desk_id, "since": since}).all())
 
 
 def latest_of_each_source(
     connection: Connection, desk_id: int, since: datetime, quota: int, reader: str
 ) -> list[Story]:
-    return _shared(connection, desk_id, shares_within_quota(desk_id, since, quota), reader)
+    return _shared(connection, _WITHIN_QUOTA, desk_id, reader, since=since, most=quota)
 
 
 def with_link(connection: Connection, desk_id: int, key: str, reader: str = "") -> list[Story]:
@@ -107,17 +111,13 @@ def with_link(connection: Connection, desk_id: int, key: str, reader: str = "") 
 
 
 def with_ids(connection: Connection, desk_id: int, story_ids: Sequence[int], reader: str = "") -> list[Story]:
-    queries = (select(shares).where(of_desk(desk_id), shares.c.story_id.in_(ids)) for ids in in_chunks(story_ids))
-    return [story for query in queries for story in _shared(connection, desk_id, query, reader)]
+    return [story for ids in in_chunks(story_ids) for story in _shared(connection, _WITH_IDS, desk_id, reader, ids=ids)]
 
 
 def without_shares(connection: Connection, desk_id: int, story_ids: Collection[int], reader: str) -> dict[int, Story]:
     """Loads stories that a desk was shown, by id. The caller has the record of their dates and shares."""
-    bare = stories.alias()
-    columns = select(bare.c.stored_at, bare.c.id, *_CONTENT[1:])
-    columns = columns.join_from(bare, stories, _fullest(desk_id, bare.c.id, reader))
-    queries = (columns.where(bare.c.id.in_(ids)) for ids in in_chunks(list(story_ids)))
-    rows = (row for query in queries for row in connection.execute(query))
+    given = ({"desk": desk_id, "reader": reader, "ids": ids} for ids in in_chunks(list(story_ids)))
+    rows = (row for each in given for row in connection.execute(_WITHOUT_SHARES, each).all())
     return {row.id: _story(row[1:], reader, row.stored_at, None, ()) for row in rows}
 
 
@@ -133,12 +133,7 @@ def texts_since(connection: Connection, desk_id: int, since: datetime) -> list[H
 
 def reshares(connection: Connection, desk_id: int, since: datetime) -> list[tuple[str, str]]:
     """Returns (account, whose post it passed on) for the accounts that the desk follows."""
-    query = (
-        select(shares.c.account, shares.c.reshared_from)
-        .join_from(shares, sources)
-        .where(of_desk(desk_id), seen_from(since), sources.c.kind.in_(ACCOUNT_KINDS))
-    )
-    return [(account, origin) for account, origin in connection.execute(query)]
+    return [(account, origin) for account, origin in connection.execute(_RESHARES, {"desk": desk_id, "since": since})]
 
 
 def source_titles(connection: Connection, desk_id: int) -> dict[int, str]:
@@ -154,18 +149,20 @@ def of_desk(desk_id: int | ColumnElement[int]) -> ColumnElement[bool]:
     return and_(subscriptions.c.desk_id == desk_id, subscriptions.c.source_id == shares.c.source_id, visible)
 
 
-def seen_from(since: datetime) -> ColumnElement[bool]:
+def seen_from(since: datetime | ColumnElement[datetime]) -> ColumnElement[bool]:
     return shares.c.seen_at >= since
 
 
-def latest_shares(desk_id: int, wanted: ColumnElement[bool], most: int) -> Select[*tuple[Any, ...]]:
-    return select(shares).where(of_desk(desk_id), wanted).order_by(*_LATEST_FIRST).limit(most)
+def latest_shares(wanted: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
+    """Selects the latest `MOST` of the `DESK`'s shares."""
+    return select(shares).where(of_desk(DESK), wanted).order_by(*_LATEST_FIRST).limit(MOST)
 
 
-def shares_within_quota(desk_id: int, since: datetime, quota: int) -> Select[*tuple[Any, ...]]:
+def shares_within_quota() -> Select[*tuple[Any, ...]]:
+    """Selects the latest `MOST` of each of the `DESK`'s sources."""
     place = func.row_number().over(partition_by=shares.c.source_id, order_by=_LATEST_FIRST).label("place")
-    numbered = select(shares, place).where(of_desk(desk_id), seen_from(since)).subquery()
-    return select(numbered).where(numbered.c.place <= quota)
+    numbered = select(shares, place).where(of_desk(DESK), seen_from(SINCE)).subquery()
+    return select(numbered).where(numbered.c.place <= MOST)
 
 
 class _Origin(NamedTuple):
@@ -174,29 +171,52 @@ class _Origin(NamedTuple):
 
 
 def _origins(connection: Connection, desk_id: int) -> Mapping[int, _Origin]:
-    query = select(sources.c.id, subscriptions.c.title, sources.c.kind).join_from(sources, subscriptions)
-    return {row.id: _Origin(*row[1:]) for row in connection.execute(query.filter_by(desk_id=desk_id))}
+    return {source_id: _Origin(*origin) for source_id, *origin in connection.execute(_ORIGINS, {"desk": desk_id})}
 
 
-def _fullest(desk_id: int, story_id: ColumnElement[int], reader: str) -> ColumnElement[bool]:
+def fullest(story_id: ColumnElement[int]) -> ColumnElement[bool]:
     """Picks a story's content for a desk. A fetched summary counts once it has been read, so nothing waits for that."""
     fuller = stories.alias()
     fetched = select(fuller.c.id).join_from(pages, fuller, fuller.c.id == pages.c.fuller_id)
-    fetched = fetched.where(pages.c.desk_id == desk_id, pages.c.story_id == story_id)
-    if reader:
-        fetched = fetched.where(fuller.c.encoder == reader)
+    fetched = fetched.where(pages.c.desk_id == DESK, pages.c.story_id == story_id)
+    fetched = fetched.where(or_(READER == "", fuller.c.encoder == READER))
     return stories.c.id == func.coalesce(fetched.correlate_except(pages, fuller).scalar_subquery(), story_id)
 
 
-def _shared(connection: Connection, desk_id: int, wanted: Select[*tuple[Any, ...]], reader: str) -> list[Story]:
-    """Loads the stories of the shares that `wanted` selects, the last seen first."""
+def _with_content(wanted: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
     picked = wanted.subquery()
-    query = select(
-        picked.c.story_id, *_CONTENT[1:], *picked.c["id", "source_id", "account", "typed", "dated_at", "seen_at"]
-    )
-    rows = list(
-        connection.execute(query.join_from(picked, stories, _fullest(desk_id, picked.c.story_id, reader))).all()
-    )
+    of_share = picked.c["id", "source_id", "account", "typed", "dated_at", "seen_at"]
+    return select(picked.c.story_id, *_CONTENT[1:], *of_share).join_from(picked, stories, fullest(picked.c.story_id))
+
+
+_LATEST = _with_content(latest_shares(seen_from(SINCE)))
+_WITHIN_QUOTA = _with_content(shares_within_quota())
+# With a join, SQLite would look every story up once for each of the desk's sources.
+_WITH_IDS = _with_content(select(shares).where(shares.c.story_id.in_(IDS), exists().where(of_desk(DESK))))
+_bare = stories.alias()
+_WITHOUT_SHARES = (
+    select(_bare.c.stored_at, _bare.c.id, *_CONTENT[1:])
+    .join_from(_bare, stories, fullest(_bare.c.id))
+    .where(_bare.c.id.in_(IDS))
+)
+_COUNTS = select(shares.c.source_id, func.count()).where(of_desk(DESK), seen_from(SINCE)).group_by(shares.c.source_id)
+_RESHARES = (
+    select(shares.c.account, shares.c.reshared_from)
+    .join_from(shares, sources)
+    .where(of_desk(DESK), seen_from(SINCE), sources.c.kind.in_(ACCOUNT_KINDS))
+)
+_ORIGINS = (
+    select(sources.c.id, subscriptions.c.title, sources.c.kind)
+    .join_from(sources, subscriptions)
+    .where(subscriptions.c.desk_id == DESK)
+)
+
+
+def _shared(
+    connection: Connection, query: Select[*tuple[Any, ...]], desk_id: int, reader: str, **given: object
+) -> list[Story]:
+    """Loads the stories of a query's shares, the last seen first."""
+    rows = list(connection.execute(query, {"desk": desk_id, "reader": reader, **given}).all())
     # Sorting whole stories would take the database four times as long.
     rows.sort(key=itemgetter(len(_CONTENT)))
     rows.sort(key=itemgetter(-1), reverse=True)

@@ -5,8 +5,10 @@ from sqlalchemy import event
 
 from core.digest import feedback, pool
 from core.digest.compose import compose
+from core.digest.pool import Pools
 from core.ranking.reasons import fit_of
 from core.store.desk import desks
+from core.store.news import pages
 from models.taste import model
 from tests.support.office import ELSEWHERE, FOOD, SPACE, cards
 
@@ -57,19 +59,41 @@ async def test_events_and_taste_are_kept_until_their_inputs_change(office, monke
     assert await work_after("preview") == (2, 4)
 
 
-async def test_a_kept_taste_scores_as_it_did_when_it_was_fitted(office, monkeypatch):
+@pytest.mark.parametrize("landmarks", [5, 192])
+async def test_after_any_change_a_kept_pool_is_the_one_that_a_fresh_process_finds(stored, monkeypatch, landmarks):
     for module in (pool, model):
-        monkeypatch.setattr(module, "FEWEST_LANDMARKS", 5)
-    await office.say(f"add {office.feed(SPACE + FOOD)}")
-    await office.say("set size 3")
-    await office.react(cards(await office.wait(hours=2))[0])
-    services, desk = office.newsroom.services, office.db.read_now(desks.get, 1)
-    fitting = spy(monkeypatch, "_ridge", model)
-    fitted, kept = (services.pools.pool(desk, office.now) for _ in range(2))
-    assert fitting.call_count == 1
-    assert [each.score for each in kept.ranked] == pytest.approx([each.score for each in fitted.ranked], abs=1e-5)
-    story = fitted.ranked[4].story
-    assert fit_of(kept.taste, story) == fit_of(fitted.taste, story) and fit_of(kept.taste, story).percentile
+        monkeypatch.setattr(module, "FEWEST_LANDMARKS", landmarks)
+    await stored.say(f"add {stored.feed(SPACE[:6] + FOOD)}")
+    await stored.say("set size 3")
+    first, second, _ = cards(await stored.wait(hours=2))
+    services, fitting = stored.newsroom.services, spy(monkeypatch, "_ridge", model)
+
+    def check():
+        desk = stored.db.read_now(desks.get, 1)
+        services.pools.pool(desk, stored.now)
+        fits = fitting.call_count
+        kept, fresh = (each.pool(desk, stored.now) for each in (services.pools, Pools(stored.db, services.models)))
+        assert fitting.call_count == fits + 1
+        assert [each.story.id for each in kept.ranked] == [each.story.id for each in fresh.ranked]
+        assert [each.score for each in kept.ranked] == pytest.approx([each.score for each in fresh.ranked], abs=1e-5)
+        assert [post.content for post in compose(kept).posts] == [post.content for post in compose(fresh).posts]
+        story = fresh.ranked[4].story
+        assert fit_of(kept.taste, story).percentile is not None
+        assert fit_of(kept.taste, story) == fit_of(fresh.taste, story)
+        return story
+
+    await stored.react(first)
+    check()
+    await stored.react(second, "👎", member="bob")
+    check()
+    for line in ("like gardening", "mute sourdough", f"add {stored.feed(SPACE[6:], 'second')}"):
+        await stored.say(line)
+        story = check()
+    fuller_id = stored.db.write_now(pages.record, 1, story.id, "Prices rose in the spring, a survey finds.", stored.now)
+    services.reader.read([fuller_id])
+    check()
+    await stored.wait(hours=13)  # Silence now counts.
+    check()
 
 
 async def test_among_many_stories_a_new_one_waits_for_the_hour_but_a_vote_counts_at_once(office, monkeypatch):

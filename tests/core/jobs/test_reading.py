@@ -107,7 +107,24 @@ async def test_under_a_new_reader_a_desk_forgets_nothing_and_sees_no_repeat(stor
     batches = listen(stored, monkeypatch, "second")
     assert await stored.say("preview") == before
     await stored.wait()
-    assert sum(map(len, batches)) == 9 and not stored.db.read_now(readings.any_unread, "second")
+    assert sum(map(len, batches)) == 9 and not stored.db.read_now(readings.next_unread, "second", 1)
+
+
+async def test_another_desks_unread_story_costs_a_desk_no_search_of_its_own(stored, monkeypatch):
+    await stored.say(f"add {stored.feed(SPACE[:1])}")
+    await stored.say(f"add {stored.feed(SPACE[1:2], 'other')}", place=ELSEWHERE)
+    await stored.wait(hours=2)
+    reader = stored.newsroom.services.models.reader_identity()
+
+    def concerned(reader):
+        return [stored.db.read_now(readings.may_concern, reader, desk_id) for desk_id in (1, 2)]
+
+    assert concerned(reader) == [False, False]
+    arrival = Arrival(Entry(SPACE[2], "https://a.example/1", "a.example"), stored.now)
+    stored.db.write_now(stories.add_shares, 1, [arrival], stored.now)
+    assert concerned(reader) == [True, False]
+    await stored.say("remove other", place=ELSEWHERE)
+    assert concerned("another") == [True, True]  # The second desk still has what it was shown.
 
 
 async def test_a_reading_authors_and_a_discussion_are_stored_whole(stored):
