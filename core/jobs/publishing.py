@@ -45,8 +45,10 @@ def publish_ahead(services: Services, desk_id: int, now: datetime) -> None:
     db.write_now(outbox.expire, desk_id, now)
     after = db.read_now(digests.latest_id, desk_id)
     desk = db.read_now(desks.get, desk_id)
+    if desk.calendar.due(now):  # Its time came while it waited for its turn.
+        publish(services, desk_id, now, scheduled=True)
     # An earlier edition that is still unposted is given up at this one's time, and its stories then belong here.
-    if (slot := _coming_slot(desk, now)) and not db.read_now(outbox.has_unposted, desk_id):
+    elif (slot := _coming_slot(desk, now)) and not db.read_now(outbox.has_unposted, desk_id):
         edition = compose(services.pools.pool(desk, now), slot)
         db.write_now(digests.record, desk, edition, after, desk.calendar.next(now))
 

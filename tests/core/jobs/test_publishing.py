@@ -6,6 +6,7 @@ import pytest
 from bot.backup import back_up, restore
 from core.domain.chat import NotSent, say
 from core.domain.digest import Edition, EditionKind, Post, Track
+from core.jobs.publishing import publish_ahead
 from core.store.desk import desks
 from core.store.posts import digests
 from tests.support.office import ELSEWHERE, HERE, SPACE, headlines
@@ -39,6 +40,12 @@ async def test_a_larger_crowd_is_begun_sooner(two_desks, monkeypatch):
     assert two_desks.row_counts()["digests"] == 0
     assert await two_desks.wait(minutes=2) == [] and two_desks.row_counts()["digests"] == 2
     assert headlines(await two_desks.wait(minutes=19)) == SPACE[:1] * 2
+
+
+async def test_a_digest_whose_time_comes_while_it_waits_its_turn_is_composed_in_that_turn(two_desks):
+    publish_ahead(two_desks.newsroom.services, 1, two_desks.now + timedelta(hours=2, seconds=1))
+    assert two_desks.row_counts()["digests"] == 1
+    assert headlines(await two_desks.wait(hours=2, seconds=2)) == SPACE[:1] * 2
 
 
 async def test_a_few_desks_wait_for_their_time(two_desks):
