@@ -76,7 +76,7 @@ class Pools:
         feedback = self._db.read_now(load_feedback, desk, now, reader)
         unvoted_ids, vectors = self._db.read_now(load_unvoted, desk, now, reader, feedback)
         sample_ids = spread(unvoted_ids, BACKGROUND_EXAMPLES)
-        sample_ids, sample = self._db.read_now(background.with_ids, desk.id, sample_ids, reader)
+        fetched_ids, fetched = self._db.read_now(background.fetched, desk.id, sample_ids, reader)
         inputs = (
             reader,
             repr(feedback.tuning),
@@ -86,11 +86,14 @@ class Pools:
             _marks(feedback.passed_over(now)),
             tuple(self._db.read_now(stories.source_titles, desk.id).items()),
             tuple(unvoted_ids),
-            sample.vectors.tobytes(),  # A summary that was fetched since changes one.
+            tuple(fetched_ids),
         )
         if kept := self._tastes.find(desk.id, inputs):
             solution, used_ids = kept
-            landmarks = sample.take(np.flatnonzero(np.isin(sample_ids, used_ids))[:FEWEST_LANDMARKS])
+            first_ids = used_ids[:FEWEST_LANDMARKS]
+            landmarks = vectors.take(np.isin(unvoted_ids, first_ids))
+            if fetched_ids:
+                landmarks.vectors[np.isin(first_ids, fetched_ids)] = fetched.vectors[np.isin(fetched_ids, first_ids)]
             return fit(self._models, feedback, [], vectors, now, Solved(solution, used_ids, landmarks))
         whole = self._db.read_now(stories.with_ids, desk.id, sample_ids, reader)
         taste = fit(self._models, feedback, sorted(whole, key=lambda story: -story.id), vectors, now)

@@ -50,13 +50,18 @@ class CompanySentiment:
         In "Intel: chairman resigns" the company is the subject, so a text that does not name it is judged with the
         name in front. That would make nearly anything its news, so one that has another subject is left as it is.
         """
-        pairs = list(pairs)
+        pairs, parser = list(pairs), self.model.parser
+        judged: dict[int, Judgement] = {}
         if unnamed := [row for row, (text, names) in enumerate(pairs) if names and not names_company(text, names)]:
-            for row, alone in zip(unnamed, self.model.parser.judge([pairs[row] for row in unnamed]), strict=True):
+            for row, alone in zip(unnamed, parser.judge([pairs[row] for row in unnamed]), strict=True):
                 text, names = pairs[row]
                 if alone.readable and not alone.leans(OFF_TOPIC):
                     pairs[row] = f"{first_name(names)}: {text}", names
-        return self.model.judge(pairs, self.head)
+                elif parser is self.model and not self.head:  # It would be asked the same again.
+                    judged[row] = alone
+        if rest := [row for row in range(len(pairs)) if row not in judged]:
+            judged.update(zip(rest, self.model.judge([pairs[row] for row in rest], self.head), strict=True))
+        return [judged[row] for row in range(len(pairs))]
 
     def _watched_as(self, name: str) -> Company | None:
         return next((company for company in self.watched if company.answers_to(name)), None)
@@ -65,7 +70,7 @@ class CompanySentiment:
         name = plain(prefix)
         if not any(map(str.isalpha, name)) or len(name.split()) > LONGEST_NAME_IN_WORDS:
             return False
-        [judgement] = self.model.parser.judge([(name, name)])
+        judgement = self.model.parser.judge_name(name)
         if " " in name and name.istitle():  # The model reads no case, and such capitals speak for a name.
             return judgement.scores[OFF_TOPIC] < SURELY_A_LABEL
         return not judgement.leans(OFF_TOPIC)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import torch
@@ -42,6 +42,7 @@ class SentimentModel:
         self.network = network.eval()
         self.identity = identity
         self.is_shipped = is_shipped
+        self.judge_name = lru_cache(maxsize=1024)(lambda name: self.judge([(name, name)])[0])  # The same ones recur.
 
     @cached_property
     def parser(self) -> "SentimentModel":

@@ -6,22 +6,24 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Select, bindparam, select
+from sqlalchemy import Connection, Select, select
 
 from core.store.database import joined_bytes, json_list
-from core.store.news.stories import IDS, READER, SINCE, VECTOR, fullest, latest_shares, seen_from
-from core.store.schema import Moment, shares, stories
+from core.store.news.stories import VECTOR, latest_shares, seen_from
+from core.store.parameters import BEFORE, DESK, IDS, READER, SINCE
+from core.store.schema import pages, shares, stories
 from models.taste.crowd import Crowd
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
-_BEFORE = bindparam("before", type_=Moment)
-_LATEST = latest_shares(seen_from(SINCE) & ~seen_from(_BEFORE)).with_only_columns(shares.c.story_id)
+_LATEST = latest_shares(seen_from(SINCE) & ~seen_from(BEFORE)).with_only_columns(shares.c.story_id)
 _COLUMNS = stories.c["english", "domain", "vector"]
 # As a bare column, the encoder would make SQLite find each story by way of that index.
 _RECENT = select(stories.c.id, *_COLUMNS).where(stories.c.id.in_(_LATEST), stories.c.encoder + "" == READER)
-_bare = stories.alias()
-_FULLEST = select(_bare.c.id, *_COLUMNS).join_from(_bare, stories, fullest(_bare.c.id))
-_FULLEST = _FULLEST.where(_bare.c.id.in_(IDS), stories.c.encoder == READER)
+_FETCHED = (
+    select(pages.c.story_id, *_COLUMNS)
+    .join_from(pages, stories, stories.c.id == pages.c.fuller_id)
+    .where(pages.c.desk_id == DESK, pages.c.story_id.in_(IDS), stories.c.encoder + "" == READER)
+)
 
 
 def read(
@@ -32,9 +34,9 @@ def read(
     return _crowd(connection, _RECENT, given)
 
 
-def with_ids(connection: Connection, desk_id: int, story_ids: Sequence[int], reader: str) -> tuple[list[int], Crowd]:
-    """Returns some of those again, each as it reads with any summary fetched for the desk."""
-    return _crowd(connection, _FULLEST, {"desk": desk_id, "ids": story_ids, "reader": reader})
+def fetched(connection: Connection, desk_id: int, story_ids: Sequence[int], reader: str) -> tuple[list[int], Crowd]:
+    """Returns in the same way those of some stories whose summaries were fetched for the desk, as read with these."""
+    return _crowd(connection, _FETCHED, {"desk": desk_id, "ids": story_ids, "reader": reader})
 
 
 def _crowd(connection: Connection, query: Select, given: Mapping[str, object]) -> tuple[list[int], Crowd]:

@@ -10,16 +10,8 @@ from sqlalchemy import ColumnElement, Connection, Select, bindparam, exists, fun
 from core.domain.story import Reading
 from core.events.sketch import sketch_of
 from core.store.database import in_chunks
-from core.store.news.stories import (
-    DESK,
-    PROFILE,
-    READER,
-    VECTOR,
-    latest_shares,
-    of_desk,
-    seen_from,
-    shares_within_quota,
-)
+from core.store.news.stories import PROFILE, VECTOR, latest_shares, of_desk, seen_from, shares_within_quota
+from core.store.parameters import DESK, READER
 from core.store.schema import outbox, shares, shown, stories
 
 MOST_CHECKED = 500

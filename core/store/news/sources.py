@@ -15,6 +15,7 @@ from core.sources.updates import EPOCH, Newcomer, NewcomerUpdate, SourceState
 from core.store.database import AnyRow, upsert
 from core.store.desk import desks as desk_store
 from core.store.news import alerts, hacker_news, stories
+from core.store.parameters import DESK
 from core.store.schema import EARLY, desks, shares, sources, subscriptions
 
 POLL_LEASE = timedelta(minutes=10)  # After a crash in mid-fetch, the source is due again this much later.
@@ -87,18 +88,20 @@ def drop_unfollowed(connection: Connection) -> None:
     connection.execute(sources.delete().where(sources.c.id.not_in(select(subscriptions.c.source_id))))
 
 
+_FOLLOWED = (
+    select(
+        *sources.c["id", "kind", "address", "site", "fetched_at", "last_story_at", "failures", "error"],
+        *subscriptions.c["title", "keeps_title", "added_at", "told", "first_site"],
+    )
+    .join(subscriptions)
+    .where(subscriptions.c.desk_id == DESK, sources.c.next_poll_at.is_not(None))
+    .order_by(subscriptions.c.added_at, subscriptions.c.position)
+)
+
+
 def followed(connection: Connection, desk_id: int) -> list[Followed]:
     """Returns the desk's fetched sources, in the order that it added them."""
-    query = (
-        select(
-            *sources.c["id", "kind", "address", "site", "fetched_at", "last_story_at", "failures", "error"],
-            *subscriptions.c["title", "keeps_title", "added_at", "told", "first_site"],
-        )
-        .join(subscriptions)
-        .where(subscriptions.c.desk_id == desk_id, sources.c.next_poll_at.is_not(None))
-        .order_by(subscriptions.c.added_at, subscriptions.c.position)
-    )
-    return [_followed(row) for row in connection.execute(query)]
+    return [_followed(row) for row in connection.execute(_FOLLOWED, {"desk": desk_id})]
 
 
 def any_hacker_news(connection: Connection) -> bool:

@@ -2,8 +2,6 @@
 
 A loader's `reader` is the identity of the current reader model. A story that another model read, or that none has,
 comes without a vector, so that vectors of two spaces never meet.
-
-The larger queries are built once and take parameters, since building one costs more than running it.
 """
 
 import hashlib
@@ -15,20 +13,18 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Integer, Select, Text, and_, bindparam, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, exists, func, or_, select
 
 from core.domain.story import NO_VECTOR, Share, Story
 from core.sources.arrivals import Arrival
 from core.sources.health import ACCOUNT_KINDS, COLLEAGUES
 from core.store.database import in_chunks, upsert
 from core.store.desk.desks import has_alerts
-from core.store.schema import EARLY, Id, Moment, desks, pages, shares, sources, stories, subscriptions
+from core.store.parameters import DESK, IDS, MOST, READER, SINCE
+from core.store.schema import EARLY, desks, pages, shares, sources, stories, subscriptions
 from models.reader.labels import PLAIN_PROFILE, USUAL_SIGNIFICANCE
 
 VECTOR, PROFILE = "<f2", "<f4"
-DESK, READER = bindparam("desk", type_=Id), bindparam("reader", type_=Text)
-SINCE, MOST = bindparam("since", type_=Moment), bindparam("most", type_=Integer)
-IDS = bindparam("ids", type_=Id, expanding=True)
 
 _TEXTS = stories.c["id", "headline", "url", "link_key", "domain", "summary", "authors", "discussion"]
 _READING = stories.c["encoder", "english", "chance", "significance", "profile", "vector"]
@@ -174,7 +170,7 @@ def _origins(connection: Connection, desk_id: int) -> Mapping[int, _Origin]:
     return {source_id: _Origin(*origin) for source_id, *origin in connection.execute(_ORIGINS, {"desk": desk_id})}
 
 
-def fullest(story_id: ColumnElement[int]) -> ColumnElement[bool]:
+def _fullest(story_id: ColumnElement[int]) -> ColumnElement[bool]:
     """Picks a story's content for a desk. A fetched summary counts once it has been read, so nothing waits for that."""
     fuller = stories.alias()
     fetched = select(fuller.c.id).join_from(pages, fuller, fuller.c.id == pages.c.fuller_id)
@@ -186,7 +182,7 @@ def fullest(story_id: ColumnElement[int]) -> ColumnElement[bool]:
 def _with_content(wanted: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
     picked = wanted.subquery()
     of_share = picked.c["id", "source_id", "account", "typed", "dated_at", "seen_at"]
-    return select(picked.c.story_id, *_CONTENT[1:], *of_share).join_from(picked, stories, fullest(picked.c.story_id))
+    return select(picked.c.story_id, *_CONTENT[1:], *of_share).join_from(picked, stories, _fullest(picked.c.story_id))
 
 
 _LATEST = _with_content(latest_shares(seen_from(SINCE)))
@@ -196,7 +192,7 @@ _WITH_IDS = _with_content(select(shares).where(shares.c.story_id.in_(IDS), exist
 _bare = stories.alias()
 _WITHOUT_SHARES = (
     select(_bare.c.stored_at, _bare.c.id, *_CONTENT[1:])
-    .join_from(_bare, stories, fullest(_bare.c.id))
+    .join_from(_bare, stories, _fullest(_bare.c.id))
     .where(_bare.c.id.in_(IDS))
 )
 _COUNTS = select(shares.c.source_id, func.count()).where(of_desk(DESK), seen_from(SINCE)).group_by(shares.c.source_id)

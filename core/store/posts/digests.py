@@ -10,12 +10,13 @@ A post with a `story` takes votes, and it and its `also_shows` count as shown. O
 or move the window that a digest covers, and nothing that is due waits behind one that was composed ahead.
 """
 
+import sys
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, Connection, func, or_, select
+from sqlalchemy import BigInteger, ColumnElement, Connection, bindparam, func, or_, select
 
 from core.domain.chat import Header, PostedDigest, StoryCard
 from core.domain.desk import Desk
@@ -24,6 +25,7 @@ from core.domain.mutes import Mute
 from core.domain.schedule import MOST_EDITIONS
 from core.store.database import upsert
 from core.store.news import sources
+from core.store.parameters import DESK
 from core.store.posts import message_json, shown
 from core.store.posts.outbox import IS_MESSAGE, content_of
 from core.store.schema import desks, digests, outbox
@@ -98,15 +100,10 @@ def count_on(connection: Connection, desk_id: int, kind: EditionKind, day: date)
 
 def track(connection: Connection, desk_id: int, before: int | None = None) -> Track:
     """Says how the desk's digests have fared, or those before the one whose id is `before`."""
-    newest_first = select(digests.c.created_at).filter_by(desk_id=desk_id).order_by(digests.c.id.desc())
-    newest_first = newest_first.where(digests.c.kind.in_(DIGEST_KINDS), _not_taken_back())
-    if before:
-        newest_first = newest_first.where(digests.c.id < before)
-    last_edition_at = connection.scalar(newest_first.where(_messages_in("expired") == 0).limit(1))
-    fates = newest_first.add_columns(digests.c.local_date, _messages_in("expired"), _messages_in("unknown", "refused"))
+    given = {"desk": desk_id, "next": before or sys.maxsize}
+    last_edition_at = connection.scalar(_LAST_EDITION, given)
     undelivered: list[date] = []
-    scheduled = fates.where(digests.c.kind == EditionKind.SCHEDULED).limit(31 * MOST_EDITIONS)
-    for created_at, day, expired, unconfirmed in connection.execute(scheduled):
+    for created_at, day, expired, unconfirmed in connection.execute(_FATES, given):
         if not expired:
             return Track(created_at, undelivered, 0 if undelivered else unconfirmed, last_edition_at)
         undelivered.insert(0, day)
@@ -152,6 +149,20 @@ def _messages_in(*states: str) -> ColumnElement[int]:
 def _not_taken_back() -> ColumnElement[bool]:
     """A digest that was taken back before any of it went out covered nothing, and was not missed either."""
     return or_(_messages_in("withdrawn") == 0, _messages_in("expired", "reacting", "sent", "unknown") > 0)
+
+
+_NEWEST_FIRST = (
+    select(digests.c.created_at)
+    .where(digests.c.desk_id == DESK, digests.c.id < bindparam("next", type_=BigInteger))
+    .where(digests.c.kind.in_(DIGEST_KINDS), _not_taken_back())
+    .order_by(digests.c.id.desc())
+)
+_LAST_EDITION = _NEWEST_FIRST.where(_messages_in("expired") == 0).limit(1)
+_FATES = (
+    _NEWEST_FIRST.add_columns(digests.c.local_date, _messages_in("expired"), _messages_in("unknown", "refused"))
+    .where(digests.c.kind == EditionKind.SCHEDULED)
+    .limit(31 * MOST_EDITIONS)
+)
 
 
 def _is_listed(post: Post) -> bool:

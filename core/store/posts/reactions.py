@@ -15,6 +15,7 @@ from core.store.desk import desks as desk_store
 from core.store.desk import follows
 from core.store.news import member_shares
 from core.store.news import stories as story_store
+from core.store.parameters import DESK, SINCE
 from core.store.posts import message_json
 from core.store.schema import desks, forgotten, outbox, reactions
 
@@ -58,6 +59,18 @@ _POSTED = (
     .add_columns(*desks.c["platform", "workspace", "channel"])
     .join(desks)
     .where(outbox.c.story_id.is_not(None))
+)
+_PRESENT = and_(reactions.c.outbox_id == outbox.c.id, reactions.c.present)
+_REACTIONS = (
+    select(*reactions.c["outbox_id", "voter", "emoji", "at"])
+    .where(_PRESENT, outbox.c.desk_id == DESK)
+    .order_by(reactions.c.at)
+)
+_HISTORY = (
+    select(*outbox.c["id", "story_id", "dated_at", "shares", "sent_at", "slot", "company", "label"])
+    .where(outbox.c.desk_id == DESK, outbox.c.story_id.is_not(None))
+    .where(exists().where(_PRESENT) | (outbox.c.sent_at >= SINCE))  # Nothing is later than null.
+    .order_by(outbox.c.id)
 )
 
 
@@ -128,21 +141,11 @@ def history(
     """Every story with a reaction, oldest first; and those without one, if posted since `unreacted_since`."""
     emoji: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     changed_at: dict[int, dict[str, datetime]] = defaultdict(dict)
-    present = and_(reactions.c.outbox_id == outbox.c.id, reactions.c.present)
-    current = select(*reactions.c["outbox_id", "voter", "emoji", "at"]).where(present, outbox.c.desk_id == desk_id)
-    for outbox_id, voter, one, at in connection.execute(current.order_by(reactions.c.at)):
+    for outbox_id, voter, one, at in connection.execute(_REACTIONS, {"desk": desk_id}).all():
         emoji[outbox_id][voter].append(one)
         changed_at[outbox_id][voter] = at
 
-    wanted = (
-        or_(exists().where(present), outbox.c.sent_at >= unreacted_since)
-        if unreacted_since
-        else exists().where(present)
-    )
-    query = select(*outbox.c["id", "story_id", "dated_at", "shares", "sent_at", "slot", "company", "label"]).where(
-        outbox.c.desk_id == desk_id, outbox.c.story_id.is_not(None), wanted
-    )
-    messages = connection.execute(query.order_by(outbox.c.id)).all()
+    messages = connection.execute(_HISTORY, {"desk": desk_id, "since": unreacted_since}).all()
     found = story_store.without_shares(connection, desk_id, {message.story_id for message in messages}, reader)
     titles = story_store.source_titles(connection, desk_id)
     return [
