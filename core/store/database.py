@@ -4,10 +4,10 @@ import asyncio
 import logging
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -20,6 +20,7 @@ from sqlalchemy import (
     Connection,
     LargeBinary,
     Row,
+    Select,
     Table,
     cast,
     create_engine,
@@ -158,12 +159,22 @@ def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.I
     return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
 
 
-def json_list(dialect: str, column: ColumnElement[Any]) -> ColumnElement[Any]:
-    """Aggregates a column into a list, which is null on PostgreSQL if there is no row."""
-    return (func.json_group_array if dialect == "sqlite" else func.json_agg)(column, type_=JSON)
+def in_one_row(connection: Connection, query: Select, given: Mapping[str, object] | None = None) -> Sequence[Any]:
+    """Fetches each column as a list, or its bytes end to end. Without rows, a value may be None.
+
+    SQLite's driver gives up the interpreter for every value that it fetches, and must then wait for any busy thread.
+    """
+    return connection.execute(_as_one_row(connection.dialect.name, query), given).one()
 
 
-def joined_bytes(dialect: str, column: ColumnElement[bytes]) -> ColumnElement[bytes]:
+@lru_cache(maxsize=16)
+def _as_one_row(dialect: str, query: Select) -> Select:
+    return query.with_only_columns(*(_gathered(dialect, column) for column in query.selected_columns))
+
+
+def _gathered(dialect: str, column: ColumnElement[Any]) -> ColumnElement[Any]:
+    if not isinstance(column.type, LargeBinary):
+        return (func.json_group_array if dialect == "sqlite" else func.json_agg)(column, type_=JSON)
     if dialect == "sqlite":
         return cast(func.group_concat(column, ""), LargeBinary)
     return func.string_agg(column, b"", type_=LargeBinary)

@@ -87,20 +87,23 @@ class Lexicon:
 
     def _terms(self, headline: str, summary: str) -> Terms:
         head = tuple(self.tokens(headline))
-        every = (*head, *self.tokens(summary))
+        rest = tuple(self.tokens(summary)) if summary else ()
+        in_headline = frozenset([token.term for token in head])
         return Terms(
             head,
-            frozenset(token.term for token in head),
-            frozenset(token.term for token in every),
-            tuple(token.figure for token in every if token.figure),
+            in_headline,
+            in_headline.union([token.term for token in rest]) if rest else in_headline,
+            tuple([token.figure for token in head + rest if token.figure]),
         )
 
 
 def _plain(text: str) -> str:
     if not text.isascii():
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
-    text = _DOTTED_INITIALS.sub(lambda found: found[0].replace(".", ""), text)
-    text = _SIGNED.sub(lambda sign: "up " if sign[0] == "+" else "down ", text)
+    if "." in text:
+        text = _DOTTED_INITIALS.sub(lambda found: found[0].replace(".", ""), text)
+    if "%" in text:
+        text = _SIGNED.sub(lambda sign: "up " if sign[0] == "+" else "down ", text)
     if "illion" in text:
         text = _SPELLED.sub(lambda count: str(_COUNTS.index(count[0].casefold()) + 1), text)
-    return _NEGATED.sub(" not", text)
+    return _NEGATED.sub(" not", text) if "'" in text or "’" in text else text

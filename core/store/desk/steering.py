@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from core.domain.mutes import Mute, SourceFilter
-from core.store.database import upsert
+from core.store.database import in_one_row, upsert
 from core.store.news.stories import of_desk, seen_from
 from core.store.schema import interests, mutes, shares, source_filters, stories, subscriptions
 
@@ -88,7 +88,8 @@ def sourced_headlines(connection: Connection, desk_id: int, since: datetime) -> 
         .where(of_desk(desk_id), seen_from(since))
     )
     found: dict[int, SourcedHeadline] = {}
-    for row in connection.execute(query):
-        story = found.setdefault(row.id, SourcedHeadline(row.headline, row.domain, row.authors.splitlines(), set()))
-        story.source_ids.add(row.source_id)
+    columns = (column or () for column in in_one_row(connection, query))
+    for story_id, headline, domain, authors, source_id in zip(*columns, strict=True):
+        story = found.setdefault(story_id, SourcedHeadline(headline, domain, authors.splitlines(), set()))
+        story.source_ids.add(source_id)
     return list(found.values())

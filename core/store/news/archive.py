@@ -15,7 +15,7 @@ from core.domain.emoji import vote_of
 from core.domain.period import Period
 from core.domain.story import NO_VECTOR, Story
 from core.events.sketch import SKETCH, Sketches, sketch_of
-from core.store.database import in_chunks, joined_bytes, json_list
+from core.store.database import in_chunks, in_one_row
 from core.store.desk import watchlist
 from core.store.news import stories as story_store
 from core.store.posts import shown as shown_store
@@ -60,10 +60,8 @@ def sketches(
     latest = wanted.order_by(story_id.desc()).limit(MOST_SCANNED).subquery()
     # A story with no sketch is told by the sign of its id.
     signed_id = case((stories.c.sketch.is_(None), -stories.c.id), else_=stories.c.id)
-    dialect = connection.dialect.name
-    query = select(json_list(dialect, signed_id), joined_bytes(dialect, stories.c.sketch))
-    query = query.join_from(latest, stories, stories.c.id == latest.c.story_id)
-    signed_ids, joined = connection.execute(query).one()
+    query = select(signed_id, stories.c.sketch).join_from(latest, stories, stories.c.id == latest.c.story_id)
+    signed_ids, joined = in_one_row(connection, query)
     ids, packed = [each for each in signed_ids or () if each > 0], [joined or b""]
     unread_ids = {-each for each in signed_ids or () if each < 0}
     texts = select(*stories.c["id", "headline", "summary", "authors", "domain"])

@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from functools import cache
-from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection, Select, select
 
-from core.store.database import joined_bytes, json_list
+from core.store.database import in_one_row
 from core.store.news.stories import VECTOR, latest_shares, seen_from
 from core.store.parameters import BEFORE, DESK, IDS, READER, SINCE
 from core.store.schema import pages, shares, stories
@@ -40,18 +38,10 @@ def fetched(connection: Connection, desk_id: int, story_ids: Sequence[int], read
 
 
 def _crowd(connection: Connection, query: Select, given: Mapping[str, object]) -> tuple[list[int], Crowd]:
-    row: Sequence[Any] = connection.execute(_as_one_row(connection.dialect.name, query), given).one()
-    ids, english, domains, packed = row
+    ids, english, domains, packed = in_one_row(connection, query, given)
     if not ids:
         return [], Crowd.of([])
     vectors = np.frombuffer(packed, VECTOR).reshape(len(ids), -1)
     found = Crowd(vectors, np.array(english, bool), np.array(domains, object))
     order = np.argsort(numbers := np.array(ids))[::-1]
     return numbers[order].tolist(), found.take(order)
-
-
-@cache
-def _as_one_row(dialect: str, query: Select) -> Select:
-    """SQLite's driver gives up the interpreter for every value, and must then wait for any other busy thread."""
-    *listed, vector = query.selected_columns
-    return query.with_only_columns(*(json_list(dialect, each) for each in listed), joined_bytes(dialect, vector))
