@@ -74,8 +74,11 @@ async def network(trial: Trial, days: int = 12) -> str:
     def some_faults() -> list[dict]:
         return [chance.choice(NETWORK_FAULTS) | {"skip": chance.randint(0, 6)} for _ in range(2)]
 
-    for _ in range(days):
-        for method in ("chat.postMessage", "reactions.add", "reactions.get"):
+    for day in range(days):
+        # The night's edition is the day's first post, and being compact it is a single message.
+        for method in ("chat.postMessage", "chat.update"):
+            world.slack.fail(method, **NETWORK_FAULTS[day % len(NETWORK_FAULTS)])
+        for method in ("chat.postMessage", "chat.update", "reactions.add", "reactions.get"):
             for fault in some_faults():
                 world.slack.fail(method, **fault)
         for method in ("POST", "PUT", "GET"):

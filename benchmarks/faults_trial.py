@@ -51,7 +51,7 @@ CONSTANTS = {
 }
 COLUMNS = (
     *("Fault", "Platform", "Digests and recaps", "Missed", "Alerts", "Direct messages", "Duplicates"),
-    *("Unconfirmed messages", "Never arrived", "Votes", "Lost", "on unconfirmed messages"),
+    *("Unconfirmed messages", "Never arrived", "Announcements left", "Votes", "Lost", "on unconfirmed messages"),
 )
 _NO_ALERT = schema.digests.c.kind != EditionKind.ALERT
 
@@ -170,8 +170,9 @@ class Trial:
         assert not [secret for secret in (SECRET, VOTER_KEY, *tokens) if secret in log], "the log holds a secret"
         for platform in world.platforms:
             here = schema.outbox.c.desk_id.in_(select(schema.desks.c.id).filter_by(platform=platform.name))
+            shown = [seen.id for seen in platform.seen]
             posted = schema.digests.c.id.in_(
-                select(schema.outbox.c.digest_id).where(here, schema.outbox.c.message_id.is_not(None))
+                select(schema.outbox.c.digest_id).where(here, schema.outbox.c.message_id.in_(shown))
             )
             missed = self.owed() - self.count(schema.digests, posted, _NO_ALERT)
             others = (self.count(schema.digests, posted, ~_NO_ALERT), len(platform.direct))
@@ -182,7 +183,8 @@ class Trial:
                 schema.outbox, here, dropped
             )
             absent = owed_messages - len(platform.seen)
-            faults = (world.duplicates(platform), unconfirmed, absent)
+            left = len(world.slack.announcements) if platform is world.slack else 0
+            faults = (world.duplicates(platform), unconfirmed, absent, left)
             votes = (len(platform.votes()), *world.wrong_votes(platform))
             rows.append((fault, platform.name.title(), self.owed(), missed, *others, *faults, *votes))
         return rows

@@ -178,6 +178,7 @@ class Discord(DiscordServer):
         if self.clock.time() - since > NONCE_SECONDS:
             message_id = str(time_snowflake(self.clock.now()) + next(self._ids) % 2**22)
             self._posted[message_id] = {"channel_id": channel, "embeds": body.get("embeds") or []}
+            self._posted[message_id]["content"] = body.get("content") or ""
             self._nonces[body["nonce"]] = (message_id, self.clock.time())
             self._reactions[message_id] = defaultdict(set)
             title, links = (body.get("content") or "").split("\n")[0], [e["url"] for e in body.get("embeds") or []]
@@ -188,9 +189,12 @@ class Discord(DiscordServer):
         return reply(self._message(message_id))
 
     async def _history(self, request: web.Request) -> web.Response:
-        channel, after = request.match_info["channel"], int(request.query["after"])
-        here = [key for key, fields in self._posted.items() if fields["channel_id"] == channel and int(key) > after]
-        page = sorted(here, key=int)[: int(request.query["limit"])]
+        channel, after = request.match_info["channel"], int(request.query.get("after", 0))
+        before = int(request.query.get("before", 2**63))
+        here = [key for key, at in self._posted.items() if at["channel_id"] == channel and after < int(key) < before]
+        here.sort(key=int)
+        limit = int(request.query["limit"])
+        page = here[:limit] if after else here[-limit:]
         return reply([self._message(key) | self._posted[key] for key in reversed(page)])
 
     async def _add_reaction(self, request: web.Request) -> web.Response:

@@ -15,6 +15,7 @@ from tests.support.slack_server import Exchange, SlackServer
 from tests.support.slack_workspace import BOT, TEAM, Channel, shown
 
 CARD = re.compile(r"^(?:\d+\.|🚨|\S*[\u20e3🔟]) \*<([^|]+)\|", re.MULTILINE)
+ANNOUNCEMENT = re.compile(r"\*.*\* follows\.")
 FOLLOWED = "New on "
 
 
@@ -61,6 +62,7 @@ class Slack(SlackServer):
         super().__init__(speed)
         self.clock, self.time = clock, clock.time
         self.seen, self.direct = list[Seen](), list[Seen]()
+        self.announcements = set[str]()  # that nothing has been written into
 
     def open_channel(self) -> Place:
         channel = f"C{len(self.channels)}"
@@ -75,12 +77,20 @@ class Slack(SlackServer):
     def chat_postMessage(self, channel: str, **body: Any) -> dict[str, str]:
         posted = super().chat_postMessage(channel, **body)
         text = shown(body)
-        if channel.startswith("C"):
-            title = "" if CARD.match(text) else text.split("\n")[0]
-            self.seen.append(Seen(channel, posted["ts"], title, CARD.findall(text)))
+        if ANNOUNCEMENT.fullmatch(text):
+            self.announcements.add(posted["ts"])
+        elif channel.startswith("C"):
+            self._see(channel, posted["ts"], text)
         elif FOLLOWED in text:
             self.direct.append(Seen(channel, posted["ts"], str(self.clock.now().date()), []))
         return posted
+
+    def chat_update(self, channel: str, ts: str, **body: Any) -> dict[str, str]:
+        updated = super().chat_update(channel, ts, **body)
+        if ts in self.announcements:
+            self.announcements.remove(ts)
+            self._see(channel, ts, shown(body))
+        return updated
 
     async def toggle(self, message: Seen, member: int, emoji: str) -> None:
         post, name, user = self.posts[message.channel, message.id], to_name(emoji), f"U{member}"
@@ -95,6 +105,10 @@ class Slack(SlackServer):
             for user in users
             if user != BOT
         }
+
+    def _see(self, channel: str, ts: str, text: str) -> None:
+        title = "" if CARD.match(text) else text.split("\n")[0]
+        self.seen.append(Seen(channel, ts, title, CARD.findall(text)))
 
     def _admit(self, member: int) -> None:
         self.users[f"U{member}"] = {"name": f"member{member}", "is_admin": True, "tz": "UTC"}

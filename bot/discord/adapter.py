@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 import discord
@@ -137,6 +137,14 @@ class DiscordChat:
                     if message_id := await self._search(post, post.thread):
                         return message_id
             return await self._search(post, post.place.channel)
+
+    async def lacks(self, place: Place, content: Content, sent_at: datetime) -> bool:
+        """Goes by the first line, which has the date. A search by time would post twice if this clock were wrong."""
+        title = (text.content(content) or "").partition("\n")[0]
+        with self._calling(place):
+            latest = [each async for each in self._channel(place, place.channel).history(limit=MOST_MESSAGES_SEARCHED)]
+        covered = len(latest) < MOST_MESSAGES_SEARCHED or latest[-1].created_at < sent_at - CLOCK_ERROR
+        return covered and not any(each.author == self.client.user and title in each.content for each in latest)
 
     async def can_see(self, place: Place, member: str) -> bool:
         """Asks about just this member, which takes no privileged intent."""

@@ -14,6 +14,7 @@ from slack_bolt.authorization import AuthorizeResult
 
 from bot import connection
 from bot.connection import Backoff, Lifetime
+from bot.markup import text_of
 from bot.settings import Settings
 from bot.slack import failures, text
 from bot.slack.api import WebApi, granted_scopes, sdk_log
@@ -47,6 +48,7 @@ NOT_A_CHANNEL = "A desk cannot live in a direct message. Use a channel; a privat
 CHANNEL_SCOPES = {"channels:read", "groups:read"}
 DESK_SCOPES = {"chat:write", "reactions:read", "reactions:write"}
 NO_THREAD = {"cannot_reply_to_message", "restricted_action_non_threadable_channel", "restricted_action_thread_locked"}
+NO_REWRITING = {"cant_update_message", "edit_window_closed"}
 NO_MEMBER = {"user_not_found", "user_not_visible"}
 REFRESH_SECONDS = 10.0  # A renewal of the socket that takes longer counts as an outage.
 
@@ -109,20 +111,8 @@ class SlackChat:
     async def post(
         self, place: Place, content: Content, key: str, thread: str | None = None, silent: bool = False
     ) -> str:
-        api = self._api
-        if isinstance(content, StoryCard):
-            details = await self._replies.spelled_out(content.details)
-            body = text.story(content.marker, content.headline, content.url, details)
-            body["blocks"][0]["block_id"] = key  # This lets `identify_post` know the message again.
-        elif isinstance(content, Header):
-            spelled = self._replies.spelled_out
-            stories = [replace(story, details=await spelled(story.details)) for story in content.stories]
-            body = text.opening(replace(content, lines=await spelled(content.lines), stories=stories))
-            body["blocks"][0]["block_id"] = key
-        else:
-            (body,) = text.messages(await self._replies.spelled_out(content.lines))
         try:
-            posted = await api.post(place.channel, body, thread)
+            posted = await self._api.post(place.channel, await self._body(content, key), thread)
         except SlackRefused as refusal:
             if not thread or refusal.code not in NO_THREAD:
                 raise
@@ -133,6 +123,34 @@ class SlackChat:
             except ChatError as error:
                 raise OutcomeUnknown(f"The message was posted without its file. {error}") from None
         return str(posted["ts"])
+
+    async def announce(self, place: Place, content: Content) -> str:
+        assert not isinstance(content, StoryCard)
+        title = content.title if isinstance(content, Header) else text_of(content.lines[0][0])
+        posted = await self._api.post(place.channel, text.announcement(title, await self._body(content, "")))
+        return str(posted["ts"])
+
+    async def rewrite(self, place: Place, message_id: str, content: Content, key: str) -> str:
+        api, body = self._api, await self._body(content, key)
+        try:
+            # Unlike a post, an update would make links of what is in its text.
+            await api.call(
+                "chat.update",
+                channel=place.channel,
+                ts=message_id,
+                text=body["text"],
+                blocks=body["blocks"],
+                parse="none",
+            )
+        except SlackRefused as refusal:
+            if refusal.code not in NO_REWRITING:
+                raise
+        else:
+            return message_id
+        try:
+            return await self.post(place, content, key)
+        except OutcomeUnknown as error:  # The caller would take this for a rewriting, and repeat it.
+            raise Refused(str(error), "message") from None
 
     async def add_reaction(self, place: Place, message_id: str, emoji: str, thread: str | None = None) -> None:
         try:
@@ -189,6 +207,18 @@ class SlackChat:
     async def tell(self, place: Place, member: str, message: Message) -> None:
         self._require_ready()
         await self._replies.tell(member, message)
+
+    async def _body(self, content: Content, key: str) -> text.Body:
+        spelled = self._replies.spelled_out
+        if isinstance(content, Message):
+            return text.messages(await spelled(content.lines))[0]
+        if isinstance(content, StoryCard):
+            body = text.story(content.marker, content.headline, content.url, await spelled(content.details))
+        else:
+            stories = [replace(story, details=await spelled(story.details)) for story in content.stories]
+            body = text.opening(replace(content, lines=await spelled(content.lines), stories=stories))
+        body["blocks"][0]["block_id"] = key  # This lets `identify_post` know the message again.
+        return body
 
     def _is_ours(self, user: text.Body) -> bool:
         """Tells this workspace's members from those of an organisation with which it shares a channel."""

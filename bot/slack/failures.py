@@ -15,7 +15,7 @@ RESTRICTED = "Posting in this channel is restricted. Ask a Slack admin to let th
 DEAD_TOKEN = {"invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired"}
 WRONG_TOKEN = {"not_allowed_token_type"}
 _SLOW_DOWN = {"ratelimited", "rate_limited"}
-_PERHAPS_DONE = {"internal_error", "fatal_error", "service_unavailable"}
+_PERHAPS_DONE = {"internal_error", "fatal_error", "service_unavailable", "update_failed"}
 _LATER = {"team_added_to_org", "org_login_required", "external_channel_migrating", "message_limit_exceeded"}
 # The call was not carried out, and neither the message nor the token is at fault.
 _WORTH_RETRYING = {
@@ -29,6 +29,7 @@ _CHANNEL_FAULTS = {
     "not_in_channel": NOT_INVITED,
     "channel_not_found": NOT_INVITED,  # This is how a private channel looks from outside.
     "is_archived": ARCHIVED,
+    "is_inactive": ARCHIVED,
     "restricted_action": RESTRICTED,
     "restricted_action_read_only_channel": RESTRICTED,
     "restricted_action_thread_only_channel": RESTRICTED,

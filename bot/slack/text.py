@@ -62,6 +62,11 @@ def opening(header: Header) -> Body:
     return _body(" · ".join(header.top_headlines) or header.title, blocks)
 
 
+def announcement(title: str, body: Body) -> Body:
+    """Returns what stands in for a message until it is written in. It notifies as that would, and shows no story."""
+    return body | {"blocks": [_section(f"{_render(Bold(title))} follows.")]}
+
+
 def _listed(stories: Sequence[StoryCard], room: int) -> list[Body]:
     """Every headline stays. The details give way first, and then the longest links, whole."""
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import Enum, auto
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from core.domain.command_spec import CommandSpec, Suggestion
 
@@ -245,6 +245,25 @@ class Chat(Protocol):
 
     async def tell(self, place: Place, member: str, message: Message) -> None:
         """Sends a direct message. It is `Refused` with the scope `member` if they take none."""
+
+
+@runtime_checkable
+class Rewriting(Protocol):
+    """A platform that cannot tell whether a post arrived, but on which rewriting a message twice does no harm."""
+
+    async def announce(self, place: Place, content: Content) -> str:
+        """Posts one line that shows no story, notifies as `content` would, and returns its id."""
+
+    async def rewrite(self, place: Place, message_id: str, content: Content, key: str) -> str:
+        """Puts `content` in the place of its announcement, and returns the id of the message that has it."""
+
+
+@runtime_checkable
+class Listing(Protocol):
+    """A platform that lets the bot look through a channel for its own posts."""
+
+    async def lacks(self, place: Place, content: Content, sent_at: datetime) -> bool:
+        """Tells whether it is certain that the channel does not have this compact digest or recap."""
 
 
 class Listener(Protocol):

@@ -24,12 +24,14 @@ class Outgoing:
     expires_at: datetime
     uncertain_since: datetime | None  # This is the time of the first attempt that may have arrived.
     silent: bool = False  # Only an edition's first message notifies.
+    whole: bool = False  # It is a compact digest or a recap, so that losing it would lose the edition.
+    announcement: str | None = None  # the id of the message that it is to be written into
 
 
 class DeliveryStep(Enum):
     WAIT = auto()
     SEND = auto()
-    ABANDON = auto()  # It may have arrived, and the platform would no longer recognise a repeat.
+    INVESTIGATE = auto()  # It may have arrived, and the platform would no longer recognise a repeat.
     EXPIRE = auto()  # It never went out, and its day has passed.
 
 
@@ -37,8 +39,8 @@ def next_step(message: Outgoing, repeat_window: timedelta, now: datetime) -> Del
     if message.not_before > now:
         return DeliveryStep.WAIT
     if message.uncertain_since:
-        safe_to_repeat = now - message.uncertain_since < repeat_window
-        return DeliveryStep.SEND if safe_to_repeat else DeliveryStep.ABANDON
+        safe_until = message.expires_at if message.announcement else message.uncertain_since + repeat_window
+        return DeliveryStep.SEND if now < safe_until else DeliveryStep.INVESTIGATE
     return DeliveryStep.SEND if now < message.expires_at else DeliveryStep.EXPIRE
 
 
@@ -47,5 +49,5 @@ def pause_after_failure(failures: int) -> timedelta:
 
 
 def pause_after_loss(losses: int) -> timedelta:
-    """Grows steeply, since each attempt during an outage loses another message for good."""
+    """Grows steeply, since each attempt during an outage may lose a message, or leave an announcement behind."""
     return back_off(losses, timedelta(seconds=2), timedelta(minutes=30), factor=8)

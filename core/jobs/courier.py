@@ -1,4 +1,8 @@
-"""Posts what waits in the outbox: in order within a desk, and never twice."""
+"""Posts what waits in the outbox: in order within a desk, and never twice.
+
+A message whose outcome is unknown is given up, unless it is a whole edition. That is either announced first and then
+written into its announcement, which is safe to repeat, or sent again once the channel shows that it never arrived.
+"""
 
 import asyncio
 import logging
@@ -9,7 +13,20 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
 
-from core.domain.chat import Bold, ChannelName, Chat, ChatError, Command, NotSent, OutcomeUnknown, Refused, Span, say
+from core.domain.chat import (
+    Bold,
+    ChannelName,
+    Chat,
+    ChatError,
+    Command,
+    Listing,
+    NotSent,
+    OutcomeUnknown,
+    Refused,
+    Rewriting,
+    Span,
+    say,
+)
 from core.domain.delivery import LEASE, DeliveryStep, Outgoing, next_step, pause_after_failure, pause_after_loss
 from core.domain.desk import Desk
 from core.jobs.services import Services
@@ -24,6 +41,7 @@ SEND_SECONDS = LEASE.total_seconds() - 15
 STOP_SECONDS = 10
 WORTH_WAITING = timedelta(seconds=5)  # Longer waits are left to the scheduler's next call.
 RETRY_REFUSED = timedelta(minutes=10)
+LOOK_AGAIN = timedelta(minutes=1)
 TELL_AFTER_ATTEMPTS = 9  # That is about eight minutes of backing off.
 PAUSE_AFTER_DAYS = 3
 
@@ -87,8 +105,8 @@ class Courier:
                 match next_step(message, chat.repeat_window, now()):
                     case DeliveryStep.SEND:
                         await self._claim_and_post(desk, chat, message)
-                    case DeliveryStep.ABANDON:
-                        await db.write(outbox.abandon, message)
+                    case DeliveryStep.INVESTIGATE:
+                        await self._investigate(desk, chat, message)
                     case DeliveryStep.EXPIRE:
                         await db.write(outbox.expire, desk_id, now())
                     case DeliveryStep.WAIT:
@@ -127,28 +145,54 @@ class Courier:
 
     async def _post(self, desk: Desk, chat: Chat, message: Outgoing) -> None:
         db, now = self._services.db, self._services.now
-        first_sent_at = message.uncertain_since or now()
         attempt = message.attempts + 1
         pause = pause_after_failure(attempt)
         try:
             async with asyncio.timeout(SEND_SECONDS):
-                message_id = await chat.post(desk.place, message.content, message.key, message.thread, message.silent)
+                message_id = await self._send(desk, chat, message)
         except NotSent as error:
             if error.retry_after:
                 pause = timedelta(seconds=error.retry_after)
             await db.write_retrying(outbox.record_not_posted, message, now() + pause)
             if attempt >= TELL_AFTER_ATTEMPTS:
-                await self._report(desk, message, f"is delayed. {error} I keep trying until the end of the day.")
+                await self._report_delay(desk, message, str(error))
         except (OutcomeUnknown, TimeoutError):
             if not chat.repeat_window:
-                pause = pause_after_loss(1 + await db.read(outbox.count_abandoned, message.digest_id))
+                lost = await db.read(outbox.count_abandoned, message.digest_id)
+                pause = pause_after_loss(attempt if message.whole else 1 + lost)
             await db.write_retrying(outbox.record_uncertain, message, now() + pause)
-            if now() + pause - first_sent_at >= chat.repeat_window:
-                await self._report(desk, message, "may lack a message: it was not confirmed, and I never post twice.")
+            if message.whole and pause > RETRY_REFUSED:
+                await self._report_delay(desk, message, "Posts are not being confirmed.")
         except Refused as error:
             await self._refused(desk, message, error)
         else:
             await db.write_retrying(outbox.record_posted, message, message_id, now())
+
+    async def _send(self, desk: Desk, chat: Chat, message: Outgoing) -> str:
+        if not (message.whole and isinstance(chat, Rewriting)):
+            return await chat.post(desk.place, message.content, message.key, message.thread, message.silent)
+        db, announcement = self._services.db, message.announcement
+        if not announcement:
+            announcement = await chat.announce(desk.place, message.content)
+            if not await db.write_retrying(outbox.record_announced, message, announcement, self._services.now()):
+                raise NotSent("Another process has taken the message over.")
+        return await chat.rewrite(desk.place, announcement, message.content, message.key)
+
+    async def _investigate(self, desk: Desk, chat: Chat, message: Outgoing) -> None:
+        """Decides on a message that may have arrived, and that is not safe to repeat."""
+        db, now = self._services.db, self._services.now()
+        try:
+            absent = await _is_surely_absent(desk, chat, message)
+        except ChatError as error:
+            if not isinstance(error, Refused) and now < message.expires_at:
+                await db.write(outbox.postpone, message, now + LOOK_AGAIN)
+                await self._report_delay(desk, message, str(error))
+                return
+            absent = False
+        if absent:
+            await db.write(outbox.reopen, message)
+        elif await db.write(outbox.abandon, message):
+            await self._report(desk, message, "may lack a message: it was not confirmed, and I never post twice.")
 
     async def _refused(self, desk: Desk, message: Outgoing, error: Refused) -> None:
         db, now = self._services.db, self._services.now()
@@ -178,6 +222,9 @@ class Courier:
         await db.write_retrying(outbox.withdraw, desk.id)
         return True
 
+    async def _report_delay(self, desk: Desk, message: Outgoing, cause: str) -> None:
+        await self._report(desk, message, f"is delayed. {cause} I keep trying until the end of the day.")
+
     async def _report(self, desk: Desk, message: Outgoing, what: str) -> None:
         log.warning("The digest of desk %d %s", desk.id, what)
         db = self._services.db
@@ -205,3 +252,12 @@ class Courier:
                 except OutcomeUnknown:
                     return
                 await db.write(outbox.record_reacted, posted.id)
+
+
+async def _is_surely_absent(desk: Desk, chat: Chat, message: Outgoing) -> bool:
+    assert message.uncertain_since
+    if message.whole and isinstance(chat, Rewriting):
+        return not message.announcement
+    if message.whole and isinstance(chat, Listing):
+        return await chat.lacks(desk.place, message.content, message.uncertain_since)
+    return False

@@ -39,6 +39,7 @@ METHODS = {
     "apps.connections.open": (None, 50),
     "auth.test": (None, 600),
     "chat.postMessage": ("chat:write", 600),
+    "chat.update": ("chat:write", 50),
     "conversations.info": ("channels:read", 50),
     "conversations.members": ("channels:read", 100),
     "files.completeUploadExternal": ("files:write", 100),
@@ -285,6 +286,7 @@ class SlackServer(Workspace):
         wait = self._wait(method, per_minute, 60)
         if method == "chat.postMessage":
             wait = wait or self._wait(arguments["channel"], POST_BURST, POST_BURST - 1)
+        if method.startswith("chat."):
             self.violations += mentions(arguments)
         if wait:
             self.rate_limited.append(method)

@@ -145,6 +145,11 @@ class Workspace:
         self.posts[channel, post.ts] = post
         return {"channel": channel, "ts": post.ts}
 
+    def chat_update(self, channel, ts, **body):
+        check_message(body)
+        self._post(channel, ts).body |= body
+        return {"channel": channel, "ts": ts}
+
     def reactions_add(self, channel, timestamp, name):
         post = self._post(channel, timestamp)
         base, separator, tone = name.partition("::")

@@ -21,7 +21,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, literal, or_, se
 
 from core.domain.chat import Content, Header, Message, Place, StoryCard, UnconfirmedPost
 from core.domain.delivery import Outgoing
-from core.domain.digest import DIGEST_KINDS
+from core.domain.digest import DIGEST_KINDS, EditionKind
 from core.store.database import AnyRow
 from core.store.desk import desks as desk_store
 from core.store.posts import message_json
@@ -42,7 +42,8 @@ _THREAD = (
 )
 _FOLLOWS = exists().where(_header.c.digest_id == outbox.c.digest_id, _header.c.id < outbox.c.id).correlate(outbox)
 _OUTGOING = (
-    select(*outbox.c["id", "digest_id", "content", "attempts", "not_before", "uncertain_since"])
+    select(*outbox.c["id", "digest_id", "content", "attempts", "not_before", "uncertain_since", "message_id"])
+    .add_columns((outbox.c.listed | (digests.c.kind == EditionKind.RECAP)).label("whole"))
     .add_columns(*digests.c["created_at", "expires_at"], _THREAD.label("thread"), _FOLLOWS.label("silent"))
     .join_from(outbox, digests)
     .where(IS_MESSAGE)
@@ -90,6 +91,8 @@ def first_unposted(connection: Connection, desk_id: int, now: datetime) -> Outgo
         expires_at=row.expires_at,
         uncertain_since=row.uncertain_since,
         silent=row.silent,
+        whole=row.whole,
+        announcement=row.message_id,
     )
 
 
@@ -110,8 +113,17 @@ def claim(connection: Connection, message: Outgoing, now: datetime, until: datet
     return _set_if_unchanged(connection, message, changes)
 
 
-def abandon(connection: Connection, message: Outgoing) -> None:
-    _set_if_unchanged(connection, message, {"state": "unknown"})
+def abandon(connection: Connection, message: Outgoing) -> bool:
+    return _set_if_unchanged(connection, message, {"state": "unknown"})
+
+
+def reopen(connection: Connection, message: Outgoing) -> None:
+    """Records that no attempt so far has shown the message."""
+    _set_if_unchanged(connection, message, {"state": "waiting", "uncertain_since": None})
+
+
+def postpone(connection: Connection, message: Outgoing, until: datetime) -> None:
+    _set_if_unchanged(connection, message, {"state": "waiting", "not_before": until})
 
 
 def expire(connection: Connection, desk_id: int, now: datetime) -> None:
@@ -132,6 +144,11 @@ def withdraw(connection: Connection, desk_id: int, wanted: Callable[[AnyRow], bo
 
 def record_posted(connection: Connection, message: Outgoing, message_id: str, now: datetime) -> None:
     _set_posted(connection, message.id, message_id=message_id, thread=message.thread, sent_at=now, not_before=now)
+
+
+def record_announced(connection: Connection, message: Outgoing, message_id: str, now: datetime) -> bool:
+    """Returns False if the attempt's lease ran out. Votes on the message count from here on."""
+    return _settle(connection, message, message_id=message_id, sent_at=now)
 
 
 def record_not_posted(connection: Connection, message: Outgoing, retry_at: datetime) -> None:
@@ -205,7 +222,8 @@ def record_reacted(connection: Connection, outbox_id: int) -> None:
 def _give_up(connection: Connection, desk_id: int, state: str, picked: ColumnElement[bool]) -> None:
     """Drops only what was certainly never sent. Its stories, and a header's word on a source, may come again."""
     unsent = outbox.update().filter_by(desk_id=desk_id, state="waiting", uncertain_since=None).where(picked)
-    if rows := connection.execute(unsent.values(state=state).returning(outbox.c.id, outbox.c.story_id)).all():
+    given_up = unsent.values(state=state, message_id=None, sent_at=None)  # It may have been announced.
+    if rows := connection.execute(given_up.returning(outbox.c.id, outbox.c.story_id)).all():
         connection.execute(shown.delete().where(shown.c.outbox_id.in_([row.id for row in rows])))
     if any(row.story_id is None for row in rows):
         connection.execute(subscriptions.update().filter_by(desk_id=desk_id).values(told=""))
@@ -235,9 +253,9 @@ def _set_if_unchanged(connection: Connection, message: Outgoing, changes: dict[s
     return _change(connection, message.id, unchanged & outbox.c.state.in_(UNPOSTED), changes)
 
 
-def _settle(connection: Connection, message: Outgoing, **changes: Any) -> None:
-    """Ends the attempt that claimed `message`, unless its lease ran out and another has begun."""
-    _change(
+def _settle(connection: Connection, message: Outgoing, **changes: Any) -> bool:
+    """Records how the attempt that claimed `message` went, unless its lease ran out and another has begun."""
+    return _change(
         connection, message.id, (outbox.c.state == "sending") & (outbox.c.attempts == message.attempts + 1), changes
     )
 

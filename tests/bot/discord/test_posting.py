@@ -163,6 +163,16 @@ async def test_an_unconfirmed_story_is_found_among_the_messages_of_its_time(chat
     assert await chat.identify_post(reacted_in, story, [replace(post, content=replace(CARD, position=3)), post]) == post
 
 
+async def test_a_digest_is_surely_absent_only_if_the_search_reaches_back_to_its_time(chat, server, monkeypatch):
+    monday, tuesday = (Header(day, [], True, [CARD]) for day in ("Monday", "Tuesday"))
+    await chat.post(server.place, monday, "key")
+    sent_at = server.channel.last_message.created_at
+    assert await chat.lacks(server.place, tuesday, sent_at)
+    assert not await chat.lacks(server.place, monday, sent_at + timedelta(hours=3))
+    monkeypatch.setattr("bot.discord.adapter.MOST_MESSAGES_SEARCHED", 1)
+    assert not await chat.lacks(server.place, tuesday, sent_at)
+
+
 async def test_a_link_with_a_host_beyond_ascii_is_posted_in_idna(chat, server):
     await chat.post(server.place, replace(CARD, url="https://bücher.test/ü"), "key")
     assert server.channel.last_message.embeds[0].url == "https://xn--bcher-kva.test/%C3%BC"

@@ -1,5 +1,6 @@
 import csv
 import io
+from datetime import timedelta
 
 import discord
 import pytest
@@ -150,11 +151,12 @@ async def test_on_slack_a_story_whose_reply_was_lost_is_never_sent_again(team):
         await team.start_desk()
         team.platform.server.fail("chat.postMessage", drop=True, done=True, skip=2)
         team.clock.advance(hours=2)
-        (told,) = await until(team.platform.told_to_editor)
-        assert "not confirmed" in told
+        await until(lambda: len(team.platform.posts()) == 3)
     async with team.bot():
         await team.digest_after(2, minutes=5)
         await team.let_the_scheduler_look()
+    (told,) = team.platform.told_to_editor()
+    assert "not confirmed" in told
     assert sorted(post.url for post in team.platform.posts()[1:]) == sorted(map(team.link, FIRST_DAY))
 
 
@@ -215,6 +217,29 @@ async def test_on_slack_a_desk_follows_its_channel_to_a_new_id(team):
     assert not team.platform.told_to_editor()
 
 
+@pytest.mark.parametrize("team", [pytest.param(slack_driver, id="slack")], indirect=True)
+@pytest.mark.parametrize("method", ["chat.postMessage", "chat.update"])
+@pytest.mark.parametrize("arrived", [True, False])
+async def test_on_slack_an_unconfirmed_compact_digest_is_shown_once(team, method, arrived, monkeypatch):
+    monkeypatch.setattr("core.jobs.courier.WORTH_WAITING", timedelta(0))
+    team.publish(FIRST_DAY)
+    slack = team.platform.server
+    async with team.bot():
+        await team.start_desk()
+        await team.platform.command("newsdesk set layout compact")
+        slack.fail(method, drop=True, done=arrived)
+        team.clock.advance(hours=2)
+        await until(lambda: slack.count(method))
+        await team.newsroom.finish()
+        team.clock.advance(minutes=1)
+        await until(lambda: any(post.emoji == set(NUMBERS[:4]) for post in team.platform.posts()))
+    *left, digest = team.platform.posts()
+    assert all(headline in digest.text for headline in FIRST_DAY)
+    assert [post.text for post in left] == ["*Newsdesk, Monday 4 March* follows."] * (arrived and "post" in method)
+    assert not team.platform.told_to_editor()
+
+
+@pytest.mark.parametrize("team", [pytest.param(discord_driver, id="discord")], indirect=True)
 async def test_a_compact_digest_whose_receipt_was_lost_is_liked_by_number(team):
     team.publish(FIRST_DAY)
     async with team.bot():

@@ -7,6 +7,7 @@ import pytest
 from bot.slack.adapter import SlackChat
 from core.domain.chat import (
     Attachment,
+    Header,
     Message,
     NotSent,
     OutcomeUnknown,
@@ -24,6 +25,7 @@ from tests.support.waiting import running, until
 
 PLACE = Place("slack", TEAM, CHANNEL)
 CARD = StoryCard("Rates & bonds", "https://news.test/a", [["Example Wire"]], 1)
+COMPACT = Header("Today", [], True, [CARD])
 
 
 @pytest.fixture
@@ -50,6 +52,21 @@ async def test_a_post_with_an_unknown_outcome_is_sent_only_once(chat, slack, fau
     with pytest.raises(OutcomeUnknown):
         await chat.post(PLACE, CARD, "key")
     assert slack.count("chat.postMessage") == len(slack.posts) == 1
+
+
+async def test_an_announcement_notifies_with_the_headlines_and_shows_none(chat, slack):
+    await chat.announce(PLACE, COMPACT)
+    (post,) = slack.posts_in()
+    assert (post.text, post.body["text"]) == ("*Today* follows.", "Rates &amp; bonds")
+
+
+async def test_where_editing_is_forbidden_a_digest_is_posted_by_itself_and_only_once(chat, slack):
+    announcement = await chat.announce(PLACE, COMPACT)
+    slack.fail("chat.update", times=2, error="edit_window_closed")
+    assert "Rates" in slack.posts[CHANNEL, await chat.rewrite(PLACE, announcement, COMPACT, "key")].text
+    slack.fail("chat.postMessage", drop=True)
+    with pytest.raises(Refused):
+        await chat.rewrite(PLACE, announcement, COMPACT, "key")
 
 
 async def test_a_rate_limit_is_honoured_for_its_channel_only(chat, slack):

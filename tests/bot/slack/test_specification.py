@@ -27,6 +27,7 @@ async def test_every_call_has_the_arguments_and_scope_of_the_reference(reference
     header = await chat.post(PLACE, CHART, "header")
     await chat.post(PLACE, CHART, "chart", header)
     story = await chat.post(PLACE, CARD, "story", header)
+    await chat.rewrite(PLACE, await chat.announce(PLACE, CHART), CHART, "recap")
     await chat.add_reaction(PLACE, story, "👍")
     await chat.read_reactions(PLACE, story)
     await chat.tell(PLACE, ADMIN, CHART)
