@@ -69,6 +69,9 @@ class Coverage:
     def since(self, moment: datetime) -> "Coverage":
         return Coverage(self.company, [mention for mention in self.mentions if mention.seen_at > moment])
 
+    def before(self, moment: datetime) -> "Coverage":
+        return Coverage(self.company, [mention for mention in self.mentions if mention.seen_at < moment])
+
     def labelled(self, *labels: str) -> list[Mention]:
         return [mention for mention in self.mentions if mention.label in labels]
 

@@ -15,12 +15,16 @@ from core.jobs.services import Services
 from core.search.recap import load_recap, write_recap
 from core.store.desk import desks
 from core.store.posts import digests
+from core.store.retention import KEEP_MENTIONS
 
 WEEK = timedelta(weeks=1)
 
 
 def compose_recap(services: Services, desk: Desk, period: Period, now: datetime) -> Message:
-    recap = services.db.read_now(load_recap, desk, period, now, services.models.reader_identity())
+    # Older labels are gone, and a count of those that are left would be wrong.
+    covered = services.pools.coverage(desk, period.start, now) if period.start >= now - KEEP_MENTIONS else []
+    covered = [each.before(period.end) for each in covered]
+    recap = services.db.read_now(load_recap, desk, period, now, services.models.reader_identity(), covered)
     return write_recap(recap, services.chats[desk.place.platform].message_room)
 
 

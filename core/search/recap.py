@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import numpy as np
 from sqlalchemy import Connection
 
-from core.digest.watchlist import Coverage, coverage, load_watchlist
+from core.digest.watchlist import Coverage
 from core.domain.chat import Bold, Line, Message, Span
 from core.domain.desk import Desk
 from core.domain.english import listed, quoted
@@ -21,7 +21,6 @@ from core.search.lines import event_line, headline_of, length_of
 from core.store.desk import steering
 from core.store.news import archive
 from core.store.news.archive import Record
-from core.store.retention import KEEP_MENTIONS
 from models.reader.labels import JUNK_KINDS
 
 MOST_STORIES, MOST_LIKED_STORIES, MOST_TURNS = 600, 30, 80
@@ -53,21 +52,18 @@ class Recap:
     record: Record
 
 
-def load_recap(connection: Connection, desk: Desk, period: Period, now: datetime, reader: str) -> Recap:
-    watchlist = load_watchlist(connection, desk, period.start)
-    mentioned = {each.story_id for each in watchlist.labels if each.seen_at < period.end}
+def load_recap(
+    connection: Connection, desk: Desk, period: Period, now: datetime, reader: str, covered: Sequence[Coverage]
+) -> Recap:
     weighty = {
         *archive.most_significant(connection, desk.id, period, MOST_STORIES),
         *archive.liked(connection, desk, period)[:MOST_LIKED_STORIES],
     }
     mutes = Mutes(steering.mutes_of(connection, desk.id))
-    stories = archive.load(connection, desk, sorted(weighty | mentioned), now, reader)
+    stories = archive.load(connection, desk, sorted(weighty), now, reader)
     events = group_events([story for story in stories if not mutes.hiding(story)])
     record = archive.record_of(connection, desk, [story.id for story in stories])
-    # Older labels are gone, and a count of those that are left would be wrong.
-    covered = coverage(watchlist, events) if period.start >= now - KEEP_MENTIONS else []
-    candidates = [event for event in events if any(telling.id in weighty for telling in event.tellings)]
-    return Recap(desk, period, now, _threads(candidates, record, now), covered, record)
+    return Recap(desk, period, now, _threads(events, record, now), covered, record)
 
 
 def write_recap(recap: Recap, room: int) -> Message:

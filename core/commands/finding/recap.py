@@ -48,7 +48,7 @@ async def recap(call: Call, when: str) -> Message:
             EXAMPLE,
             " posts a recap each week.",
         )
-    await services.reader.take_turn(desk, call.now, services.foreground)
+    await services.reader.catch_up(desk, call.now, services.foreground)
     return await services.compute(compose_recap, services, desk, period, call.now)
 
 
