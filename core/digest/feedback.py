@@ -29,7 +29,9 @@ BACKGROUND_COVERS = KEEP_STORIES
 BACKGROUND_MOVES_EVERY = timedelta(hours=1)
 SILENCE_COVERS = timedelta(days=35)
 TIME_TO_VOTE = timedelta(hours=12)  # Before that, no reaction to a story says nothing at all.
-MATCHES_FROM = 0.4  # the cosine from which a story is on an interest's topic
+# Below this cosine a story is hardly ever on an interest's topic. At 0.4, a third of the topics present were missed.
+MATCHES_FROM = 0.25
+LONGEST_TOPIC = 4  # words
 
 
 @dataclass(frozen=True)
@@ -118,15 +120,21 @@ def unmatched(models: Models, typed: Sequence[TypedInterest], recent: Sequence[S
         for interest in _read_interests(models, typed)
         if (vectors @ interest.vector).max() < MATCHES_FROM
         and author_key(interest.text) not in authors
-        and not has_phrase(texts, interest.text)
+        and not has_phrase(texts, interest.text.removesuffix("s"))  # That finds the singular too.
     ]
 
 
 def _read_interests(models: Models, typed: Sequence[TypedInterest]) -> list[Interest]:
-    vectors = _vectors_of(models, models.reader_identity(), tuple(each.text for each in typed)) if typed else []
+    vectors = _vectors_of(models, models.reader_identity(), tuple(map(_as_headline, typed))) if typed else []
     return [
         Interest(each.text, vector, each.domain, each.disliked) for each, vector in zip(typed, vectors, strict=True)
     ]
+
+
+def _as_headline(typed: TypedInterest) -> str:
+    """A bare topic is read as a textbook would mean it: "semiconductors" would find physics, and no chipmaker."""
+    is_bare = not typed.url and len(typed.text.split()) <= LONGEST_TOPIC and not has_phrase(typed.text, "news")
+    return f"{typed.text} news" if is_bare else typed.text
 
 
 @lru_cache(maxsize=2048)

@@ -151,7 +151,8 @@ async def _interests(call: Call) -> list[TypedInterest]:
 
 async def _unmatched(call: Call, interests: Sequence[TypedInterest]) -> list[str]:
     services = call.services
-    await services.reader.prepare_answer(call.desk, call.now, services.foreground)
+    if not await services.reader.take_turn(call.desk, call.now, services.foreground):
+        return []  # A story that is still unread may match.
     reader = await services.compute(services.models.reader_identity)
     recent = await services.db.read(load_background, call.desk, call.now, reader)
     return await services.compute(unmatched, services.models, interests, recent)

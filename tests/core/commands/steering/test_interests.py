@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.office import FOOD
+
 
 @pytest.fixture
 async def desk(office):
@@ -18,6 +20,25 @@ async def desk(office):
 )
 async def test_a_list_is_several_interests(desk, typed, understood):
     assert understood in await desk.say(f"like {typed}")
+
+
+async def test_a_topic_matches_news_that_has_other_words_for_it(office):
+    chips = [
+        "TSMC's sales rise as demand for chips recovers",
+        "Chipmaker Micron to build a memory plant in Japan",
+        "Nvidia designs new chips for China after export curbs",
+    ]
+    await office.say(f"add {office.feed(FOOD + chips)}")
+    assert "now rank higher" in await office.say("like semiconductors")
+
+
+async def test_nothing_is_said_to_match_no_story_while_some_are_unread(office, monkeypatch):
+    monkeypatch.setattr("core.jobs.reading.A_TURN", 2)
+    monkeypatch.setattr("core.digest.feedback.MATCHES_FROM", 1)
+    await office.say(f"add {office.feed(FOOD)}")
+    assert "None of" not in await office.say("like submarines")
+    await office.wait(minutes=1)
+    assert "“submarines” (matches no recent story)" in await office.say("like")
 
 
 async def test_a_few_words_drop_the_one_interest_that_they_fit(desk):
