@@ -25,6 +25,7 @@ class Poller:
         self._services = services
         self._polling = Tasks("Polling")
         self._reading = Tasks("Reading new stories")
+        self._labelling = Tasks("Labelling mentions")  # Alerts wait for reading, but not for this.
 
     async def poll_due(self, platforms: Collection[str]) -> None:
         """Starts the polls and returns, so that a hung server holds up nothing but its own worker."""
@@ -32,7 +33,7 @@ class Poller:
         due = await self._services.db.write(sources.claim_due, platforms, self._services.now(), len(idle))
         for worker, first in zip(idle, due, strict=False):
             self._polling.start(worker, partial(self._work, first, platforms))
-        self._reading.start("all", partial(self._services.reader.read_everything, self._services.background))
+        self._reading.start("all", self._read)
 
     async def finish_reading(self, seconds: float) -> None:
         await self._reading.finish(seconds)
@@ -40,10 +41,17 @@ class Poller:
     async def finish(self) -> None:
         await self._polling.finish()
         await self._reading.finish()
+        await self._labelling.finish()
 
     async def stop(self) -> None:
         await self._polling.cancel()
         await self._reading.cancel()
+        await self._labelling.cancel()
+
+    async def _read(self) -> None:
+        reader, lane = self._services.reader, self._services.background
+        await reader.read_everything(lane)
+        self._labelling.start("all", partial(reader.label_new_companies, self._services.now(), lane))
 
     async def _work(self, first: DuePoll, platforms: Collection[str]) -> None:
         due = [first]

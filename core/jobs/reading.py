@@ -19,7 +19,7 @@ from core.jobs.sentiment_head import current_head
 from core.jobs.tasks import Lane
 from core.ranking.scores import BACKGROUND_SIZE
 from core.store.database import Database, in_chunks
-from core.store.desk import watchlist
+from core.store.desk import desks, watchlist
 from core.store.desk.watchlist import StoryLabel
 from core.store.news import readings, sources, stories
 from core.store.news.stories import Headline
@@ -51,6 +51,12 @@ class StoryReader:
                 if lane.busy:
                     return
                 await lane.run(self.read, some)
+
+    async def label_new_companies(self, now: datetime, lane: Lane) -> None:
+        """Labels the past mentions of companies that have just been watched, until the lane has other work."""
+        for desk in await self._db.read(desks.with_unscanned_watches):
+            while not lane.busy and not await self._label(desk, now, lane):
+                pass
 
     async def take_turn(self, desk: Desk, now: datetime, lane: Lane) -> bool:
         """Does a bounded part of what the desk's digest needs, and says whether that was all."""
@@ -133,6 +139,10 @@ def _needed(connection: Connection, desk: Desk, now: datetime, reader: str) -> l
         *readings.unread_latest(connection, reader, desk.id, now - BACKGROUND_COVERS, BACKGROUND_SIZE),
     ]
     return list(dict.fromkeys(story_ids))
+
+
+def count_unlabelled(connection: Connection, desk: Desk, now: datetime) -> int:
+    return len(_unlabelled(connection, desk, now)[0])
 
 
 def _unlabelled(connection: Connection, desk: Desk, now: datetime) -> tuple[list[_Naming], list[Company]]:

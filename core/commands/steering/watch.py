@@ -1,7 +1,7 @@
 """`watch` and `unwatch` keep a desk's watchlist, and show its stories."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from urllib.parse import urlencode
 
@@ -19,7 +19,10 @@ from core.domain.chat import Attachment, Bold, Command, Line, Message, Span, say
 from core.domain.command_spec import Option, Suggestion
 from core.domain.company import Company
 from core.domain.english import counted, listed, quoted
+from core.jobs.reading import count_unlabelled
+from core.jobs.recaps import WEEK
 from core.store.desk import watchlist
+from core.store.news import stories
 from core.tables.table import write_table
 from models.errors import UserError
 from models.sentiment.labels import OFF_TOPIC
@@ -27,6 +30,7 @@ from models.sentiment.labels import OFF_TOPIC
 MOST_COMPANIES = 25
 CHART_DAYS = 30
 FEW_STORIES = 3
+JUDGED_BEFORE_ANSWERING = 48  # mentions, which take about 10 ms each
 LISTED_IN_CHAT = 20
 MOST_SPIKES_LINKED = 8
 COLUMNS = ("posted_at", "label", "headline", "url", "company")
@@ -91,9 +95,8 @@ async def watch(call: Call, *_: str) -> Message:
         await call.services.db.write(watchlist.watch, call.desk.id, company)
 
     names = [company.name for company in companies]
-    weeks = [each for each in await _coverage(call, days=7) if each.company.name in names]
-    lines = [_understood(week) for week in weeks]
-    if scarce := [week.company.name for week in weeks if len(week.biggest_first()) < FEW_STORIES]:
+    lines, counts = await _last_week(call, names)
+    if scarce := [name for name in names if counts[name] < FEW_STORIES]:
         search = "https://news.google.com/rss/search?" + urlencode({"q": " OR ".join(f'"{name}"' for name in scarce)})
         lines.append(
             [f"That is few for {listed(scarce)}. A news search brings more: ", Command(f"newsdesk add {search}")]
@@ -108,6 +111,21 @@ async def watch(call: Call, *_: str) -> Message:
         ]
     )
     return Message(lines)
+
+
+async def _last_week(call: Call, names: Sequence[str]) -> tuple[list[Line], Mapping[str, int]]:
+    """Says what newly watched companies matched, and counts it. Where there is much to judge, it does not wait."""
+    if await call.services.db.read(count_unlabelled, call.desk, call.now) <= JUDGED_BEFORE_ANSWERING:
+        weeks = [each for each in await _coverage(call, WEEK.days) if each.company.name in names]
+        return list(map(_tallied, weeks)), {week.company.name: len(week.biggest_first()) for week in weeks}
+    headlines = await call.services.db.read(stories.texts_since, call.desk.id, call.now - WEEK)
+    companies = [company for company in await _watched(call) if company.name in names]
+    counts = {company.name: sum(bool(company.named_in(each.headline)) for each in headlines) for company in companies}
+    lines: list[Line] = [
+        [*_understood(company), f". It is named in {counted(counts[company.name], 'headline')} of the last week."]
+        for company in companies
+    ]
+    return [*lines, ["I am judging them now. ", Command("newsdesk watch"), " counts and charts the events."]], counts
 
 
 async def _asks_for_a_list(call: Call, name: str) -> bool:
@@ -178,15 +196,18 @@ def _one_company(name: str, watched: Sequence[Company]) -> Company:
     raise CommandError(f"This desk does not watch {quoted(name, 60)}. ", Command("newsdesk watch"), " shows its list.")
 
 
-def _understood(week: Coverage) -> Line:
-    company = week.company
+def _understood(company: Company) -> Line:
     line: list[Span] = ["Watching ", Bold(company.name)]
     if also := [*(f"${ticker}" for ticker in company.tickers), *company.other_names]:
         line.append(f" (also as {listed(also, len(also))})")
     if company.ignored:
         line.append(f", ignoring {listed([quoted(phrase) for phrase in company.ignored], len(company.ignored))}")
+    return line
+
+
+def _tallied(week: Coverage) -> Line:
     matched = f". {counted(len(week.mentions), 'story', 'stories')} of the last week matched"
-    return [*line, f"{matched}: {week.tally()}." if week.mentions else f"{matched}."]
+    return [*_understood(week.company), f"{matched}: {week.tally()}." if week.mentions else f"{matched}."]
 
 
 def _table(covered: Sequence[Coverage]) -> Attachment:

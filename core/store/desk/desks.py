@@ -13,7 +13,7 @@ from core.domain.desk import Desk, Preferences
 from core.domain.schedule import Calendar, EditionSlot, Schedule
 from core.domain.stored import from_stored, to_stored
 from core.store.database import AnyRow, upsert
-from core.store.schema import desks, subscriptions
+from core.store.schema import desks, subscriptions, watches
 
 
 def find(connection: Connection, place: Place) -> Desk | None:
@@ -38,6 +38,11 @@ def following(connection: Connection, source_id: int, platforms: Collection[str]
     """Returns the desks that follow a source, suspended ones included."""
     query = select(desks).join(subscriptions).where(subscriptions.c.source_id == source_id)
     return [_desk(row) for row in connection.execute(query.where(desks.c.platform.in_(platforms)))]
+
+
+def with_unscanned_watches(connection: Connection) -> list[Desk]:
+    unscanned = select(watches.c.desk_id).filter_by(scanned_until=None)
+    return [_desk(row) for row in connection.execute(select(desks).where(desks.c.id.in_(unscanned), is_active(None)))]
 
 
 def any_in_workspace(connection: Connection, place: Place) -> bool:

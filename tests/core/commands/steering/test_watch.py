@@ -35,6 +35,27 @@ async def test_watch_counts_the_last_week_and_offers_a_search_when_few_match(des
     assert "does not watch" in await desk.say("watch Intel list")
 
 
+async def test_watch_leaves_many_mentions_to_the_background(desk, monkeypatch):
+    monkeypatch.setattr("core.commands.steering.watch.JUDGED_BEFORE_ANSWERING", 3)
+    text = await desk.say("watch Intel, Globex")
+    assert "Intel. It is named in 4 headlines" in text and "That is few for Globex." in text
+    assert desk.row_counts()["mentions"] == 0
+    await desk.wait(seconds=5)
+    assert desk.row_counts()["mentions"] == 4
+
+
+async def test_a_recap_counts_as_watch_does_even_before_all_is_labelled(desk, monkeypatch):
+    monkeypatch.setattr("core.commands.steering.watch.JUDGED_BEFORE_ANSWERING", 0)
+    monkeypatch.setattr("core.jobs.reading.A_TURN", 1)
+    desk.feed([(GOOD, "https://copy.example/1", desk.now), "Chipmaker's profit jumps 40%, beating forecasts"])
+    await desk.wait(hours=1)
+    await desk.say("watch Intel")
+    replies = [await desk.say("recap"), await desk.say("watch")]
+    in_recap, in_watch = (reply.partition("Intel: ")[2].partition(".")[0] for reply in replies)
+    assert in_recap == in_watch == "1 positive and 1 negative; 2 set aside as off-topic"
+    assert "Nothing on Intel" in await desk.say("recap yesterday")
+
+
 async def test_the_digest_labels_stories_and_points_to_the_biggest(desk):
     await desk.say("set size 20")
     await desk.say("watch Intel ignore: senate intel")
