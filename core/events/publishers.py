@@ -11,7 +11,7 @@ from core.domain.story import Share, Story
 
 def publisher_of(story: Story) -> str:
     """Returns a name that is the same for bbc.com and news.bbc.co.uk, and differs for two blogs on github.io."""
-    return _registered_name(story.domain)
+    return registered_name(story.domain)
 
 
 def outlets_of(event: Story) -> set[str]:
@@ -59,7 +59,7 @@ def _feed(share: Share) -> Hashable:
 
 
 @lru_cache(maxsize=8192)
-def _registered_name(domain: str) -> str:
+def registered_name(domain: str) -> str:
     if domain.replace(".", "").isdigit():
         return domain
     return (_suffixes().privatesuffix(domain) or domain).partition(".")[0]

@@ -10,6 +10,7 @@ import numpy as np
 
 from core.domain.links import domain_of
 from core.domain.story import Reading
+from core.events.publishers import registered_name
 from core.inference.frontpage import item_of
 from models.errors import UserError
 from models.events.model import event_model
@@ -54,7 +55,9 @@ class Models:
     def warm_up(self) -> None:
         """Loads what every digest needs, so that a missing model stops the bot at its start and not at 8 o'clock."""
         event_model()
-        self.read([Item("Newsdesk starts")], [""])
+        # The language detector loads only for three words or more, and the list of suffixes at the first domain.
+        self.read([Item("Newsdesk is starting up")], [""])
+        registered_name("example.com")
 
     def reader_identity(self) -> str:
         """A stored reading is current only if it has this identity."""
