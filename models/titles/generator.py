@@ -31,6 +31,7 @@ FAMILIAR = 30  # The model knows where a word belongs once it has seen it this o
 BATCH = 96
 BEST_OF, BEST_OF_WITH_TOPIC = 4, 24
 FLUENCY_WEIGHT, RELEVANCE_WEIGHT, LENGTH_WEIGHT = 0.25, 0.4, 0.04  # The known pairs weigh 1.
+SPREAD_OF_RELEVANCE = 0.5  # Two titles' cosines with their topic hardly ever differ by more.
 COMMON_SHARE = 0.001  # A word that makes up more of the training text than this is a common one.
 BARREN_BATCHES = 6  # So many in a row without one new title mean that the model has no more.
 _NEVER_LAST = CONNECTORS | {"simple", "basic"}
@@ -155,12 +156,17 @@ class Generator:
             scores[at] += self.pairs.coherence(versions)
             if not topic:  # Common words are likely anywhere, and must not win for that alone.
                 scores[at] -= FLUENCY_WEIGHT * self.counts[sample.numbers].log().mean().item()
-        if topic:
-            frames = [" ".join(self._words(sample, "")) for sample in samples]
-            scores += RELEVANCE_WEIGHT * similarities(topic, frames)
-            scores -= LENGTH_WEIGHT * np.array([len(sample.numbers) for sample in samples])
         rivals = BEST_OF_WITH_TOPIC if topic else BEST_OF
-        return [samples[start + scores[start : start + rivals].argmax()] for start in range(0, len(samples), rivals)]
+        starts = range(0, len(samples), rivals)
+        if topic:
+            scores -= LENGTH_WEIGHT * np.array([len(sample.numbers) for sample in samples])
+            # Relevance costs the most to judge, and cannot lift a sample that is far behind.
+            to_beat = np.repeat([scores[start : start + rivals].max() for start in starts], rivals)[: len(samples)]
+            close = np.flatnonzero(scores >= to_beat - RELEVANCE_WEIGHT * SPREAD_OF_RELEVANCE)
+            relevance = np.full(len(samples), -np.inf)
+            relevance[close] = similarities(topic, [" ".join(self._words(samples[at], "")) for at in close])
+            scores += RELEVANCE_WEIGHT * relevance
+        return [samples[start + scores[start : start + rivals].argmax()] for start in starts]
 
     def formatted(self, samples: list[SampledTitle], topic: str, rng: np.random.Generator) -> list[str]:
         """Types the samples as people would, and leaves out those that nobody would type."""

@@ -60,16 +60,18 @@ class Sampler:
         state = None
         for place in range(MAX_WORDS + 1):
             outputs, state = self.lstm(read[:, -1:], state)
-            logits = self.lstm.next_word_logits(outputs[:, 0], read)
+            free = [at for at, row in enumerate(unfinished) if place == len(titles[row])]  # past their openings
+            rows = [unfinished[at] for at in free]
+            logits = self.lstm.next_word_logits(outputs[free, 0], read[free])
             if watched:
                 # This is the geometric mean: a sum would favour "red", after which one of them, "wine", is certain.
-                fit[unfinished, place] = logits.log_softmax(1)[:, watched].mean(1).exp().numpy()
+                fit[rows, place] = logits.log_softmax(1)[:, watched].mean(1).exp().numpy()
             logits += self.bias
             if place < MIN_WORDS:
                 logits[:, END] = -torch.inf
             drawn = draw_from_nucleus((logits / self.temperature).softmax(1), self.nucleus, self.rng)
-            for row, number in zip(unfinished, drawn.tolist(), strict=True):
-                if place == len(titles[row]) and number != END:
+            for row, number in zip(rows, drawn.tolist(), strict=True):
+                if number != END:
                     titles[row].append(number)
             going = [at for at, row in enumerate(unfinished) if place < len(titles[row])]
             if not going:

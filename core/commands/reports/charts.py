@@ -28,8 +28,10 @@ _drawing = threading.Lock()  # matplotlib's font caches are shared.
 
 def learning_chart(weeks: Mapping[date, Liking], evaluation: Evaluation) -> bytes:
     """Draws the liked share by week, beside how well each ranking orders the desk's votes."""
-    figure = Figure(figsize=(9, 3.4), layout="constrained")
-    by_week, ranking = figure.subplots(1, 2, width_ratios=(3, 2))
+    figure = Figure(figsize=(9, 3.4))
+    # The labels are always the same, and working the margins out would draw everything twice.
+    margins = {"left": 0.06, "right": 0.97, "bottom": 0.15, "top": 0.91, "wspace": 0.32}
+    by_week, ranking = figure.subplots(1, 2, width_ratios=(3, 2), gridspec_kw=margins)
 
     shares = [week.liked / week.shown for week in weeks.values()]
     bars = by_week.bar(range(len(weeks)), shares, color=BLUE, width=0.7)
