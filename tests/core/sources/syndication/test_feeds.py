@@ -1,5 +1,7 @@
 import json
 import re
+import time
+import timeit
 from datetime import UTC, datetime
 
 import pytest
@@ -174,6 +176,16 @@ def test_a_damaged_item_keeps_its_title_and_link(fields):
 def test_hundreds_of_unclosed_tags_in_a_title_lose_neither_its_words_nor_its_link(tag):
     entry = item(f"<title>Word {tag * 500}</title>")
     assert (entry.headline[:4], entry.url) == ("Word", "https://a.test/a-post")
+
+
+@pytest.mark.parametrize("tag", ["<b>", "&lt;i>", "<b><i></b>", "<![CDATA["])
+def test_the_cost_of_unclosed_tags_follows_their_number(tag):
+    def seconds(titles, tags):
+        feed = channel("".join(f"<item><title>T {tag * tags}</title><link>/{n}</link></item>" for n in range(titles)))
+        return min(timeit.repeat(lambda: entries(feed), timer=time.thread_time, number=1, repeat=3))
+
+    # Ten times the size would cost a hundred times as much if the work were quadratic.
+    assert max(seconds(200, 30), seconds(20, 300)) < 30 * seconds(20, 30)
 
 
 def test_a_very_long_feed_is_cut_at_the_limit():
