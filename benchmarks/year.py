@@ -7,8 +7,10 @@ import asyncio
 import gc
 import os
 import random
+import sys
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from datetime import timedelta
 from math import ceil
 from tempfile import TemporaryDirectory
@@ -17,17 +19,17 @@ import psutil
 
 from benchmarks.rig.news import real_headlines
 from benchmarks.rig.world import table, table_row
-from bot.runtime import after_loading, before_loading
+from bot.runtime import after_loading, before_loading, release_memory
 from core.digest import alerts
 from core.domain.chat import Header, Place, StoryCard
 from core.domain.emoji import number_emoji
 from tests.support.office import Office, Sent, open_office
 
 DAYS = 365
-REPORTED = (15, 30, 90, 120, 180, 270, 365)
+REPORTED = (15, 30, 60, 90, 120, 180, 240, 300, 365)
 ALERTING = 0.5  # The bar is lowered to this, since few of these headlines are major news.
 COLUMNS = (
-    *("Day", "Memory, MB", "Database, MB", "Stories", "Messages", "Shown", "Reactions"),
+    *("Day", "Memory, MB", "Python objects", "Database, MB", "Stories", "Messages", "Shown", "Reactions"),
     *("Digests", "Recaps", "Alerts", "Direct messages", "Repeats, of the stories listed again"),
 )
 FEEDS, STORIES_A_FEED = 4, 25
@@ -42,8 +44,8 @@ KINDS = {"Newsdesk, ": "digest", "Recap": "recap", "🚨": "alert"}  # by how a 
 RETURNING = 3  # stories a day that were shown long ago, and that a feed lists again under today's date
 
 
-async def live(office: Office) -> None:
-    chance, headlines = random.Random(0), iter(enumerate(real_headlines()))
+async def live(office: Office, news: Sequence[str]) -> None:
+    chance, headlines = random.Random(0), iter(enumerate(news))
     shown: Counter[tuple[Place, str]] = Counter()
     past: list[tuple[str, str]] = []
     posts: Counter[str] = Counter()
@@ -77,12 +79,15 @@ async def live(office: Office) -> None:
                 past.append((card.headline, card.url))
                 if chance.random() < 1 / 3:
                     await office.react(sent, chance.choice(emoji), member=f"member{chance.randrange(3)}")
+            sent.content = None  # The channel's copy is none of the bot's memory.
         assert len(office.chat.told) <= 1, office.chat.told
         posts["direct"] += len(office.chat.told)
         office.chat.told.clear()
         await office.say(f"score {next(headlines)[1]}", place=chance.choice(PLACES))
         await office.newsroom.tidy()
+        release_memory()  # The bot's scheduler does both of these.
         office.site.requests.clear()
+        office.chat.seeded.clear()
         if day in REPORTED:
             owed = (f"{posts['digest']} of {day * EDITIONS_A_DAY}", f"{posts['recap']} of {ceil(day / 7)}")
             repeats = f"{shown.total() - len(shown)} of {returned}"
@@ -109,20 +114,27 @@ def _sizes(office: Office) -> tuple[object, ...]:
         pages, page_size = (connection.exec_driver_sql(f"PRAGMA {n}").scalar_one() for n in ("page_count", "page_size"))
     return (
         round(psutil.Process().memory_info().rss / 2**20),
+        f"{sys.getallocatedblocks():,}",
         f"{pages * page_size / 2**20:.1f}",
         *(f"{counts[name]:,}" for name in ("stories", "outbox", "shown", "reactions")),
     )
 
 
+def _years_headlines() -> list[str]:
+    return real_headlines()[: (DAYS + 1) * (FEEDS * STORIES_A_FEED + 1)]
+
+
 async def main() -> None:
     before_loading()
+    with ProcessPoolExecutor(1) as apart:  # Reading the corpus here would leave gaps in the heap that hide growth.
+        news = apart.submit(_years_headlines).result()
     alerts.GENERAL_BAR = ALERTING
     with TemporaryDirectory() as folder:
         os.environ["NEWSDESK_HOME"] = folder
         async with open_office() as office:
             office.newsroom.services.models.warm_up()
             after_loading()
-            await live(office)
+            await live(office, news)
 
 
 if __name__ == "__main__":
