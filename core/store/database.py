@@ -201,7 +201,8 @@ def _upgrade(connection: Connection) -> None:
 def _configure_sqlite(connection: sqlite3.Connection, _record: Any) -> None:
     connection.isolation_level = None  # `_begin_sqlite` starts transactions instead.
     # secure_delete overwrites erased votes, which would otherwise stay readable in the file.
-    for pragma in ("busy_timeout=30000", "journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON"):
+    # Each connection has a cache, which another's write empties. The system's own does the work.
+    for pragma in ("busy_timeout=30000", "journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON", "cache_size=-512"):
         connection.execute(f"PRAGMA {pragma}")
 
 
