@@ -16,7 +16,7 @@ from core.newsroom import Newsroom
 TICK = timedelta(seconds=5)
 UPKEEP_AFTER = timedelta(minutes=10)  # A start has enough to catch up on.
 RETRAINING_CHECKS = timedelta(hours=1)
-RELEASE_EVERY = timedelta(seconds=10)
+RELEASE_EVERY = timedelta(seconds=3)
 PRUNING = "Pruning"
 SUSPICIOUS_DELAY = timedelta(days=1)
 

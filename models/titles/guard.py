@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import torch
+from spellchecker import SpellChecker
 from torch import Tensor, nn
 
 from models.nn.batching import equal_length_batches, padded
@@ -16,7 +17,7 @@ from models.nn.packing import pack, unpack
 from models.nn.task_encoder import required_base
 from models.storage import load_model, save_model
 from models.titles.disguises import has_other_script, is_offensive, pictures_people, readings
-from models.titles.words import WORD, dictionary, title_words
+from models.titles.words import WORD, title_words
 from models.versions import SHIPPED_FOLDER
 
 SHIPPED_GUARD = SHIPPED_FOLDER / "titles" / "guard.safetensors"
@@ -145,7 +146,17 @@ def spelling_features(texts: Sequence[str]) -> Tensor:
 @lru_cache(maxsize=2**14)
 def _respelt(word: str, telltales: frozenset[str]) -> str:
     """Returns the telltale of which `word` is a misspelling, or else `word`."""
-    if len(word) < SHORTEST_RESPELT or word in dictionary():
+    if len(word) < SHORTEST_RESPELT:
         return word
-    near = dictionary().edit_distance_1(word)
+    speller, english = _speller_and_words()
+    near = speller.edit_distance_1(word) if f" {word.lower()} " not in english else set()
     return min((telltale for telltale in near & telltales if len(telltale) >= SHORTEST_RESPELT), default=word)
+
+
+@cache
+def _speller_and_words() -> tuple[SpellChecker, str]:
+    """Moves the dictionary's words into one text, where they take a tenth of the memory."""
+    speller = SpellChecker(distance=1)
+    english = " ".join(["", *speller, ""])
+    speller.word_frequency.dictionary.clear()
+    return speller, english
