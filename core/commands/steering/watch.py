@@ -30,7 +30,7 @@ from models.sentiment.labels import OFF_TOPIC
 MOST_COMPANIES = 25
 CHART_DAYS = 30
 FEW_STORIES = 3
-JUDGED_BEFORE_ANSWERING = 48  # mentions, which take about 10 ms each
+JUDGED_BEFORE_ANSWERING = 24  # mentions, which a slow processor judges in under a second
 LISTED_IN_CHAT = 20
 MOST_SPIKES_LINKED = 8
 COLUMNS = ("posted_at", "label", "headline", "url", "company")
