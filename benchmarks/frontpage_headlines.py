@@ -3,7 +3,6 @@
 Each of DUDS has a text a line. HEAD keeps a scorer trained on the latest of hn's `train`, and is made if missing.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations, pairwise
 from pathlib import Path
@@ -23,13 +22,14 @@ from models.frontpage.train.recipe import recipe_for
 from models.frontpage.train.search import calibrated, held_out_chances
 from models.versions import SHIPPED_FOLDER
 from recipes.corpus import corpus_rows
-from recipes.frontpage.data import examples, site_split, year_of
+from recipes.frontpage.data import examples, resubmissions, site_split, year_of
 from recipes.frontpage.headlines import HELD_OUT_YEAR
 from recipes.frontpage.train import HELD_OUT_FROM, chances_by_other_years
 
 WRITTEN_DUDS = Path(__file__).with_name("frontpage_duds.txt")
 HIT_POINTS = 500
 HEAD_ROWS = 40_000
+CHOOSING_YEARS = (2017, 2018)  # The gap that counts as clear is chosen on links first submitted in these.
 
 
 def main(head: Path, duds: Annotated[list[Path] | None, typer.Argument()] = None) -> None:
@@ -37,7 +37,7 @@ def main(head: Path, duds: Annotated[list[Path] | None, typer.Argument()] = None
     dud_sets = {path.name: path.read_text(encoding="utf-8").splitlines() for path in [WRITTEN_DUDS, *(duds or [])]}
     unfiltered = [row for row in examples("hn", "unfiltered") if year_of(row) >= HELD_OUT_FROM]
     report_refusals(dud_sets | {"unfiltered": _headlines(unfiltered)})
-    report_resubmissions(scorer, [*_held_out_year(), *unfiltered])
+    report_resubmissions(scorer)
     for corrected in (False, True):
         print("With the corrections:" if corrected else "Without the corrections:")
         scorer.network.corrected = corrected
@@ -71,23 +71,27 @@ def report_hits(scorer: Scorer, others: dict[str, list[str]]) -> None:
             print(f"  {len(hits)} hits of {year} over {name}: AUC {auc(labels, np.concatenate([hits, rest])):.3f}")
 
 
-def report_resubmissions(scorer: Scorer, rows: Sequence[Example]) -> None:
+def report_resubmissions(scorer: Scorer) -> None:
     """Takes two titles for one link, of which only one reached the front page, and asks which it was."""
-    by_link = defaultdict(list)
-    for row in rows:
-        if len(row.item.path) > 1:
-            by_link[row.item.domain, row.item.path].append(row)
+    links = resubmissions()
+    choosing = _leads(scorer, [copies for copies in links if year_of(copies[0]) in CHOOSING_YEARS])
+    held_out = _leads(scorer, [copies for copies in links if year_of(copies[0]) not in CHOOSING_YEARS])
+    for name, leads, gaps in ("choosing", choosing, (0.1, 0.2, 0.3, 0.4, 0.6)), ("held-out", held_out, (CLEAR_ODDS,)):
+        for low, high in pairwise((0, *gaps, np.inf)):
+            within = leads[(low <= abs(leads)) & (abs(leads) < high)]
+            print(f"Resubmissions, {name}, gap of {low} to {high}: {np.mean(within > 0):.0%} of {len(within)} right")
+
+
+def _leads(scorer: Scorer, links: Sequence[Sequence[Example]]) -> Floats:
+    """Returns by how much, in log-odds, the title that reached the front page leads in each pair."""
     pairs = [
         _headlines(sorted(pair, key=lambda row: not row.label))
-        for copies in by_link.values()
+        for copies in links
         for pair in combinations(copies, 2)
         if pair[0].label != pair[1].label and pair[0].item.headline.lower() != pair[1].item.headline.lower()
     ]
     winners, losers = (log_odds(_chances(scorer, titles)) for titles in zip(*pairs, strict=True))
-    leads = winners - losers
-    for low, high in [*pairwise((0, 0.1, 0.2, 0.3, 0.4, 0.6, np.inf)), (0, CLEAR_ODDS), (CLEAR_ODDS, np.inf)]:
-        within = leads[(low <= abs(leads)) & (abs(leads) < high)]
-        print(f"Resubmissions, gap of {low} to {high} in log-odds: {np.mean(within > 0):.0%} of {len(within)} right")
+    return winners - losers
 
 
 def report_test_rows(head: Path) -> None:

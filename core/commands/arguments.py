@@ -61,7 +61,7 @@ async def given_page(web: Web, text: str) -> Page | None:
 
 async def wordings_in(web: Web, text: str) -> list[Page]:
     """Reads the headlines or links that have || between them."""
-    wordings = [part.strip() for part in text.split("||")]
+    wordings = [unquoted(part) for part in text.split("||")]
     if not all(wordings) or len(wordings) > MOST_WORDINGS:
         raise UserError(f"To compare wordings, put || between them. I compare {MOST_WORDINGS} at most.")
     return [await given_page(web, wording) or Page(wording, "", "") for wording in wordings]

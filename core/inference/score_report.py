@@ -5,7 +5,7 @@ from statistics import median
 
 from core.domain.chat import Bold, Line
 from core.domain.english import listed, quoted
-from core.ranking.reasons import Fit
+from core.ranking.reasons import UNRELATED, Fit
 from models.frontpage.headlines import are_headlines
 from models.frontpage.items import Item
 from models.frontpage.outcomes import log_odds
@@ -16,8 +16,8 @@ from models.summary.sentences import FUNCTION_WORDS
 
 LETTERS = "ABCDE"
 MOST_NAMED = 2
-NOTABLE_EFFECT = 0.02  # of chance, which is about what any change of wording does
-CLEAR_ODDS = 0.4  # Below this gap in log-odds, the leader of two real titles for one link won about half of the time.
+NOTABLE_EFFECT = 0.04  # of chance, which is more than most changes of wording do
+CLEAR_ODDS = 0.5  # Below this gap in log-odds, the leader of two real titles for one link won only 54% of the time.
 CLEAR_FIT = 0.05  # of the desk's recent stories
 NO_HEADLINE = "This does not read as a headline, so it gets no score. Try a story's title, or its link."
 NOT_ENGLISH = "This does not read as English, so the score means little."
@@ -49,7 +49,8 @@ def score_lines(
 
     if len(items) > 1 and odds_by_letter:
         verdict = f"Best front-page chance: {_leader(odds_by_letter, CLEAR_ODDS)}."
-        if percentile_by_letter.keys() == odds_by_letter.keys():
+        related = any(fit and fit.reason != UNRELATED for fit in fits)
+        if related and percentile_by_letter.keys() == odds_by_letter.keys():
             verdict = f"Best for this desk: {_leader(percentile_by_letter, CLEAR_FIT)}. {verdict}"
         lines.append([Bold(verdict)])
     return lines
@@ -58,7 +59,8 @@ def score_lines(
 def _fit_line(fit: Fit) -> Line:
     if fit.chance is not None:
         return ["This desk: ", Bold(f"{fit.chance:.0%}"), f" likely to be liked; {fit.reason}."]
-    if fit.percentile is not None:
+    # Among the stories that no like or interest touches, a rank is noise.
+    if fit.percentile is not None and fit.reason != UNRELATED:
         return ["This desk: ranks above ", Bold(f"{fit.percentile:.0%}"), f" of its recent stories; {fit.reason}."]
     return [f"This desk: {fit.reason}."]
 

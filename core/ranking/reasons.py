@@ -22,6 +22,7 @@ CLEAR = 0.1  # From this, the taste is named even beside a larger part.
 CLOSE, RELATED = 0.4, 0.15  # cosines
 FEWEST_COMPARED = 10
 QUOTE_LENGTH = 70
+UNRELATED = "unlike anything that this desk has liked"
 # Within a part, the kind that a reader would most easily recognise comes first.
 TRAIT_PARTS = {
     "its words": ("word", "characters"),
@@ -71,7 +72,7 @@ def fit_of(taste: Taste, story: Story) -> Fit | None:
     [causes] = _own_causes(taste, [story], prediction)
     lift, text = max(causes, default=(0.0, ""))
     if lift < NOTABLE:
-        text = _lowered(causes) or "unlike anything that this desk has liked"
+        text = _lowered(causes) or UNRELATED
     elif scores[0] < 0:
         text = _lowered(causes) or text
     return Fit(

@@ -5,7 +5,8 @@ for a loser, since many copies are submitted and one wins. This model makes up f
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +19,8 @@ from models.frontpage.networks.base import Inputs, first_and_mean
 from models.frontpage.networks.features import HEADLINE_FIGURES, WORD_BUCKETS, headline_shapes, word_term
 from models.frontpage.outcomes import Floats
 from models.language import is_english, is_gibberish
-from models.nn.batching import similar_length_rows
-from models.nn.encoder import serving_dtype
+from models.nn.batching import equal_length_batches, similar_length_rows
+from models.nn.encoder import base_encoder, serving_dtype
 from models.nn.packing import LARGE_MATRIX, pack, unpack
 from models.nn.task_encoder import TaskEncoder
 from models.reader.reader import load_reader
@@ -27,16 +28,22 @@ from models.storage import load_model, save_model
 from models.versions import SHIPPED_FOLDER
 
 HIDDEN = 256
+CLOSE_LAYERS = (2, 4)  # The second opinion reads the base encoder's states after so many layers.
+SURE = 3.5  # A first logit that is further than this from zero needs no second opinion.
 
-# These were chosen on hn's validation rows.
+# These were chosen on hn's rows of 2018 and 2022, against duds that neither training nor the benchmark has.
 LEAST_HEADLINE = -1.0  # a logit, which about one real headline in a hundred is below
-PER_DOUBT, MOST_DOUBT = 0.65, 4.0
-BIG_NEWS_FROM, PER_SIGNIFICANCE = 0.55, 7.0
+DOUBT_FROM, PER_DOUBT, MOST_DOUBT = 1.5, 0.7, 4.0
+BIG_NEWS, FULL_PULL, BIG_LOGIT = (0.55, 0.68), 0.75, 1.7  # The pull grows over this range of significance.
 MAYBE_BIG = -0.8  # The reader is several times slower, so it is asked only where our guess at its logit is above this.
 
 
 class HeadlineModel(nn.Module):
-    """Gives three logits: that a text is a headline, a guess at its significance, and its story's appeal."""
+    """Gives three logits: that a text is a headline, a guess at its significance, and its story's appeal.
+
+    Its own layer is quick, but knows little beyond its training. Where that is unsure, a head on the frozen base
+    encoder gives a second opinion, and the two are averaged.
+    """
 
     story_words: Tensor
 
@@ -45,6 +52,13 @@ class HeadlineModel(nn.Module):
         self.encoder = encoder
         self.hidden = nn.Linear(2 * encoder.width + HEADLINE_FIGURES, HIDDEN)
         self.output = nn.Linear(HIDDEN, 2)
+        self.second_opinion = nn.Sequential(
+            nn.Dropout(0.15),
+            nn.Linear(len(CLOSE_LAYERS) * encoder.width + HEADLINE_FIGURES, HIDDEN),
+            nn.GELU(),
+            nn.Linear(HIDDEN, 1),
+        )
+        self.appeal = nn.Linear(encoder.width + HEADLINE_FIGURES, 1)
         self.headline_words = nn.Parameter(torch.zeros(WORD_BUCKETS))
         self.register_buffer("story_words", torch.zeros(WORD_BUCKETS))
 
@@ -53,21 +67,41 @@ class HeadlineModel(nn.Module):
 
     def forward(self, batch: Inputs) -> Tensor:  # (batch, 3)
         ids = batch["tokens"]
-        features = torch.cat([*first_and_mean(self.encoder, batch), batch["shapes"]], 1)
-        headline, significance = self.output(functional.gelu(self.hidden(features))).float().T
+        first, mean = first_and_mean(self.encoder, batch)
+        gist = torch.cat([mean, batch["shapes"]], 1)
+        headline, significance = self.output(functional.gelu(self.hidden(torch.cat([first, gist], 1)))).float().T
         headline = headline + word_term(self.headline_words, ids)
-        return torch.stack([headline, significance, word_term(self.story_words, ids)], 1)
+        return torch.stack([headline, significance, self.appeal(gist)[:, 0] + word_term(self.story_words, ids)], 1)
 
     @torch.inference_mode()
     def logits(self, texts: Sequence[str]) -> Floats:
         inputs, logits = self.read(texts), torch.empty(len(texts), 3)
         for rows in similar_length_rows(inputs.lengths.tolist()):
             logits[rows] = self(inputs.take(np.array(rows)))
+        unsure = np.flatnonzero(logits[:, 0].abs() < SURE)
+        if len(unsure):
+            logits[unsure, 0] += self.second_opinion(close_reading(inputs.take(unsure)))[:, 0]
+            logits[unsure, 0] /= 2
         return logits.numpy()
 
     def save(self, path: Path) -> None:
         settings = {"task": "headlines", "encoder": self.encoder.settings()}
         save_model(path, pack(self.state_dict(), LARGE_MATRIX), settings)
+
+
+@torch.no_grad()
+def close_reading(inputs: Inputs) -> Tensor:
+    """Returns what the second opinion reads: the base encoder's mean states, and the shape of each text."""
+    base = base_encoder()
+    means = torch.empty(len(inputs), len(CLOSE_LAYERS), base.shape.hidden_size)
+    texts = [row[:length] for row, length in zip(inputs["tokens"].numpy(), inputs.lengths, strict=True)]
+    for rows, ids in equal_length_batches(texts):
+        states = base.embeddings(ids)
+        for depth, layer in enumerate(islice(base.layers, max(CLOSE_LAYERS)), 1):
+            states = layer(states, None)
+            if depth in CLOSE_LAYERS:
+                means[rows, CLOSE_LAYERS.index(depth)] = states.float().mean(1)
+    return torch.cat([functional.layer_norm(means, means.shape[2:]).flatten(1), inputs["shapes"]], 1)
 
 
 @cache
@@ -79,22 +113,49 @@ def headline_model(path: Path = SHIPPED_FOLDER / "frontpage" / "headlines.safete
     return model.eval().requires_grad_(False)
 
 
+@lru_cache(maxsize=1)
+def _logits(headlines: tuple[str, ...]) -> Floats:
+    """Remembers the last texts, since whoever asks for their chances asks next whether they are headlines."""
+    return headline_model().logits(headlines)
+
+
 def are_headlines(texts: Sequence[str]) -> list[bool]:
     """Tells headlines from chat, spam, fragments and noise. In another language, all but keyboard mash passes."""
-    plain = [plain_item(Item(text)).headline for text in texts]
-    accepted = (headline_model().logits(plain)[:, 0] >= LEAST_HEADLINE).tolist()
+    plain = tuple(plain_item(Item(text)).headline for text in texts)
+    accepted = (_logits(plain)[:, 0] >= LEAST_HEADLINE).tolist()
     return [
-        bool(text) and (passes if is_english(text) else not is_gibberish(text))
+        bool(text) and (passes or not (is_english(text) or is_gibberish(text)))
         for text, passes in zip(plain, accepted, strict=True)
     ]
 
 
 def corrections(headlines: Sequence[str]) -> Floats:
-    """Returns what to add to the logits of a scorer for Hacker News: less for a dud, and more for big news."""
-    headline, guess, appeal = headline_model().logits(headlines).T
-    significance = np.zeros_like(guess)
+    """Returns what `corrected` needs, (headlines, 3): the headline's logit, its appeal and the pull of big news."""
+    headline, guess, appeal = _logits(tuple(headlines)).T
+    pull = np.zeros_like(guess)
     if rows := np.flatnonzero(guess > MAYBE_BIG).tolist():
-        reader = load_reader(SHIPPED_FOLDER / "significance.safetensors")
-        significance[rows] = reader.read([(headlines[row], "") for row in rows]).significance.numpy()
-    doubt = (-PER_DOUBT * headline).clip(0, MOST_DOUBT)
-    return appeal + PER_SIGNIFICANCE * (significance - BIG_NEWS_FROM).clip(0) - doubt
+        readings = load_reader(SHIPPED_FOLDER / "significance.safetensors").read([(headlines[row], "") for row in rows])
+        pull[rows] = np.interp(readings.significance.numpy(), BIG_NEWS, (0, FULL_PULL))
+    return np.column_stack([headline, appeal, pull])
+
+
+def corrected(logits: Tensor, corrections: Tensor) -> Tensor:
+    """Corrects the logits, (..., headlines, targets), of a scorer for Hacker News.
+
+    Big news is pulled towards one high logit, since a fixed lift would leave a war below an ordinary blog post. Doubt
+    starts well above the refusal, since the scorer likes a short text the more, the less it resembles news. What
+    is refused gets no credit from the scorer at all.
+    """
+    headline, appeal, pull = corrections.split(1, 1)
+    logits = logits + appeal
+    logits = logits + pull * (BIG_LOGIT - logits).clamp(min=0)
+    return torch.where(headline < LEAST_HEADLINE, logits.clamp(max=0), logits) - _doubt(headline)
+
+
+def doubts(headlines: Sequence[str]) -> list[float]:
+    """Returns what each text's logit loses for reading like a dud."""
+    return _doubt(torch.from_numpy(_logits(tuple(headlines))[:, 0])).tolist()
+
+
+def _doubt(headline: Tensor) -> Tensor:
+    return (PER_DOUBT * (DOUBT_FROM - headline)).clamp(0, MOST_DOUBT)

@@ -1,26 +1,29 @@
 """Serves, saves and loads a trained front-page model."""
 
+import re
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, groupby
 from pathlib import Path
 from typing import Literal
 
 from models.errors import UserError
 from models.frontpage.calibration import Calibration
-from models.frontpage.headlines import are_headlines
+from models.frontpage.headlines import doubts
 from models.frontpage.items import Item, plain_item
 from models.frontpage.networks.average import AverageNetwork
 from models.frontpage.networks.base import Network, Vectors
 from models.frontpage.networks.encoder import EncoderNetwork
 from models.frontpage.networks.recurrent import HybridNetwork, LstmNetwork
 from models.storage import load_model, save_model
+from models.summary.sentences import FUNCTION_WORDS
 
 NETWORKS: dict[str, type[Network]] = {
     kind.architecture: kind for kind in (AverageNetwork, LstmNetwork, HybridNetwork, EncoderNetwork)
 }
 _PUNCTUATION = "".join(set(string.punctuation + "‘’“”–—…") - set("+#$%"))
+_AFTER_STOP = re.compile(r"(?<=[,:;?!]) ")
 
 
 @dataclass(frozen=True)
@@ -51,15 +54,15 @@ class Scorer:
     def explain(self, item: Item) -> list[Attribution]:
         """Scores the item again without each of its words, its domain and each sharer. The strongest comes first."""
         item = plain_item(item)
-        words = [(word, word.strip(_PUNCTUATION)) for word in item.headline.split()]
+        words = [(word, word.strip(_PUNCTUATION)) for word in _words_and_names(item.headline)]
         without = {
             Attribution(bare, 0.0): replace(item, headline=" ".join(word for word, other in words if other != bare))
             for _, bare in words
             if bare
         }
         if self.network.corrected:  # A word that only keeps the text from being a fragment is no evidence.
-            whole_still = are_headlines([rest.headline for rest in without.values()])
-            without = dict(compress(without.items(), whole_still))
+            own, *lesser = doubts([each.headline for each in (item, *without.values())])
+            without = dict(compress(without.items(), (doubt <= own for doubt in lesser)))
         if item.domain:
             without[Attribution(item.domain, 0.0, "domain")] = replace(item, domain="", path="")
         for sharer in item.sharers:
@@ -83,6 +86,15 @@ class Scorer:
             },
         }
         save_model(path, self.network.tensors(), settings)
+
+
+def _words_and_names(headline: str) -> list[str]:
+    """Keeps a name such as "Stephen Hawking" whole, except in title case, where capitals mark no names."""
+    words = headline.split()
+    if not any(word.islower() and word not in FUNCTION_WORDS for word in words):
+        return words
+    runs = groupby(words, lambda word: word.istitle() and word.lower() not in FUNCTION_WORDS)
+    return [part for is_name, run in runs for part in (_AFTER_STOP.split(" ".join(run)) if is_name else run)]
 
 
 def load_scorer(path: Path) -> Scorer:

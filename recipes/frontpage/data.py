@@ -1,5 +1,6 @@
 """Reads the three sites as training examples."""
 
+from collections import defaultdict
 from datetime import datetime
 from functools import cache
 
@@ -27,6 +28,20 @@ def examples(site: str, part: str, commented: bool = False) -> list[Example]:
         for row in corpus_rows(f"frontpage/{site}/{part}")
         if (row.get("sample") == "2-comments") == commented
     )
+
+
+def resubmissions() -> list[list[Example]]:
+    """Returns the copies of each link that has several titles in the `2-comments` rows, and is in no other hn row."""
+    elsewhere = {link_of(row) for part in (*PARTS, "unfiltered") for row in examples("hn", part)}
+    by_link = defaultdict(list)
+    for row in examples("hn", "train", commented=True):
+        if len(row.item.path) > 1 and link_of(row) not in elsewhere:
+            by_link[link_of(row)].append(row)
+    return [copies for copies in by_link.values() if len({row.item.headline.lower() for row in copies}) > 1]
+
+
+def link_of(example: Example) -> str:
+    return example.item.domain + example.item.path
 
 
 def site_split(site: str) -> Split:

@@ -19,27 +19,32 @@ EVERYDAY_COMMUNITIES = (
     "gardening knitting running ThriftStoreHauls beards Coffee tea camping Needafriend RandomKindness"
 )
 _PERSONAL = re.compile(r"\b(i|i'm|im|my|me|you|u|your|lol|we)\b", re.I)
+OF_ONESELF = re.compile(r"\b(i|i'm|my|me|anyone|guys)\b", re.I)
 _TWEET_MARKS = re.compile(r"https?://\S+|[@#]\w+|&\w+;|\\n| @ .*")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|<br />")
 
 
 def training_duds(headlines: Sequence[str], random: Random) -> list[str]:
     """Fragments, salad and the subjects of chat are cut from `headlines`, so that no subject marks a dud."""
-    idle = _idle_posts() + random.sample(_review_sentences(), 22_000)
+    idle = _idle_posts() + random.sample(_review_sentences(), 20_000) + random.sample(_forum_remarks(), 10_000)
     split = [words for words in map(str.split, headlines) if len(words) >= 6]
     words = [word for headline in split for word in headline if word.isalpha()]
     rules = _grammar() | {"topic": [word for word in random.sample(words, 20_000) if len(word) > 3]}
     counts = Counter(word for text in idle for word in text.split() if word.isalpha() and word.islower())
     plain_words = [word for word, count in counts.items() if count >= 3]
+    written = _lines("written_duds.txt")
     makers = (
-        (42_000, lambda: _expanded("{chat}", rules, random)),
-        (20_000, lambda: _expanded("{spam}", rules, random)),
-        (18_000, lambda: _fragment(random.choice(split), random)),
+        (46_000, lambda: _varied(random.choice(written), rules, random)),
+        (16_000, lambda: _expanded("{chat}", rules, random)),
+        (10_000, lambda: _expanded("{spam}", rules, random)),
+        (16_000, lambda: _expanded("{salad}", rules, random)),
+        (6_000, lambda: _expanded("{remark}", rules, random)),
+        (13_000, lambda: _fragment(random.choice(split), random)),
         (2_000, lambda: " ".join(random.sample(headline := random.choice(split), len(headline)))),
         (4_000, lambda: " ".join(random.choices(words, k=random.randint(4, 10)))),
-        (12_000, lambda: " ".join(random.choices(plain_words, k=random.randint(3, 8))).lower()),
-        (4_000, lambda: " ".join(random.choices(words, k=random.randint(1, 2)) * random.randint(3, 6))),
-        (10_000, lambda: " ".join(_mash(random) for _ in range(random.choice((1, 1, 1, 2, 3, 4))))),
+        (8_000, lambda: " ".join(random.choices(plain_words, k=random.randint(3, 8))).lower()),
+        (3_000, lambda: " ".join(random.choices(words, k=random.randint(1, 2)) * random.randint(3, 6))),
+        (7_000, lambda: " ".join(_mash(random) for _ in range(random.choice((1, 1, 1, 2, 3, 4))))),
     )
     return idle + [text for count, make in makers for _ in range(count) if (text := make())]
 
@@ -50,6 +55,12 @@ def _idle_posts() -> list[str]:
     everyday = set(EVERYDAY_COMMUNITIES.split())
     posts += [row for row in corpus_rows("unlabelled/community-titles") if row["community"] in everyday]
     return [text for row in posts for text in _sentences(_TWEET_MARKS.sub(" ", row["text"])) if _PERSONAL.search(text)]
+
+
+def _forum_remarks() -> list[str]:
+    """Takes the short titles in which people speak of themselves, whatever the forum's subject."""
+    titles = (row["text"] for row in corpus_rows("unlabelled/community-titles"))
+    return [text for text in titles if len(text) <= 60 and OF_ONESELF.search(text)]
 
 
 def _review_sentences() -> list[str]:
@@ -63,9 +74,22 @@ def _sentences(text: str) -> list[str]:
 
 
 def _grammar() -> dict[str, list[str]]:
-    lines = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").splitlines()
-    rules = (line.split(": ", 1) for line in lines if line and not line.startswith("#"))
+    rules = (line.split(": ", 1) for line in _lines("duds.txt"))
     return {name: choices.split(" | ") for name, choices in rules}
+
+
+def _lines(name: str) -> list[str]:
+    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("# ")]
+
+
+def _varied(text: str, rules: dict[str, list[str]], random: Random) -> str:
+    """Often swaps or drops a word, or the apostrophes, so that the kind of text is learnt and not the text."""
+    words = text.split()
+    if len(words) >= 4 and random.random() < 0.6:
+        words[random.randrange(len(words))] = _expanded(random.choice(("", "{noun}", "{topic}")), rules, random)
+    text = " ".join(words)
+    return text.replace("'", "") if random.random() < 0.3 else text
 
 
 def _expanded(text: str, rules: dict[str, list[str]], random: Random) -> str:

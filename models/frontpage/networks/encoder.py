@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from models.frontpage.headlines import corrections
+from models.frontpage.headlines import corrected, corrections
 from models.frontpage.items import Example, Item
 from models.frontpage.networks import features
 from models.frontpage.networks.base import Inputs, Network, Vectors, View, combined, first_and_mean
@@ -93,7 +93,7 @@ class EncoderNetwork(Network):
         inputs = self._inputs(items, vectors, setting, *self.records.figures(Keys.of(items)))
         # Training rows get no corrections, since the network would learn to cancel them.
         headlines = [item.headline for item in items]
-        return inputs.replace(correction=corrections(headlines)[:, None]) if self.corrected else inputs
+        return inputs.replace(correction=corrections(headlines)) if self.corrected else inputs
 
     def read_training(self, examples: Sequence[Example], vectors: Vectors | None = None) -> Inputs:
         items = [example.item for example in examples]
@@ -118,7 +118,9 @@ class EncoderNetwork(Network):
         of_sample = (self.sample_output(mixed) * samples).sum(2, keepdim=True)
         words = features.word_term(self.sparse, ids)[:, None]
         logits = self.output(mixed) + of_sample + words
-        return logits + _correction(batch, views) if "correction" in batch.columns else logits
+        if "correction" not in batch.columns:
+            return logits
+        return logits + _share_of_correction(batch, views) * (corrected(logits, batch["correction"]) - logits)
 
     def batches(self, lengths: Sequence[int], tokens: int) -> Iterable[list[int]]:
         return similar_length_rows(lengths, len(lengths), tokens)
@@ -166,10 +168,10 @@ class EncoderNetwork(Network):
         return inputs if vectors is None else inputs.replace(vectors=vectors)
 
 
-def _correction(batch: Inputs, views: Sequence[View]) -> Tensor:  # (views, batch, 1)
+def _share_of_correction(batch: Inputs, views: Sequence[View]) -> Tensor:  # (views, batch, 1)
     linked, known_sharer = batch["domain_tokens"][:, :1] > 0, batch["sharer"][:, :1] > 0
     vouched_for = torch.stack([(linked & view.link) | (known_sharer & view.sharers) for view in views])
-    return batch["correction"] * torch.where(vouched_for, CORRECTION_BESIDE_RECORDS, 1.0)
+    return torch.where(vouched_for, CORRECTION_BESIDE_RECORDS, 1.0)
 
 
 def _domain_buckets(domain: str) -> list[int]:

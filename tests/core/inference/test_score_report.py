@@ -4,7 +4,7 @@ import pytest
 
 from bot.markup import text_of
 from core.inference.score_report import NO_HEADLINE, score_lines
-from core.ranking.reasons import Fit
+from core.ranking.reasons import UNRELATED, Fit
 from models.frontpage.items import Item
 from models.frontpage.scorer import Attribution
 
@@ -41,6 +41,12 @@ def test_what_is_no_headline_gets_no_number_and_never_wins():
     lines = reply({CHAT: 0.9, A: 0.1}, fits=fits)
     assert lines[:3] == [f"A: “{CHAT}”", NO_HEADLINE, f"B: “{A}”"]
     assert lines[-1] == "Best for this desk: B. Best front-page chance: B."
+
+
+def test_stories_that_no_like_touches_are_not_ranked_for_the_desk():
+    lines = reply({A: 0.1, B: 0.3}, fits=[Fit(0.8, UNRELATED, None), Fit(0.4, UNRELATED, None)])
+    assert lines[2] == f"This desk: {UNRELATED}."
+    assert lines[-1] == "Best front-page chance: B."
 
 
 @pytest.mark.parametrize(

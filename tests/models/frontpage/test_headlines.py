@@ -31,6 +31,14 @@ def test_a_dud_is_no_headline(text):
     assert are_headlines([text]) == [False]
 
 
+@pytest.mark.parametrize(
+    "case", [str.lower, str.capitalize, pytest.param(str.title, marks=pytest.mark.xfail(reason="It trusts capitals."))]
+)
+def test_chat_salad_and_notes_are_refused(case):
+    texts = "my code doesnt work", "fork cloud seventeen whisper", "buy stamps and envelopes"
+    assert not any(are_headlines([case(text) for text in texts]))
+
+
 @pytest.mark.parametrize("text", [*BIG_NEWS, "SQLite is fast", "Zig 0.14", "Why I left Amazon", "nvidia buys intel"])
 def test_a_terse_or_personal_headline_passes(text):
     assert are_headlines([text]) == [True]
@@ -44,6 +52,10 @@ def test_big_news_is_above_the_usual_and_duds_are_far_below(scorer):
     assert min(chances(scorer, BIG_NEWS)) > scorer.usual_rate > 2 * max(chances(scorer, DUDS))
 
 
+def test_major_news_is_above_the_usual_even_on_a_subject_that_the_site_shuns(scorer):
+    assert min(chances(scorer, ["Russia invades Ukraine", "Trump wins the presidential election"])) > scorer.usual_rate
+
+
 def test_going_on_from_the_shipped_model_keeps_that_order(tmp_path):
     train_challenger(split_examples(archive()), SHIPPED, replace(CONTINUATION, epochs=2)).save(tmp_path / "new")
     challenger = load_scorer(tmp_path / "new")
@@ -53,3 +65,8 @@ def test_going_on_from_the_shipped_model_keeps_that_order(tmp_path):
 
 def test_a_word_is_no_evidence_for_keeping_a_headline_whole(scorer):
     assert "Hawking" not in {part.text for part in scorer.explain(Item("Hawking has died"))}
+
+
+def test_a_name_is_one_piece_of_evidence(scorer):
+    named = {part.text for part in scorer.explain(Item("Judge blocks the merger of Acme Foods, Globex and Initech"))}
+    assert {"Acme Foods", "Globex"} <= named and "Acme" not in named
