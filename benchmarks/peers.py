@@ -1,7 +1,6 @@
 """Times other ways to embed texts. It runs in the peers' own interpreter: a request in as JSON, and figures out."""
 
 import json
-import statistics
 import subprocess
 import sys
 import time
@@ -16,21 +15,15 @@ BATCH = 32
 WARM_UP = 64
 
 
-def time_peers(
-    python: Path,
-    texts: Sequence[str],
-    singles: int = 0,
-    vectors: int = 0,
-    clock: str = "perf_counter",
-) -> dict[str, Any]:
-    """Returns each peer's rate and its latency over so many `singles`, and the first texts' `vectors`."""
-    request = json.dumps({"texts": texts, "singles": singles, "vectors": vectors, "clock": clock})
+def time_peers(python: Path, texts: Sequence[str], clock: str) -> dict[str, Any]:
+    """Returns each peer's rate, by the function of `time` that `clock` names."""
+    request = json.dumps({"texts": texts, "clock": clock})
     command = [str(python), "-P", __file__]
     answer = subprocess.run(command, input=request, text=True, stdout=subprocess.PIPE, check=True)
     return json.loads(answer.stdout)
 
 
-def _answer(texts: list[str], singles: int, vectors: int, clock: str) -> dict[str, Any]:
+def _answer(texts: list[str], clock: str) -> dict[str, Any]:
     import onnxruntime
     import torch
     from huggingface_hub import hf_hub_download
@@ -54,18 +47,13 @@ def _answer(texts: list[str], singles: int, vectors: int, clock: str) -> dict[st
             found.append((states * mask[..., None].astype(np.float32)).sum(1) / mask.sum(1, keepdims=True))
         return found
 
-    def seconds(embed: Callable[[list[str]], object], some: list[str]) -> float:
-        start = getattr(time, clock)()
-        embed(some)
-        return getattr(time, clock)() - start
-
     def timed(embed: Callable[[list[str]], object]) -> dict[str, float]:
         embed(texts[:WARM_UP])
-        latency = statistics.median([seconds(embed, [text]) for text in texts[:singles]] or [0.0])
-        return {"rate": len(texts) / seconds(embed, texts), "latency": latency}
+        start = getattr(time, clock)()
+        embed(texts)
+        return {"rate": len(texts) / (getattr(time, clock)() - start)}
 
-    figures = {DEFAULT: timed(model.encode), ONNX: timed(through_onnx)}
-    return {"figures": figures, "vectors": model.encode(texts[:vectors]).tolist()}
+    return {"figures": {DEFAULT: timed(model.encode), ONNX: timed(through_onnx)}}
 
 
 if __name__ == "__main__":

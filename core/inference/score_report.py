@@ -59,8 +59,8 @@ def score_lines(
 def _fit_line(fit: Fit) -> Line:
     if fit.chance is not None:
         return ["This desk: ", Bold(f"{fit.chance:.0%}"), f" likely to be liked; {fit.reason}."]
-    # Among the stories that no like or interest touches, a rank is noise.
-    if fit.percentile is not None and fit.reason != UNRELATED:
+    # Among the stories that no like or interest touches, a high rank is noise, and would contradict its reason.
+    if fit.percentile is not None and (fit.reason != UNRELATED or fit.percentile <= 0.5):
         return ["This desk: ranks above ", Bold(f"{fit.percentile:.0%}"), f" of its recent stories; {fit.reason}."]
     return [f"This desk: {fit.reason}."]
 
@@ -75,7 +75,9 @@ def _evidence(scorer: Scorer, item: Item) -> str:
 
     Any removal shortens a headline, so a word must stand out from the rest. Removing a function word breaks it.
     """
-    evidence = [each for each in scorer.explain(item) if each.kind != "word" or each.text.lower() not in FUNCTION_WORDS]
+    evidence = [
+        each for each in scorer.explain(item) if each.kind != "word" or set(each.text.lower().split()) - FUNCTION_WORDS
+    ]
     of_words = [each.effect for each in evidence if each.kind == "word"]
     usual = median(of_words) if len(of_words) > 2 else 0.0
     text = ""

@@ -20,7 +20,8 @@ from models.frontpage.networks.features import HEADLINE_FIGURES, WORD_BUCKETS, h
 from models.frontpage.outcomes import Floats
 from models.language import is_english, is_gibberish
 from models.nn.batching import equal_length_batches, similar_length_rows
-from models.nn.encoder import base_encoder, serving_dtype
+from models.nn.encoder import base_encoder
+from models.nn.int8 import use_int8
 from models.nn.packing import LARGE_MATRIX, pack, unpack
 from models.nn.task_encoder import TaskEncoder
 from models.reader.reader import load_reader
@@ -29,7 +30,7 @@ from models.versions import SHIPPED_FOLDER
 
 HIDDEN = 256
 CLOSE_LAYERS = (2, 4)  # The second opinion reads the base encoder's states after so many layers.
-SURE = 3.5  # A first logit that is further than this from zero needs no second opinion.
+SURE = 2.5  # A first logit that is further than this from zero needs no second opinion.
 
 # These were chosen on hn's rows of 2018 and 2022, against duds that neither training nor the benchmark has.
 LEAST_HEADLINE = -1.0  # a logit, which about one real headline in a hundred is below
@@ -109,7 +110,7 @@ def headline_model(path: Path = SHIPPED_FOLDER / "frontpage" / "headlines.safete
     tensors, settings = load_model(path)
     model = HeadlineModel(TaskEncoder.from_settings(settings["encoder"]))
     model.load_state_dict(unpack(tensors), assign=True)
-    model.encoder.to(serving_dtype())
+    use_int8(model.encoder.layers)
     return model.eval().requires_grad_(False)
 
 

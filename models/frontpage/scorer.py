@@ -17,7 +17,6 @@ from models.frontpage.networks.base import Network, Vectors
 from models.frontpage.networks.encoder import EncoderNetwork
 from models.frontpage.networks.recurrent import HybridNetwork, LstmNetwork
 from models.storage import load_model, save_model
-from models.summary.sentences import FUNCTION_WORDS
 
 NETWORKS: dict[str, type[Network]] = {
     kind.architecture: kind for kind in (AverageNetwork, LstmNetwork, HybridNetwork, EncoderNetwork)
@@ -91,9 +90,9 @@ class Scorer:
 def _words_and_names(headline: str) -> list[str]:
     """Keeps a name such as "Stephen Hawking" whole, except in title case, where capitals mark no names."""
     words = headline.split()
-    if not any(word.islower() and word not in FUNCTION_WORDS for word in words):
+    if 2 * sum(map(str.islower, words)) < len(words):
         return words
-    runs = groupby(words, lambda word: word.istitle() and word.lower() not in FUNCTION_WORDS)
+    runs = groupby(words, str.istitle)
     return [part for is_name, run in runs for part in (_AFTER_STOP.split(" ".join(run)) if is_name else run)]
 
 

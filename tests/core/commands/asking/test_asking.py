@@ -30,6 +30,10 @@ async def test_score_reads_a_links_page_and_compares_wordings(office):
     assert f"B: “{HEADLINE}” (127.0.0.1)" in text and text.endswith("Best front-page chance: B.")
 
 
+async def test_quotation_marks_around_a_headline_change_nothing(office):
+    assert await office.say(f'score "{HEADLINE}"') == await office.say(f"score {HEADLINE}")
+
+
 async def test_gibberish_and_other_languages_get_a_note_and_no_sentiment(office):
     german = "Die Regierung beschließt ein neues Gesetz zur Rente"
     assert "%" not in await office.say("score asdkjh qwpoiu zxcmnb lkjhgf")
