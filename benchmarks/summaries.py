@@ -5,25 +5,33 @@ With `cards` for a split, it prints a hundred cards from real front pages, to be
 
 import sys
 import time
-from collections.abc import Iterator
-from itertools import islice
 from statistics import fmean, stdev
 
 from benchmarks.front_page import preview
+from core.domain.links import link_key
 from models.summary.model import best_sentence
+from models.summary.sentences import words_of
 from recipes.corpus import corpus_rows
 from recipes.reader.data import story_of
-from recipes.summary.data import as_stored, news_labels, papers, rouge
+from recipes.summary.data import as_stored, papers, rouge
+
+CARD_DAYS = (27, 22, 21, 10, 3)  # of November 2023. No label and no rule comes from them.
+TOP = 50
 
 
-def cards() -> Iterator[str]:
-    """Yields each day's top 60 that have a sentence, from the month's end back, unless the model learnt from them."""
-    stories, labels = [story_of(row) for row in corpus_rows("days/stories")], news_labels()
-    learnt = {story.headline for story in stories if story.key in labels}
-    for day in range(29, 1, -1):
-        for card in preview([story for story in stories if story.posted_at.day == day], "--top", "60"):
-            if card["summary"] and card["headline"] not in learnt:
-                yield f"{card['headline']}\n    {card['summary']}"
+def print_cards() -> None:
+    """Prints the first hundred sentences on those days' front pages, and then how many cards have one."""
+    stories = [story_of(row) for row in corpus_rows("days/stories")]
+    days = ([story for story in stories if story.posted_at.day == day] for day in CARD_DAYS)
+    cards = [card for day in days for card in preview(day, "--top", str(TOP))]
+    told = [card for card in cards if card["summary"]]
+    for number, card in enumerate(told[:100], 1):
+        print(f"{number} {card['headline']}\n    {card['summary']}")
+    summarised = {
+        link_key(story.url) for story in stories if words_of(story.summary) not in ([], words_of(story.headline))
+    }
+    could = sum(link_key(card["url"]) in summarised for card in cards)
+    print(f"Of {len(cards)} cards, {could} have a summary other than their headline, and {len(told)} show a sentence.")
 
 
 def main(split: str = "test") -> None:
@@ -31,7 +39,7 @@ def main(split: str = "test") -> None:
     summaries = [as_stored(paper["text"]) for paper in rows]
     best_sentence("Loading", "This loads the model.")
     started = time.process_time()
-    chosen = [best_sentence(paper["headline"], summary) for paper, summary in zip(rows, summaries, strict=True)]
+    chosen = [best_sentence(paper["headline"], summary, True) for paper, summary in zip(rows, summaries, strict=True)]
     milliseconds = 1000 * (time.process_time() - started) / len(rows)
     first = [paper["text"].splitlines()[0] for paper in rows]
     for name, sentences in {"First sentence": first, "Newsdesk": chosen}.items():
@@ -42,7 +50,6 @@ def main(split: str = "test") -> None:
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["cards"]:
-        for number, card in enumerate(islice(cards(), 100), 1):
-            print(number, card, flush=True)
+        print_cards()
     else:
         main(*sys.argv[1:])

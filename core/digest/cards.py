@@ -86,7 +86,7 @@ def named_link(story: Story) -> list[Span]:
 def card_summary(event: Story) -> str:
     """Returns what the card says under its headline, in the words of the publisher that it links to."""
     if event.url:
-        return best_sentence(event.headline, event.summary)
+        return best_sentence(event.headline, event.summary, bool(_PAPER.match(event.link_key)))
     # There is no page to read the rest on. An untitled item's headline is the opening of its text.
     if event.headline in (event.summary, excerpt(event.summary)):
         return shorten(event.summary.removeprefix(event.headline.removesuffix("…")).lstrip(",;:"), LONGEST_OWN_TEXT)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from models.summary.sentences import OWN_WORK, Sentence, seams, stems_of, words_of
+from models.summary.sentences import FUNCTION_WORDS, OWN_WORK, TEASES, Sentence, seams, stems_of, words_of
 
 _CLAIM = re.compile(r"\b(?:propose|introduce|present|develop|describe|investigate|study|explore|design)[sd]?\b")
 _RESULT = re.compile(r"\b(?:show|demonstrate|find|prove|outperform|achieve|experiment|result)s?\b")
@@ -23,8 +23,16 @@ _CUES = [
     re.compile(r"\b(?:[Hh]ere|below)\b"),
     re.compile(r"\b(?:said|says?|according to|announced)\b"),
     re.compile(r"\b(?:best|deals?|sale)\b"),
+    re.compile(r"\b(?:[Ii]n|since|from) (?:\w+ )?(?:19|20)\d\d\b|\b(?:last|this) year|\bago\b"),
+    re.compile(r"^(?:As|While|When|Though|Although|Following|After|With|Despite|In|On|At|For|To|By)\b"),
+    re.compile(r"\b(?:after|because|due to|thanks to|citing|saying|accusing|alleging|including|but|despite)\b"),
+    re.compile(r", (?:a (?:move|sign)|the latest|(?!includ|accord|cit|say)\w+ing)\b| amid | in an? (?:bid|effort) "),
+    re.compile(r"[$£€%]|\b(?:[mb]illion|percent|hundreds|thousands|dozens)\b"),
 ]
+_NUMBER = re.compile(r"\d[\d,.]*\d|\d")
+_NAME = re.compile(r"(?<= )(?!\w+day)[A-Z]\S+(?: [A-Z]\S+)*")
 _PLACES = 4
+_USUAL_WORDS = 20
 
 
 class Described(NamedTuple):
@@ -34,6 +42,10 @@ class Described(NamedTuple):
 
 def describe(headline: str, sentences: Sequence[str], wanted: Sequence[Sentence]) -> list[Described]:
     """Describes the wanted sentences, each against the headline and the summary's other sentences."""
+    # A teaser tells nothing, so the sentence after it is as good as the first.
+    telling = [place for place, sentence in enumerate(sentences) if not TEASES.match(sentence)]
+    sentences = [sentences[place] for place in telling]
+    wanted = [Sentence(text, telling.index(place)) for text, place in wanted]
     stems = [stems_of(sentence) for sentence in sentences]
     spread = Counter(stem for each in stems for stem in set(each))
     known = set(stems_of(headline))
@@ -73,9 +85,36 @@ def describe(headline: str, sentences: Sequence[str], wanted: Sequence[Sentence]
             seams(text) > 0,
             sum(word[0].isupper() for word in text.split()) / len(words),
             text.count(",") / 3,
+            # These are the parts of an F1 score against a summary of the usual length.
+            len(own & known) / (len(words) + _USUAL_WORDS),
+            sum(spread[stem] > 1 for stem in own - known) / (len(words) + _USUAL_WORDS),
+            len(FUNCTION_WORDS.intersection(words)) / (len(words) + _USUAL_WORDS),
+            text != sentences[place],
+            *_additions(stems[place], known),
+            *_details(text, headline),
             *(bool(cue.search(text)) for cue in _CUES),
         ]
-        openings = (f"^{' '.join(words[:length])}" for length in (1, 2))
+        openings = (f"^{' '.join(words_of(sentences[place])[:length])}" for length in (1, 2))
         terms = {*words, *openings, *(f"we {verb}" for subject, verb in pairwise(words) if subject == "we")}
         described.append(Described([float(figure) for figure in figures], terms))
     return described
+
+
+def _additions(stems: Sequence[str], headline: set[str]) -> list[float]:
+    """A retelling has the headline's words from end to end. A sentence that adds has a stretch without them."""
+    stretches = [len(run) for run in "".join("|" if stem in headline else "x" for stem in stems).split("|")]
+    return [
+        *(math.sqrt(length) for length in (max(stretches), stretches[0], stretches[-1])),
+        len(headline.intersection(stems[:5])),
+        math.sqrt(len(headline.difference(stems))),
+        math.sqrt(len(headline)),
+    ]
+
+
+def _details(text: str, headline: str) -> list[float]:
+    """Counts the numbers, the names and the plain words that the headline lacks."""
+    known = set(stems_of(headline))
+    numbers = set(_NUMBER.findall(text)) - set(_NUMBER.findall(headline))
+    names = [name for name in _NAME.findall(text) if not known.intersection(stems_of(name))]
+    plain = set(stems_of(" ".join(word for word in text.split() if word.islower()))) - known
+    return [min(len(numbers), 2), min(len(names), 3), math.log1p(len(plain))]

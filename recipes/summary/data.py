@@ -1,7 +1,7 @@
 """Gives summaries whose sentences each have a worth: papers by ROUGE, and news by our model-made labels.
 
 A label names its story and its sentence by hashes. It is 2 for a good sentence, 1 for a weak one, and 0 for one that
-misleads, teases, repeats the headline or is garbled.
+misleads, teases, repeats the headline, is mere background or is garbled.
 """
 
 import csv
@@ -52,7 +52,7 @@ def rated_papers(split: str) -> list[RatedSummary]:
     return rated
 
 
-def news_labels() -> dict[str, dict[str, float]]:
+def _news_labels() -> dict[str, dict[str, float]]:
     labels: dict[str, dict[str, float]] = defaultdict(dict)
     with Path(__file__).with_name("labels.csv").open() as file:
         for row in csv.DictReader(file):
@@ -61,7 +61,7 @@ def news_labels() -> dict[str, dict[str, float]]:
 
 
 def rated_news() -> list[RatedSummary]:
-    labels, rated = news_labels(), []
+    labels, rated = _news_labels(), []
     for story in map(story_of, corpus_rows("days/stories")):
         if own := labels.pop(story.key, None):
             sentences = split_sentences(as_stored(story.summary))

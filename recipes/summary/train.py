@@ -10,47 +10,41 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from models.summary.model import WORTH_SHOWING, SentenceNetwork
+from models.summary.model import SentenceNetwork
 from models.training.loop import Plan, fit
 from recipes.summary.data import RatedSummary, rated_news, rated_papers
 
 HIDDEN = 64
-FEWEST_USES = 8
-STEPS = 150
+FEWEST_USES = 6
+STEPS = 100
 ROUGE_TEMPERATURE = 0.04
-LABEL_TEMPERATURE = 0.4
-TERM_PENALTY = 0.01
-NEWS_WEIGHT = 0.7
-SHOWN = torch.tensor([0.0, 0.7, 1.0])  # by label, how much a reader wants the sentence shown
+PAPER_PENALTY, NEWS_PENALTY = 0.03, 0.01
 
 
 def train(papers: Sequence[RatedSummary], news: Sequence[RatedSummary]) -> SentenceNetwork:
-    summaries = [*papers, *news]
-    sentences = [sentence for summary in summaries for sentence in summary.sentences]
-    uses = Counter(term for sentence in sentences for term in sentence.terms)
+    claims, reports = ([each for summary in rated for each in summary.sentences] for rated in (papers, news))
+    uses = Counter(term for sentence in claims + reports for term in sentence.terms)
     torch.manual_seed(0)
     terms = sorted(term for term, count in uses.items() if count >= FEWEST_USES)
-    network = SentenceNetwork(terms, len(sentences[0].figures), HIDDEN)
-    inputs = network.inputs(sentences)
-    network.centre, network.spread = inputs[0].mean(0), inputs[0].std(0) + 0.05
+    network = SentenceNetwork(terms, len(claims[0].figures), HIDDEN)
+    figures = network.inputs(claims + reports)[0]
+    network.centre, network.spread = figures.mean(0), figures.std(0) + 0.05
+    paper_inputs, news_inputs = network.inputs(claims), network.inputs(reports)
 
-    # Each of these is (summaries, sentences).
-    worths = pad_sequence([torch.tensor(each.worths) for each in summaries], batch_first=True, padding_value=-1e4)
-    present = worths >= 0
-    is_paper = torch.arange(len(summaries)) < len(papers)
-    targets = (worths / torch.where(is_paper, ROUGE_TEMPERATURE, LABEL_TEMPERATURE)[:, None]).softmax(1)
-    labelled = present & ~is_paper[:, None]
+    rouges = pad_sequence([torch.tensor(each.worths) for each in papers], batch_first=True, padding_value=-1e4)
+    labels = torch.tensor([worth for each in news for worth in each.worths]).long()
 
     def loss(_: object) -> Tensor:
-        logits = torch.full_like(worths, -1e4).masked_scatter(present, network(*inputs))
-        order = functional.cross_entropy(logits, targets, reduction="none")
-        shown = functional.binary_cross_entropy_with_logits(logits[labelled], SHOWN[worths[labelled].long()])
-        # An abstract always has a sentence that is worth showing.
-        silent = functional.softplus(WORTH_SHOWING + 1 - logits[is_paper].amax(1)).mean()
-        penalty = TERM_PENALTY * network.term_weights.weight.square().sum()
-        return order[is_paper].mean() + 0.3 * silent + NEWS_WEIGHT * (order[~is_paper].mean() + shown) + penalty
+        order = torch.full_like(rouges, -1e4).masked_scatter(rouges >= 0, network(*paper_inputs)[0])
+        squares = network.term_weights.weight.square().sum(0)
+        return (
+            functional.cross_entropy(order, (rouges / ROUGE_TEMPERATURE).softmax(1))
+            + PAPER_PENALTY * squares[0]
+            + functional.cross_entropy(network(*news_inputs)[1], labels)
+            + NEWS_PENALTY * (squares[1:].sum() + network.grades.weight.square().sum())
+        )
 
-    plan = Plan(epochs=STEPS, learning_rate=0.01, weight_decay=0.3, patience=None, quiet=True)
+    plan = Plan(epochs=STEPS, learning_rate=0.015, weight_decay=1.0, patience=None, quiet=True)
     fit(network, lambda _: [None], loss, None, plan)
     return network.cpu().eval()
 

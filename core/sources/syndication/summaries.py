@@ -37,6 +37,7 @@ _READ_ON_ENDING = re.compile(
 # Without a full stop, a standfirst would run into the paragraph after it.
 _UNENDED_LINE = re.compile(r"^(.{40,}[\w%][’”]?)\n(?=[A-Z“‘])", re.M)
 _ELLIPSIS = re.compile(r"\s*\[(?:…|\.\.\.)\]$")
+_WHOLE_SENTENCE = re.compile(r"(?:[a-z]{3}|\d|\))[\"”]?[.!?][\"”]?$")  # and not "U.S." or "Inc."
 
 
 def summary_of(markup: str) -> str:
@@ -52,4 +53,7 @@ def summary_of(markup: str) -> str:
     if found := _READ_ON_ENDING.search(text):
         text = text[: found.start()].rstrip(" [(|–—-»")
     text = text.rstrip()
-    return shorten(_ELLIPSIS.sub("…", text) if text.endswith("]") else text, MAX_SUMMARY)
+    if text.endswith("]") and (found := _ELLIPSIS.search(text)):
+        text = text[: found.start()]
+        text += "" if _WHOLE_SENTENCE.search(text[-8:]) else "…"
+    return shorten(text, MAX_SUMMARY)

@@ -41,6 +41,15 @@ def test_a_sentence_that_the_feed_cut_short_is_dropped(cut):
         "Last year, inspectors declared the harbour bridge safe enough for heavy lorries.",
         "The canteen serves hot soup, fresh bread and strong coffee every weekday.",
         "The harbour bridge is to close for repairs soon, officials said on Monday.",
+        "Mayor Ann Lee, left, inspects the harbour bridge with engineers and union leaders.",
+        "Commuters queue beside the harbour bridge under heavy rain on Monday, Nov. 6, 2023.",
+        "Agency Some commuters fear longer queues, higher fares and crowded harbour bridge trains.",
+        "The harbour bridge has long carried lorries, buses, cyclists and crowded morning trains.",
+        "The harbour bridge was originally painted green, with wooden pavements and gas lamps.",
+        "“We never expected cracks inside brand new harbour bridge steel cables.”",
+        "If you cross the harbour bridge daily, expect long queues, higher fares and crowded trains.",
+        "The city announced in March that harbour bridge tolls would fund cycle lanes and brighter lamps.",
+        "According to the article, harbour bridge drivers fear long queues, higher fares and crowded trains.",
         "“Nobody expected cracks inside the harbour bridge’s brand new steel cables.",
     ],
 )
@@ -48,14 +57,52 @@ def test_a_sentence_that_cannot_stand_alone_is_no_candidate(sentence):
     assert [each.text for each in candidates(HEADLINE, [FACT, sentence])] == [FACT]
 
 
+@pytest.mark.parametrize("opening", ["Okafor blames", "A report by Okafor’s team blames"])
+def test_a_surname_needs_the_sentence_that_introduced_it(opening):
+    later = f"{opening} salt spray and winter storms for weakening the harbour bridge’s oldest steel cables."
+    assert not candidates(HEADLINE, ["So says Ada Okafor.", later])
+    assert candidates(f"{HEADLINE}, Okafor says", ["So says Ada Okafor.", later])
+
+
+def test_neither_a_caption_nor_what_its_credit_runs_into_is_a_candidate():
+    summary = f"Commuters queue beside the harbour bridge under heavy morning rain. | Agency {FACT}"
+    assert not candidates(HEADLINE, split_sentences(summary))
+
+
+@pytest.mark.parametrize("seam", ["in March Engineers", "by 2031 Engineers", "next year, mayor says Engineers"])
+def test_a_standfirst_that_has_run_into_the_opening_is_no_candidate(seam):
+    summary = (
+        f"Ferries will carry commuters while cracked steel cables are replaced {seam} have found cracks in two steel "
+        "cables, and ferries will carry commuters across the water for as long as the work on them lasts."
+    )
+    assert not candidates(HEADLINE, split_sentences(summary))
+
+
+@pytest.mark.parametrize("dateline", ["PORTSMOUTH, England (AP) — ", "LONDON (Wire) - ", "(AP) — ", "NEW YORK — "])
+def test_a_dateline_is_left_out(dateline):
+    assert split_sentences(dateline + FACT) == [FACT]
+
+
+def test_a_retelling_of_the_headline_is_not_shown():
+    retelling = (
+        "City officials said on Monday that they plan to close the harbour bridge in order to carry out repairs."
+    )
+    assert best_sentence(HEADLINE, retelling) == ""
+
+
+def test_a_report_is_judged_by_its_opening():
+    assert best_sentence(HEADLINE, "Do you drive to work every day? " * 19 + FACT) == ""
+
+
 def test_the_sentence_with_the_news_is_chosen():
     assert best_sentence(HEADLINE, f"Do you drive to work? {FACT} Here is what you need to know.") == FACT
 
 
-def test_a_papers_claim_is_chosen_over_its_background():
+@pytest.mark.parametrize("lead_in", ["We", "In this paper, we", "To overcome this limitation, here we"])
+def test_a_papers_claim_is_chosen_over_its_background_and_without_its_lead_in(lead_in):
     claim = "We propose a method that prunes attention heads by their gradient, and halves the cost of translation."
     abstract = (
-        f"Large networks have become popular across many areas of science and industry. {claim} "
+        f"Large networks have become popular across many areas of science and industry. {lead_in}{claim[2:]} "
         "Code and trained checkpoints are freely available for several languages."
     )
     assert best_sentence("Fewer heads are better", abstract) == claim

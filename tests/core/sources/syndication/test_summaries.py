@@ -14,6 +14,7 @@ NEWS = "The bank held its rate."
         f'{NEWS} <a href="/a">Continue reading...</a>',
         f'{NEWS} <a href="/a">Continue reading <span>Bank holds</span> →</a>',
         f"{NEWS} [Read more]",
+        f"{NEWS} [...]",
         f"{NEWS} [read more...]",
         f"{NEWS} Read the full story at wire.test",
         f'<p>{NEWS}</p><p><a href="/a">Read 9 remaining paragraphs</a> | <a href="/c">Comments</a></p>',
@@ -49,4 +50,5 @@ def test_prose_with_the_same_words_stays(text):
 
 def test_a_cut_text_ends_in_an_ellipsis_and_never_in_half_a_footer():
     assert summary_of("The bank held its [&#8230;]") == "The bank held its…"
+    assert summary_of("The bank cut rates in the U.S. [...]") == "The bank cut rates in the U.S.…"
     assert summary_of(f"{NEWS} " * 20 + "The post Bank holds its rate appeared first on A Blog.").endswith(NEWS)
