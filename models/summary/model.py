@@ -14,7 +14,7 @@ from models.summary.sentences import candidates, is_abstract, opening_of, split_
 from models.versions import SHIPPED_FOLDER
 
 WORTHS = torch.tensor([0.0, 0.8, 1.0])  # of a faulty, a weak and a good sentence
-WORTH_SHOWING = 0.75  # A missing sentence costs a reader less than an idle one.
+WORTH_SHOWING = 0.7  # A missing sentence costs a reader less than an idle one.
 
 
 class SentenceNetwork(nn.Module):
