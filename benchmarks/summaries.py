@@ -15,7 +15,7 @@ from recipes.corpus import corpus_rows
 from recipes.reader.data import story_of
 from recipes.summary.data import as_stored, papers, rouge
 
-CARD_DAYS = (9, 8, 7, 6, 29)  # of November 2023. No label and no rule comes from them.
+CARD_DAYS = (9, 8, 7, 6, 29)  # of November 2023. No label comes from them.
 TOP = 50
 
 

@@ -197,7 +197,7 @@ class Newsroom:
         for desk in crowd(active, now):
             self._start_composing(desk, publish_ahead, now, now)
         self._alerting.start("all", partial(self._alert, active))
-        self._summaries.start_due(active, now)
+        await self._summaries.start_due(active, now)
         await self.courier.deliver_all(self.platforms)
         await self._followers.start_due(self.platforms)
 

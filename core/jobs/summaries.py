@@ -54,9 +54,14 @@ class SummaryFetcher:
         self._started_at: dict[int, datetime] = {}  # by desk
         self.tasks = Tasks("Fetching pages")
 
-    def start_due(self, active: Sequence[Desk], now: datetime) -> None:
-        for desk in active if self._services.fetch_pages else ():
+    async def start_due(self, active: Sequence[Desk], now: datetime) -> None:
+        if not self._services.fetch_pages:
+            return
+        added_at = await self._services.db.read(pages.sources_added, now - EVERY)
+        for desk in active:
             last = self._started_at.get(desk.id)
+            if last and added_at.get(desk.id, last) > last:
+                last = None  # Whoever added a source is about to look at its cards.
             every = BEFORE_A_DIGEST if desk.calendar.due(now + BEFORE_A_DIGEST) else EVERY
             if not desk.paused and not (last and last <= now < last + every):
                 self._started_at[desk.id] = now

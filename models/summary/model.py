@@ -50,7 +50,7 @@ class SentenceNetwork(nn.Module):
         sentences = split_sentences(summary)
         abstract = is_abstract(sentences, of_a_paper)
         sentences = sentences if abstract else opening_of(sentences)
-        wanted = candidates(headline, sentences)
+        wanted = candidates(headline, sentences, abstract)
         if not wanted:
             return ""
         order, grades = self(*self.inputs(describe(headline, sentences, wanted)))

@@ -56,6 +56,7 @@ _NO_PROSE = re.compile(
     r"(?i:\b(?:image|photo(?:graph)?|illustrat(?:ion|or)|screenshot|credit|source)s?(?::| by (?-i:[A-Z])"
     r"| courtesy\b| credit\b))"
     r"|Getty|Shutterstock|\bAP Photo|©|https?://|www\.|\\\w|\$[^$\d ][^$]*\$|^By [A-Z]\S+ [A-Z]"
+    r"|^(?:[A-Z]\S+ ){2,3}/ [A-Z]|\bSee (?:all|more)\b"
     # A photograph's caption says who stands where, or ends with the day on which it was taken.
     r"|[,(] ?(?:bottom |top |far |from |second )?(?:left|right|cent(?:er|re)|pictured)[,)]|\((?:top|bottom)\)"
     r"|day, \w+\.? \d+\w*, \d{4}\.$"
@@ -146,7 +147,7 @@ def opening_of(sentences: list[str]) -> list[str]:
     return [sentence for sentence, end in zip(sentences, ends, strict=True) if end <= OPENING]
 
 
-def candidates(headline: str, sentences: list[str]) -> list[Sentence]:
+def candidates(headline: str, sentences: list[str], abstract: bool = False) -> list[Sentence]:
     """Returns the sentences that are whole prose, need no earlier one, and say more than the headline."""
     known = set(stems_of(headline))
     return [
@@ -158,6 +159,7 @@ def candidates(headline: str, sentences: list[str]) -> list[Sentence]:
         and not _NO_PROSE.search(text)
         and not any(each.startswith("| ") for each in sentences[place : place + 2])  # a caption | its credit
         and _stands_alone(text, place, sentences, known)
+        and (abstract or place == 0 or _is_on_topic(text, known))
         and not _runs_on(text, place, sentences)
         and _adds_enough(text, known)
     ]
@@ -172,9 +174,12 @@ def _stands_alone(text: str, place: int, sentences: list[str], headline: set[str
         return not (_BACKGROUND.match(text) or text.startswith("However"))
     if _LOOKS_BACK.search(text) or _has_a_bare_surname(text, " ".join(sentences[:place]), headline):
         return False
-    # A later sentence with hardly any of the headline's words is about what only the earlier ones introduced.
-    on_topic = len(headline.intersection(stems_of(text))) >= min(2, len(headline))
-    return on_topic and not (_BACKGROUND.match(text) or _LEANS_BACK.match(text))
+    return not (_BACKGROUND.match(text) or _LEANS_BACK.match(text))
+
+
+def _is_on_topic(text: str, headline: set[str]) -> bool:
+    """A report's later sentence with hardly any of the headline's words is about what only earlier ones introduced."""
+    return len(headline.intersection(stems_of(text))) >= min(2, len(headline))
 
 
 def _has_a_bare_surname(text: str, earlier: str, headline: set[str]) -> bool:

@@ -46,7 +46,7 @@ def rated_papers(split: str) -> list[RatedSummary]:
     rated = []
     for paper in papers(split):
         sentences = split_sentences(as_stored(paper["text"]))
-        if wanted := candidates(paper["headline"], sentences):
+        if wanted := candidates(paper["headline"], sentences, abstract=True):
             worths = [rouge(paper, sentence.text) for sentence in wanted]
             rated.append(RatedSummary(describe(paper["headline"], sentences, wanted), worths))
     return rated

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import unicodedata
 from dataclasses import replace
 from urllib.parse import urljoin, urlsplit
 
@@ -25,6 +26,13 @@ MOST_UNCHANGED = 5  # Some servers answer 304 whatever has changed, so the poll 
 _ADDRESS_AND_NAME = re.compile(r"\S+@\S+ \((.+)\)")  # RSS's form: "ann@example.com (Ann Lee)"
 # A comma before "Jr." or before initials alone, as in "Lee, A., Chan, B.", is inside a name.
 _NAME_SEPARATOR = re.compile(r" ?[,;] (?:and |& )?(?![JS]r\b|(?:[A-Z]\.[ -]?)+(?:[,;]|$|and |& ))| and | & ")
+# arXiv gives names as TeX: Jos\'e, M{\"u}ller, Fran\c{c}ois, {\L}ukasz.
+_TEX_ACCENTS = dict(
+    zip("`'^~=u.\"rHvck", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True)
+)
+_TEX_LETTERS = dict(zip(["i", "o", "O", "l", "L", "ss", "aa", "AA", "ae", "AE"], "ıøØłŁßåÅæÆ", strict=True))
+_TEX_ACCENT = re.compile(r"\\([`'^~=.\"]|[urHvck](?=[ {])) ?\{?\\?([A-Za-z])")
+_TEX_LETTER = re.compile(rf"\\({'|'.join(_TEX_LETTERS)})\b ?")
 _NOBODY = ("admin", "administrator", "staff", "editor", "unknown", "anonymous")
 
 
@@ -128,6 +136,7 @@ def _authors(bylines: list[str]) -> tuple[str, ...]:
     names: list[str] = []
     for byline in bylines[:MAX_AUTHORS]:
         byline = shorten(unescape(byline), MAX_AUTHORS * MAX_AUTHOR).removeprefix("By ").removeprefix("by ")
+        byline = _without_tex(byline) if "\\" in byline else byline
         if found := _ADDRESS_AND_NAME.fullmatch(byline):
             byline = found[1]
         parts = _NAME_SEPARATOR.split(byline)
@@ -136,3 +145,9 @@ def _authors(bylines: list[str]) -> tuple[str, ...]:
         names += map(plain_title, parts if is_list else [byline])
     people = (name for name in names if 0 < len(name) <= MAX_AUTHOR and "@" not in name and name.lower() not in _NOBODY)
     return tuple(dict.fromkeys(people))[:MAX_AUTHORS]
+
+
+def _without_tex(byline: str) -> str:
+    byline = _TEX_ACCENT.sub(lambda found: found[2] + _TEX_ACCENTS[found[1]], byline)
+    byline = _TEX_LETTER.sub(lambda found: _TEX_LETTERS[found[1]], byline)
+    return unicodedata.normalize("NFC", byline.replace("{", "").replace("}", ""))

@@ -8,16 +8,23 @@ import hashlib
 from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from core.store.database import upsert
 from core.store.news.stories import of_desk, seen_from
-from core.store.schema import desks, pages, shares, stories
+from core.store.schema import desks, pages, shares, stories, subscriptions
 
 
 def any_without_summary(connection: Connection, desk_id: int, since: datetime) -> bool:
     query = select(stories.c.id).join_from(shares, stories).where(of_desk(desk_id), seen_from(since))
     return connection.scalar(query.where(stories.c.summary.in_(["", stories.c.headline])).limit(1)) is not None
+
+
+def sources_added(connection: Connection, since: datetime) -> dict[int, datetime]:
+    """Returns when each desk last added a source, if it has since then."""
+    desk_id, added_at = subscriptions.c["desk_id", "added_at"]
+    query = select(desk_id, func.max(added_at)).where(added_at >= since).group_by(desk_id)
+    return {row[0]: row[1] for row in connection.execute(query)}
 
 
 def tried(connection: Connection, desk_id: int, story_ids: Collection[int]) -> set[int]:

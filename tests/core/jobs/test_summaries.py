@@ -24,6 +24,7 @@ from tests.support.web import Reply
 HEADLINE = "Harbour bridge to close for repairs"
 FACT = "Engineers found cracks in two steel cables of the bridge, and ferries will carry commuters until March."
 PAGE = f'<title>{HEADLINE}</title><meta name="description" content="{FACT}">'
+FIRST_FEED = "<rss><channel><item><title>Tram fares rise</title><guid>1</guid></item></channel></rss>"
 HTML = {"Content-Type": "text/html"}
 
 
@@ -73,6 +74,15 @@ async def test_a_fetched_summary_is_shown_ranked_by_and_voted_on(stored):
         desk = stored.db.read_now(desks.get, 1)
         [vote] = stored.db.read_now(load_feedback, desk, stored.now, "").votes
         assert (vote.story.id, vote.story.summary) == (bare.id, FACT)
+
+
+async def test_a_new_sources_pages_do_not_wait_for_the_next_round(office):
+    async with fetching(office):
+        await office.say(f"add {office.site.serve('/first', FIRST_FEED)}")
+        await office.wait()
+        await office.wait(minutes=1)
+        await follow(office)
+        assert FACT in await office.say("preview")
 
 
 async def test_a_summary_goes_with_its_story(stored):

@@ -50,6 +50,7 @@ def test_a_sentence_that_the_feed_cut_short_is_dropped(cut):
         "If you cross the harbour bridge daily, expect long queues, higher fares and crowded trains.",
         "The city announced in March that harbour bridge tolls would fund cycle lanes and brighter lamps.",
         "According to the article, harbour bridge drivers fear long queues, higher fares and crowded trains.",
+        "Ann Lee / Daily Courier Harbour bridge drivers fear long queues, higher fares and crowded trains.",
         "“Nobody expected cracks inside the harbour bridge’s brand new steel cables.",
     ],
 )
@@ -106,6 +107,11 @@ def test_a_papers_claim_is_chosen_over_its_background_and_without_its_lead_in(le
         "Code and trained checkpoints are freely available for several languages."
     )
     assert best_sentence("Fewer heads are better", abstract) == claim
+
+
+def test_a_vague_titles_abstract_need_not_repeat_its_words():
+    finding = "Cores from forty lakes show that droughts lasted twice as long before irrigation began."
+    assert best_sentence("Digging deeper", f"Droughts matter. {finding} Data are public.", of_a_paper=True) == finding
 
 
 @pytest.mark.parametrize("summary", ["", HEADLINE, "Here is everything you need to know.", f"{FACT[:70]}…"])

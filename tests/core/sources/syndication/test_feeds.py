@@ -362,6 +362,8 @@ def test_an_items_own_title_and_page_are_found_in_any_dialect(text):
         ("<dc:creator>Lee, A., Chan, B. C., D. Diaz</dc:creator>", ("Lee, A.", "Chan, B. C.", "D. Diaz")),
         ("<author>ann@a.test (Ann Lee)</author><dc:creator>By Ann Lee</dc:creator>", ("Ann Lee",)),
         ("<author><name>Ann Lee</name><uri>https://a.test/ann</uri></author>", ("Ann Lee",)),
+        (r"<dc:creator>Ren\'e Mart\'{\i}n, J{\"o}rg Wei{\ss}</dc:creator>", ("René Martín", "Jörg Weiß")),
+        (r"<dc:creator>{\L}ucja Dvo\v{r}\'ak and Fran\c cois Roy</dc:creator>", ("Łucja Dvořák", "François Roy")),
         ("<author>ann@a.test</author><dc:creator>admin</dc:creator>", ()),
     ],
 )
