@@ -2,8 +2,10 @@
 
 import math
 import re
+import string
 from functools import cache
 
+import numpy as np
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 _SAMPLE = 1000  # characters
@@ -15,6 +17,7 @@ _CHARACTER_WORD = re.compile(r"[\u3041-\u30fa\u3400-\u9fff\uac00-\ud7af]")  # Ja
 _OTHER_ALPHABET = re.compile(r"[\u0370-\u1cff]")
 # Other scripts are told by their letters. Each rare language that is added would claim some English jargon.
 _LATIN_LANGUAGES = "en ca cs da de es et fi fr hr hu id it lt lv nl no pl pt ro sk sl sv tl tr vi"
+_LATIN_BYTES = [*f" '{string.ascii_letters}".encode(), *range(0x80, 0xCA), 0xE1, 0xE2]  # of such words, in UTF-8
 _MIN_LEAD = 3.4  # One in 2,000 of Hacker News's training headlines gives another language this lead over English.
 
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm", "azertyuiop", "qwertzuiop", "abcdefghijklmnopqrstuvwxyz")
@@ -71,6 +74,14 @@ def _is_mashed(word: str) -> bool:
 def _detector() -> LanguageIdentifier:
     detector = LanguageIdentifier.from_model_file(MODEL_FILE)
     detector.set_languages(_LATIN_LANGUAGES.split())
-    # It would keep the weights of every other language, which take 30 MB.
-    tables = (detector.nb_ptc, detector.nb_pc, detector.nb_classes, detector.tk_nextmove, detector.tk_output)
-    return LanguageIdentifier(*tables, tk_row=detector.tk_row)
+    # It would keep the weights of every other language, and the states for other scripts, which take 30 MB each.
+    moves, row_of = np.asarray(detector.tk_nextmove).reshape(-1, 256), np.asarray(detector.tk_row)
+    reached, fresh = np.zeros(len(row_of), bool), np.array([0])
+    while len(fresh):
+        reached[fresh] = True
+        targets = np.unique(moves[np.unique(row_of[fresh])][:, _LATIN_BYTES])
+        fresh = targets[~reached[targets]]
+    renumbered = ((reached.cumsum() - 1) * reached).astype(np.min_scalar_type(reached.sum()))  # Any other is the start.
+    rows, row_of = np.unique(row_of[reached], return_inverse=True)
+    tables = renumbered[moves[rows]].ravel().data, np.array(detector.tk_output)[reached].tolist()
+    return LanguageIdentifier(detector.nb_ptc, detector.nb_pc, detector.nb_classes, *tables, tk_row=row_of.tolist())

@@ -17,6 +17,7 @@ NEAR_PRIOR = 4  # stories
 RIVALS = 5
 SAME_HOURS = 3  # Undated stories all get the time of their poll, so a shorter gap must prove nothing.
 FULL_POOL = 1500  # stories. Being each other's nearest says less among fewer.
+_PAIRS_IN_CACHE = 512
 
 
 class Report(NamedTuple):
@@ -85,10 +86,10 @@ class PairFeatures:
         words, specifics = slice(0, 3), slice(3, 5)
         hours = np.abs(self.hours[a] - self.hours[b]).clip(SAME_HOURS)
         kinds, beats = self._profiles[:, : len(KINDS)], self._profiles[:, -len(BEATS) :]
-        cosines = np.einsum("ij,ij->i", self.vectors[a], self.vectors[b])[:, None]
+        cosines = _products(self.vectors, a, b)[:, None]
         columns = [
             cosines,
-            *(np.einsum("ij,ij->i", vectors[a], vectors[b]) for vectors in (self._own_meaning, *self._deeds)),
+            *(_products(vectors, a, b) for vectors in (self._own_meaning, *self._deeds)),
             (self._own_terms[a] * self._own_terms[b]).sum(1),
             *_both(self._crowding[a], self._crowding[b]),
             *_both(self._rivals[a] - cosines, self._rivals[b] - cosines),
@@ -109,6 +110,12 @@ class PairFeatures:
             beats[a] + beats[b],
         ]
         return np.column_stack(columns).astype(np.float32)
+
+
+def _products(vectors: Floats, a: Rows, b: Rows) -> Floats:
+    """Multiplies pairs of rows, a few at a time, so that their copies stay in the processor's cache."""
+    parts = (slice(start, start + _PAIRS_IN_CACHE) for start in range(0, len(a) or 1, _PAIRS_IN_CACHE))
+    return np.concatenate([np.einsum("ij,ij->i", vectors[a[some]], vectors[b[some]]) for some in parts])
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -20,7 +20,7 @@ from models.versions import SHIPPED_FOLDER
 CONTRASTING = -0.5  # It stands for a chance, so that one such pair cancels a sure one in a mean.
 
 _WORTH_CHECKING = 0.2
-_PAIRS_AT_ONCE = 8192
+_PAIRS_AT_ONCE, _PAIRS_IN_NETWORK = 8192, 1024
 
 
 class Pairs(NamedTuple):
@@ -67,7 +67,8 @@ class EventModel:
         with torch.inference_mode():
             for start in range(0, len(a), _PAIRS_AT_ONCE):
                 some = slice(start, start + _PAIRS_AT_ONCE)
-                chances[some] = self.network(torch.from_numpy(features.of(a[some], b[some]))).mean(1).sigmoid().numpy()
+                blocks = torch.from_numpy(features.of(a[some], b[some])).split(_PAIRS_IN_NETWORK)
+                chances[some] = torch.cat([self.network(block) for block in blocks]).mean(1).sigmoid().numpy()
         for at in np.flatnonzero(chances >= _WORTH_CHECKING):
             if contrast(self.lexicon, features.terms[a[at]], features.terms[b[at]]):
                 chances[at] = CONTRASTING

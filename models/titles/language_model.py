@@ -12,7 +12,7 @@ from models.nn.vocabulary import END, MARKS, PADDING, Vocabulary
 
 POPULAR, MODEST, UNRATED = "<many votes>", "<few votes>", "<no votes known>"
 TITLE_MARKS = (POPULAR, MODEST, UNRATED)
-BATCH = 16  # titles, of which each word has a logit for the whole vocabulary
+BATCH = 8  # titles, of which each word has a logit for the whole vocabulary
 
 
 class TitleLstm(Lstm):

@@ -69,7 +69,9 @@ class Sampler:
             logits += self.bias
             if place < MIN_WORDS:
                 logits[:, END] = -torch.inf
-            drawn = draw_from_nucleus((logits / self.temperature).softmax(1), self.nucleus, self.rng)
+            drawn = draw_from_nucleus(
+                torch.softmax(logits.div_(self.temperature), 1, out=logits), self.nucleus, self.rng
+            )
             for row, number in zip(rows, drawn.tolist(), strict=True):
                 if number != END:
                     titles[row].append(number)
@@ -94,6 +96,6 @@ def draw_from_nucleus(chances: Tensor, nucleus: float, rng: np.random.Generator)
         points = (1 - torch.from_numpy(rng.random((len(rows), 1), np.float32))) * totals[:, -1:]
         tokens = torch.searchsorted(totals, points)
         drawn[rows] = tokens[:, 0]
-        outside = (chances * (chances > chances.gather(1, tokens))).sum(1) >= nucleus
+        outside = chances.where(chances > chances.gather(1, tokens), 0).sum(1) >= nucleus
         rows, chances, totals = rows[outside], chances[outside], totals[outside]
     return drawn

@@ -1,8 +1,9 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from models.language import is_english, is_gibberish
+from models.language import _detector, is_english, is_gibberish
 
 ENGLISH = [
     "SQLite 3.45",
@@ -49,6 +50,22 @@ def test_other_languages_are_neither_english_nor_gibberish(text):
 @pytest.mark.parametrize("text", ["asdfghjkl", "asdf qwer zxcv", "sdkjfh skdjfh wer", "aaaaaaa", "jkl;jkl;", "?!?!"])
 def test_mashing(text):
     assert is_gibberish(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["Vláda schválila zvýšenie", "Chính phủ tăng lương", "Ölçü değişti, l’été", "Rząd's ĄŻ őű șț"]
+)
+def test_the_smaller_detector_scores_latin_letters_as_the_whole_one_does(text, whole_detector):
+    spelled = f" {text.replace(',', '')} "
+    whole = dict(whole_detector.rank(spelled))
+    assert {language: pytest.approx(whole[language]) for language in _detector().labels} == dict(
+        _detector().rank(spelled)
+    )
+
+
+@pytest.fixture(scope="module")
+def whole_detector():
+    return LanguageIdentifier.from_model_file(MODEL_FILE)
 
 
 @given(st.text(st.characters(exclude_categories=())))
