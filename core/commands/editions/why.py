@@ -48,14 +48,20 @@ async def why(call: Call, text: str) -> Message:
     services, desk = call.services, call.desk
     if position := _POSITION.fullmatch(text):
         return await services.db.read(_at_position, desk, int(position[1]))
-    wanted, hits = await services.compute(find, call, text)
+    await services.reader.prepare_answer(desk, call.now, services.foreground)
+    return await services.compute(_answer, call, text)  # In one turn, since each waits behind other commands.
+
+
+def _answer(call: Call, text: str) -> Message:
+    services, desk = call.services, call.desk
+    wanted, hits = find(call, text)
     if wanted.link and not hits:
-        return await services.db.read(_not_among_stories, desk, link_key(wanted.link))
+        return services.db.read_now(_not_among_stories, desk, link_key(wanted.link))
     if not hits:
         raise CommandError(f"Not seen: this desk has no {wanted}. Try other words, or the story's link.")
     story_id = hits[0].story.id
-    await services.compute(services.reader.read, [story_id])
-    return await services.from_pool(desk, call.now, lambda pool: _explain(call, pool, story_id))
+    services.reader.read([story_id])
+    return _explain(call, services.pools.pool(desk, call.now), story_id)
 
 
 def _at_position(connection: Connection, desk: Desk, position: int) -> Message:
