@@ -59,6 +59,14 @@ async def test_a_real_source_replaces_the_samples_and_cannot_drive_the_terminal(
     assert stories(screen)[8:] == [f"{SPACE[0]} [bold]now[/bold]"] and "\x1b" not in screen
 
 
+async def test_a_real_story_is_no_repeat_of_a_sample(console):
+    headline = stories(await console())[0]
+    with Site() as site:
+        address = site.serve("/feed", rss([(headline, "https://real.example/1", MONDAY)]))
+        screen = await console(f"/newsdesk add {address}", "now", allowed_hosts=[site.host])
+    assert stories(screen)[8:] == [headline]
+
+
 async def test_the_operator_is_not_throttled(console):
     assert (await console(*["sources"] * 40)).count("follows no source") == 40
 

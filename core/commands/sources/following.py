@@ -17,7 +17,6 @@ from core.domain.english import listed
 from core.sources.adding.names import named_source
 from core.sources.adding.resolve import Resolved, resolve
 from core.sources.arrivals import BACKLOG_AGE, Memory, arrivals
-from core.sources.health import SAMPLE
 from core.sources.http.web import Web
 from core.sources.types import Poll
 from core.store.desk import steering
@@ -59,7 +58,7 @@ async def add(call: Call, text: str) -> Message:
     added = [
         source.label for source in await services.db.write(sources.follow_all, desk.id, resolved.sources, call.now)
     ]
-    await services.db.write(sources.drop_own_source, desk.id, SAMPLE)
+    await services.db.write(sources.drop_samples, desk.id)
     interests = [text for text in resolved.interests if await services.db.write(steering.add_interest, desk.id, text)]
 
     lines: list[Line] = [[f"Following {listed(added, 12)}." if added else "This desk follows that already."]]

@@ -18,7 +18,7 @@ from core.domain.desk import Desk
 from core.domain.english import counted, listed
 from core.sources.adding.opml import write_opml
 from core.sources.fetch import poll
-from core.sources.health import SAMPLE, Followed
+from core.sources.health import Followed
 from core.sources.keys import is_keyed
 from core.sources.types import FetchError, Poll, Source
 from core.store.desk import desks, steering, watchlist
@@ -121,7 +121,7 @@ def _copy(
     """Copies in one transaction, and counts each kind of thing that it copied."""
     added = sources.follow_all(connection, desk_id, [(each.source, first) for each, first in working], now)
     if added:
-        sources.drop_own_source(connection, desk_id, SAMPLE)
+        sources.drop_samples(connection, desk_id)
 
     interests = steering.interests_of(connection, original_id)
     for row in interests:

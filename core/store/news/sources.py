@@ -9,14 +9,14 @@ from sqlalchemy import Connection, Update, func, or_, select
 
 from core.sources import updates
 from core.sources.arrivals import Memory
-from core.sources.health import Followed
+from core.sources.health import SAMPLE, Followed
 from core.sources.types import HACKER_NEWS_HOSTS, Cursor, FetchError, Poll, Source
 from core.sources.updates import EPOCH, Newcomer, NewcomerUpdate, SourceState
 from core.store.database import AnyRow, upsert
 from core.store.desk import desks as desk_store
 from core.store.news import alerts, hacker_news, stories
 from core.store.parameters import DESK
-from core.store.schema import EARLY, desks, shares, sources, subscriptions
+from core.store.schema import EARLY, desks, shares, shown, sources, subscriptions
 
 POLL_LEASE = timedelta(minutes=10)  # After a crash in mid-fetch, the source is due again this much later.
 
@@ -76,6 +76,14 @@ def own_source(connection: Connection, desk_id: int, kind: Any, title: str, now:
 
 def drop_own_source(connection: Connection, desk_id: int, kind: str) -> None:
     connection.execute(sources.delete().filter_by(kind=kind, key=str(desk_id)))
+
+
+def drop_samples(connection: Connection, desk_id: int) -> None:
+    """Those that were shown then count as typed in, so that no real story is taken for a repeat of an invented one."""
+    samples = select(shares.c.story_id).join(sources).where(sources.c.kind == SAMPLE, sources.c.key == str(desk_id))
+    invented = shown.update().where(shown.c.desk_id == desk_id, shown.c.story_id.in_(samples))
+    connection.execute(invented.values(by_member=True, typed=True))
+    drop_own_source(connection, desk_id, SAMPLE)
 
 
 def unfollow(connection: Connection, desk_id: int, source_id: int) -> None:
