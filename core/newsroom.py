@@ -38,7 +38,7 @@ EARLIEST_YEAR = 2020  # A machine that has lost the time starts long before.
 CATCH_UP_WAIT = timedelta(minutes=3)  # After downtime, a digest waits this long for fresh stories and votes.
 RETRY_COMPOSING = timedelta(minutes=1)
 READING_WAIT_SECONDS = 30  # Alerts wait for what has just come to be read, but not for a backlog.
-GIVE_WAY_SECONDS = 1  # Each digest lets waiting commands go first, for so long at most.
+GIVE_WAY, GIVE_WAY_WHEN_DUE = 5, 1  # Each digest lets waiting commands go first, for so many seconds at most.
 COMMANDS_IN_HAND = 100  # Past this, a queue would only grow, until every answer came too late to be read.
 
 Publish = Callable[[Services, int, datetime], object]
@@ -220,7 +220,7 @@ class Newsroom:
         try:
             while True:  # A desk with much to read takes several turns, and other desks' digests pass between them.
                 async with self._composing_turns[desk.place.platform]:
-                    await services.foreground.lull(GIVE_WAY_SECONDS)
+                    await services.foreground.lull(GIVE_WAY_WHEN_DUE if desk.calendar.due(now()) else GIVE_WAY)
                     if now() - due_since < CATCH_UP_WAIT and await self._catching_up(desk, now()):
                         return
                     if await services.reader.take_turn(desk, now(), services.background):

@@ -27,8 +27,8 @@ from models.taste.model import FEWEST_LANDMARKS, Solution
 
 T = TypeVar("T")
 
-KEPT_IN_EVENTS = 3000  # stories, of which each takes about 3 kB
-KEPT_IN_TASTES = 32 * 2**20  # bytes, of which a desk with a week of votes takes about 25,000
+KEPT_IN_EVENTS = 1500  # stories, of about 3 kB each; a desk with more is kept alone
+KEPT_IN_TASTES = 32 * 2**20  # bytes, of which a desk with a week of votes takes about 14,000
 UPKEEP_OF_AN_ENTRY = 20
 
 

@@ -66,8 +66,7 @@ def fit_of(taste: Taste, story: Story) -> Fit | None:
     prediction = taste.model.predict([item_of(story)])
     scores = prediction.scores.double().numpy()
     # A typed headline has no sharers, so theirs must not count for the others either.
-    comparable = [True, *(bool(story.shares) or kind not in ("source", "account") for kind in KINDS)]
-    others = taste.model.solution.unjudged_parts[: len(taste.sample_ids), comparable].float().sum(1).numpy()
+    others = taste.model.solution.unjudged_scores[int(bool(story.shares)), : len(taste.sample_ids)].numpy()
     chances = taste.tuning.chances(scores)
     [causes] = _own_causes(taste, [story], prediction)
     lift, text = max(causes, default=(0.0, ""))

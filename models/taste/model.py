@@ -49,7 +49,7 @@ class Solution(NamedTuple):
     trait_weights: Tensor
     trait_scales: Tensor
     liked_traits: Tensor
-    unjudged_parts: Tensor  # (examples, 1 + kinds): what meaning and each kind of trait add to their scores
+    unjudged_scores: Tensor  # (2, examples): without what their sources and accounts add, and with it
 
 
 class TasteModel:
@@ -79,8 +79,9 @@ class TasteModel:
         else:
             self.solution = self._solve(examples, positions, cells)
             fitted = self._predict(positions, cells)
-            parts = torch.column_stack([fitted.meaning, fitted.traits])[len(judged) :]
-            self.solution = self.solution._replace(unjudged_parts=parts.half())
+            parts = torch.column_stack([fitted.meaning, fitted.traits])[len(judged) :].half().float()
+            unshared = parts[:, [True, *(kind not in ("source", "account") for kind in KINDS)]]
+            self.solution = self.solution._replace(unjudged_scores=torch.stack([unshared.sum(1), parts.sum(1)]))
 
     def _solve(self, examples: Sequence[TasteExample], positions: Positions, cells: Sparse) -> Solution:
         targets, weights, votes, days = torch.tensor([example[1:] for example in examples], dtype=torch.float32).T
@@ -104,7 +105,7 @@ class TasteModel:
             trait_weights=of_traits.clone(),
             trait_scales=self.traits.scales,
             liked_traits=cells.transposed().times((targets > 0.5).float()) > 0,
-            unjudged_parts=torch.empty(0),
+            unjudged_scores=torch.empty(0),
         )
 
     def predict(self, items: Sequence[TasteInput]) -> Prediction:
