@@ -31,9 +31,9 @@ class Lane:
 
     def __init__(self, threads: int, name: str) -> None:
         self._threads = ThreadPoolExecutor(threads, name)
-        self._in_hand, self._room = 0, threads
-        self._has_room = asyncio.Event()
-        self._has_room.set()
+        self._in_hand = 0
+        self._calm = asyncio.Event()
+        self._calm.set()
 
     @property
     def busy(self) -> bool:
@@ -47,14 +47,17 @@ class Lane:
             self._count(-1)
 
     async def lull(self, seconds: float) -> None:
-        """Waits until a thread is free, but no longer than that."""
+        """Waits until at most one job is in hand, but no longer than that."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                await self._has_room.wait()
+                await self._calm.wait()
 
     def _count(self, change: int) -> None:
         self._in_hand += change
-        (self._has_room.set if self._in_hand < self._room else self._has_room.clear)()
+        if self._in_hand > 1:
+            self._calm.clear()
+        else:
+            self._calm.set()
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)

@@ -183,7 +183,7 @@ def load_generator(path: Path) -> Generator:
     tensors, settings = load_model(path)
     if settings.get("task") != TASK:
         raise UserError(f"{path} is another kind of model. Make one for titles with `newsdesk train titles`.")
-    tables = {name: tensors.pop(name) for name in settings["tables"]}
+    tables = {name: tensors.pop(name).clone() for name in settings["tables"]}  # so that the file is let go
     lstm = TitleLstm.from_settings(settings["lstm"])
     lstm.load_state_dict(unpack(tensors))
     # The first release's models have neither pairs nor tiers.

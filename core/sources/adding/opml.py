@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-import listparser
-
 from core.sources.types import Endpoints, Source
 
 # Real exports leave quotes and tags unescaped in descriptions, which ends the outline before its xmlUrl.
@@ -18,6 +16,8 @@ _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 def parse_opml(text: str) -> list[tuple[str, str]]:
     """The title and the link of each feed."""
     outlines = _DESCRIPTION.sub("", text[max(text.lower().find("<opml"), 0) :])
+    import listparser  # It brings an HTTP client of its own, and most processes never need either.
+
     # listparser takes bytes, and reads them as Latin-1 unless they begin with a byte-order mark.
     return [(feed["title"], feed["url"]) for feed in listparser.parse(outlines.encode("utf-8-sig"))["feeds"]]
 

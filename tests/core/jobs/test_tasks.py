@@ -4,7 +4,7 @@ import threading
 from core.jobs.tasks import Lane
 
 
-async def test_a_lull_comes_when_a_thread_is_free_or_the_time_is_up():
+async def test_a_lull_comes_when_one_job_is_left_or_the_time_is_up():
     lane, done = Lane(2, "test"), [threading.Event(), threading.Event()]
     jobs = [asyncio.create_task(lane.run(each.wait)) for each in done]
     await asyncio.sleep(0)
