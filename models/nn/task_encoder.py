@@ -55,6 +55,7 @@ class TaskEncoder(nn.Module):
         *,
         slim: bool = False,
         dropout: float = 0.0,
+        rank: int = 0,
         base: Encoder | None = None,
     ) -> Self:
         """Starts as a float32 copy of the first `layers` of `source`.
@@ -65,7 +66,7 @@ class TaskEncoder(nn.Module):
         if layers > source.shape.num_hidden_layers:
             raise UserError(f"--layers is {layers}, but the encoder has {source.shape.num_hidden_layers}.")
         shape = source.shape.cut(layers, slim)
-        own = cls(base or source, shape, max_tokens, shape.hidden_size if base else 0, dropout)
+        own = cls(base or source, shape, max_tokens, shape.hidden_size if base else rank, dropout)
         embeddings = source.embeddings
         own.positions.data = (embeddings.positions.weight[:max_tokens] + embeddings.segments.weight[0]).detach().float()
         own.norm.load_state_dict(embeddings.norm.state_dict())

@@ -4,6 +4,10 @@ KINDS = ("news", "opinion", "how-to", "promotion", "filler")
 JUNK_KINDS = ("promotion", "filler")
 BEATS = ("business", "technology", "security", "science", "world", "leisure")
 
+# A vector has two parts: what a story says, and whom it would interest. The second has this share of a cosine.
+MEANING_WIDTH, SUBJECT_WIDTH = 288, 96
+SUBJECT_SHARE = 0.08
+
 # A profile is the chance of each kind, followed by the chance of each beat.
 PLAIN_PROFILE = (1.0, *[0.0] * (len(KINDS) - 1), *[1 / len(BEATS)] * len(BEATS))
 

@@ -1,4 +1,4 @@
-"""Defines the reader's network: fine-tuned transformer layers, a projection for meaning, and one small head."""
+"""Defines the reader's network: fine-tuned transformer layers, and small heads for its vector and its grades."""
 
 from typing import NamedTuple
 
@@ -7,10 +7,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from models.nn.task_encoder import TaskEncoder, mean_state
-from models.reader.labels import BEATS, KINDS, LEVELS
+from models.reader.labels import BEATS, KINDS, LEVELS, MEANING_WIDTH, SUBJECT_SHARE, SUBJECT_WIDTH
 
-MAX_TOKENS = 72  # The headline and about two sentences; the rest of a summary adds cost and little else.
-FEATURES = 256
+MAX_TOKENS = 64  # The headline and about two sentences; the rest of a summary adds cost and little else.
+FEATURES, SUBJECT_FEATURES = 256, 512
 
 
 class ReaderOutputs(NamedTuple):
@@ -25,7 +25,10 @@ class ReaderNetwork(nn.Module):
     def __init__(self, encoder: TaskEncoder) -> None:
         super().__init__()
         self.encoder = encoder
-        self.projection = nn.Linear(encoder.width, encoder.width)
+        self.projection = nn.Linear(encoder.width, MEANING_WIDTH)
+        self.subject = nn.Sequential(
+            nn.Linear(2 * encoder.width, SUBJECT_FEATURES), nn.GELU(), nn.Linear(SUBJECT_FEATURES, SUBJECT_WIDTH)
+        )
         self.hidden = nn.Linear(2 * encoder.width, FEATURES)
         self.levels = nn.Linear(FEATURES, LEVELS)
         self.kinds = nn.Linear(FEATURES, len(KINDS))
@@ -36,9 +39,11 @@ class ReaderNetwork(nn.Module):
         return self.outputs(states[:, 0], mean_state(states, mask))
 
     def outputs(self, first: Tensor, mean: Tensor) -> ReaderOutputs:
-        # The first token is free to gather what the head needs, so that the mean can stay about the subject.
-        features = functional.gelu(self.hidden(torch.cat([first, mean], 1)))
-        vectors = functional.normalize(self.projection(mean).float())
+        # The first token is free to gather what the heads need, so that the mean can stay about the meaning.
+        both = torch.cat([first, mean], 1)
+        features = functional.gelu(self.hidden(both))
+        meaning, subject = (functional.normalize(part.float()) for part in (self.projection(mean), self.subject(both)))
+        vectors = torch.cat([(1 - SUBJECT_SHARE) ** 0.5 * meaning, SUBJECT_SHARE**0.5 * subject], 1)
         return ReaderOutputs(vectors, features, self.levels(features), self.kinds(features), self.beats(features))
 
 
@@ -55,5 +60,8 @@ def significance_of(levels: Tensor) -> Tensor:
 
 def significance_loss(levels: Tensor, targets: Tensor) -> Tensor:
     """Scores each level as a question of its own, which suits grades that are ordered but unevenly used."""
-    above = (targets[:, None] * LEVELS - torch.arange(LEVELS, device=targets.device)).clamp(0, 1)
-    return functional.binary_cross_entropy_with_logits(levels.float(), above)
+    return functional.binary_cross_entropy_with_logits(levels.float(), levels_above(targets))
+
+
+def levels_above(significance: Tensor) -> Tensor:
+    return (significance[:, None] * LEVELS - torch.arange(LEVELS, device=significance.device)).clamp(0, 1)

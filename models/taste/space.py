@@ -8,8 +8,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from models.reader.labels import MEANING_WIDTH, SUBJECT_SHARE, SUBJECT_WIDTH
 from models.taste.crowd import Crowd, Placeable
 
+TASTE_SHARE = 0.4  # Whom a story would interest counts for this much of a cosine here, far more than in grouping.
+_EMPHASIS = torch.tensor(
+    [(1 - TASTE_SHARE) / (1 - SUBJECT_SHARE)] * MEANING_WIDTH + [TASTE_SHARE / SUBJECT_SHARE] * SUBJECT_WIDTH
+).sqrt()
 CENTRE_PRIOR = 50  # stories
 DOMAIN_PULL, DOMAIN_PRIOR = 0.8, 1.5
 NEIGHBOURS_FROM, NEIGHBOURS_FULL = 0.32, 0.8  # cosines between which a neighbour's pull grows
@@ -78,7 +83,7 @@ def _joined(*groups: Crowd) -> tuple[Tensor, Tensor, list[str]]:
     vectors = torch.cat([torch.from_numpy(group.vectors) for group in groups if group.vectors.size]).float()
     english = np.concatenate([group.english for group in groups], dtype=np.float32)
     domains = np.concatenate([group.domains for group in groups]).tolist()
-    return vectors, torch.from_numpy(english), domains
+    return vectors.mul_(_EMPHASIS), torch.from_numpy(english), domains
 
 
 def _unit(vectors: Tensor, english: Tensor) -> Tensor:

@@ -28,12 +28,12 @@ EDITED_DAYS = (7, 8)
 HELD_OUT_DAYS = (*TEST_DAYS, *TUNING_DAYS, 6, *EDITED_DAYS, 9)
 # The reader learns these days' events, so the pair model must learn from the others how far to trust it.
 READER_DAYS = (2, 4, 5, 11, 12, 23, 24, 25, 26, 28)
-# The reader learns these days last, so that its first stage can be used to weigh significance against coverage.
-LATE_DAYS = (13, 14, 15, 16)
 
 _KINDS = dict(zip("nohpf", KINDS, strict=True))
 _BEATS = dict(zip("btcswl", BEATS, strict=True))
 _CORPUS_KINDS = {"howto": "how-to", "promo": "promotion"}
+
+Text = tuple[str, str]  # a headline and its summary
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,10 @@ class LabelledStory:
     event: str = ""  # empty for a story that stands alone
     doubtful: bool = False
     front: int | None = None  # the event's place on that day's front page
+
+    @property
+    def text(self) -> Text:
+        return self.headline, self.summary
 
     @property
     def key(self) -> str:

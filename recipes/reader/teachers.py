@@ -1,62 +1,55 @@
-"""Has two larger encoders read the training stories, and joins their vectors into the reader's targets."""
+"""Has two larger encoders read the training texts: `python -m recipes.reader.teachers FOLDER`, with transformers."""
 
-import random
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from recipes.corpus import corpus_rows
-from recipes.reader.data import LabelledStory, story_of
+from models.nn.batching import equal_length_batches
+from models.training.loop import training_device
+from recipes.reader.data import Text
+from recipes.reader.texts import training_texts
 
-TEACHERS = ("ibm-granite/granite-embedding-small-english-r2", "sentence-transformers/all-mpnet-base-v2")
-MAX_TOKENS = 80
-
-# News alone would leave the reader vague on the subjects of research, programming and hobby desks.
-OTHER_SUBJECTS = {
-    "readers/citeulike-stories": 4000,
-    "titles/arxiv": 1000,
-    "unlabelled/community-titles": 3500,
-    "frontpage/proggit/train": 1500,
-    "frontpage/hn/train": 2000,
+# Each has its own way to make one vector of its tokens' states.
+TEACHERS: dict[str, Callable[[Tensor], Tensor]] = {
+    "ibm-granite/granite-embedding-small-english-r2": lambda states: states[:, 0],
+    "sentence-transformers/all-mpnet-base-v2": lambda states: states.mean(1),
 }
+MAX_TOKENS = 96
 
 
-def other_subjects() -> list[LabelledStory]:
-    generator = random.Random(0)
-    rows = [row for name, count in OTHER_SUBJECTS.items() for row in generator.sample(corpus_rows(name), count)]
-    return [LabelledStory(story_of(row).headline) for row in rows]
+@torch.no_grad()
+def read(teacher: str, texts: Sequence[Text]) -> Tensor:
+    from transformers import AutoModel, AutoTokenizer
+
+    device = training_device()
+    encoder = AutoModel.from_pretrained(teacher, dtype=torch.float32).to(device).eval()
+    tokens = AutoTokenizer.from_pretrained(teacher)(list(map(_prose, texts)), truncation=True, max_length=MAX_TOKENS)
+    vectors = torch.empty(len(texts), encoder.config.hidden_size, dtype=torch.float16)
+    with torch.autocast(device.type, torch.bfloat16):
+        for rows, ids in equal_length_batches(tokens["input_ids"]):
+            vectors[rows] = TEACHERS[teacher](encoder(ids.to(device)).last_hidden_state.float()).half().cpu()
+    return vectors
 
 
-def teacher_targets(stories: Sequence[LabelledStory], width: int, cache: Path) -> Tensor:
-    """Returns unit vectors, (stories, width): the principal components of both teachers' centred vectors."""
-    texts = [_text(story) for story in stories]
-    parts = [_vectors(name, texts, cache) for name in TEACHERS]
-    joined = torch.cat([functional.normalize(part - part.mean(0)) for part in parts], 1)
-    components = torch.linalg.eigh(joined.T @ joined).eigenvectors[:, -width:]
-    return functional.normalize(joined @ components)
+def vectors_file(folder: Path, teacher: str) -> Path:
+    return folder / f"{Path(teacher).name}.pt"
 
 
-def _text(story: LabelledStory) -> str:
-    ended = not story.summary or story.headline[-1] in ".?!"
-    return f"{story.headline}{'' if ended else '.'} {story.summary}".strip()
+def _prose(text: Text) -> str:
+    headline, summary = text
+    ended = not summary or headline[-1] in ".?!"
+    return f"{headline}{'' if ended else '.'} {summary}".strip()
 
 
-def _vectors(name: str, texts: Sequence[str], cache: Path) -> Tensor:
-    path = cache / f"{Path(name).name}.npz"
-    known = {}
-    if path.exists():
-        with np.load(path) as stored:
-            known = dict(zip(stored["texts"].tobytes().decode().split("\0"), stored["vectors"], strict=True))
-    if missing := [text for text in dict.fromkeys(texts) if text not in known]:
-        from sentence_transformers import SentenceTransformer
+def main(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    texts = training_texts().texts
+    for teacher in TEACHERS:
+        torch.save(read(teacher, texts), vectors_file(folder, teacher))
 
-        teacher = SentenceTransformer(name, model_kwargs={"dtype": torch.bfloat16})
-        teacher.max_seq_length = MAX_TOKENS
-        vectors = teacher.encode(missing, batch_size=64, normalize_embeddings=True, convert_to_tensor=True)
-        known |= zip(missing, vectors.half().numpy(), strict=True)
-        np.savez(path, texts=np.frombuffer("\0".join(known).encode(), np.uint8), vectors=np.array([*known.values()]))
-    return torch.from_numpy(np.array([known[text] for text in texts], np.float32))
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,138 +1,151 @@
-"""Trains the shipped reader: `python -m recipes.reader.train FOLDER`, which also holds caches and checkpoints."""
+"""Distils the teachers into the shipped reader: `python -m recipes.reader.train FOLDER`, after `teachers`."""
 
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from models.nn.batching import padded, similar_length_rows
+from models.nn.batching import padded
 from models.nn.encoder import Encoder
 from models.nn.packing import LARGE_MATRIX, pack
 from models.nn.task_encoder import TaskEncoder
-from models.reader.labels import BEATS, KINDS, LEVELS
-from models.reader.network import MAX_TOKENS, ReaderNetwork, reader_input, significance_loss, significance_of
-from models.reader.reader import Reader
+from models.reader.labels import MEANING_WIDTH
+from models.reader.network import MAX_TOKENS, ReaderNetwork, reader_input, significance_of
 from models.storage import save_model
-from models.training.loop import Plan, fit
-from recipes.reader.data import LATE_DAYS, LabelledStory, day_stories, graded_stories
+from models.training.loop import Plan, fit, training_device
+from recipes.reader.data import Text
 from recipes.reader.groups import GroupBatch, contrastive_loss, group_batches
-from recipes.reader.teachers import other_subjects, teacher_targets
+from recipes.reader.targets import UNLABELLED, VALIDATION_EVERY, Targets, labels_of, targets_of
+from recipes.reader.texts import Texts, training_texts
 
-VALIDATION_ROWS = 800
-HEADLINE_ALONE = 0.25  # Many sources give no summary, so this share of the summaries is hidden in each epoch.
-TEACHERS_SHARE = 0.25  # Their estimate of a story's level evens out the noise in a single label.
-MEANING_WEIGHT, SIGNIFICANCE_WEIGHT, KIND_WEIGHT, BEAT_WEIGHT = 2.0, 3.0, 0.4, 0.2
-GROUPS_WEIGHT = 0.35
-UNLABELLED = -100  # torch's cross entropy skips this class.
+LAYERS, RANK = 4, 64
+BATCH_TOKENS = 1600
+PLAN = Plan(5, 2.5e-4, 0.03, warmup=0.03, patience=None, monitor="meaning", maximize=True, bfloat16_on_cpu=True)
+EVENTS_PLAN = Plan(1, 6e-5, patience=None, monitor="meaning", maximize=True, seed=1, bfloat16_on_cpu=True)
+MEANING_WEIGHT, SUBJECT_WEIGHT, SIGNIFICANCE_WEIGHT, KIND_WEIGHT, BEAT_WEIGHT = 2.0, 1.0, 4.0, 0.3, 0.1
+GROUPS_WEIGHT = 0.1
+
+Batch = tuple[Tensor, int]  # the numbers of examples, and the length that they share
 
 
-def train(stories: Sequence[LabelledStory], folder: Path) -> ReaderNetwork:
+class Examples:
+    """Makes batches of one length, which need no padding or mask."""
+
+    def __init__(self, encoder: TaskEncoder, texts: Sequence[Text], held_out: Sequence[int]) -> None:
+        rows = sorted(set(range(len(texts))) - set(held_out))
+        summarised = [row for row in rows if texts[row][1]]
+        # A headline alone learns its whole story's targets too, as many sources give no summary.
+        inputs = [reader_input(*texts[row]) for row in rows] + [reader_input(texts[row][0], "") for row in summarised]
+        tokens = encoder.tokenize(inputs)
+        device = training_device()
+        self.rows = torch.tensor(rows + summarised, device=device)
+        self.lengths = torch.tensor([len(each) for each in tokens], device=device)
+        self.ids = torch.zeros(len(tokens), encoder.max_tokens, dtype=torch.int32, device=device)
+        filled = torch.arange(encoder.max_tokens, device=device) < self.lengths[:, None]
+        self.ids[filled] = torch.tensor([token for each in tokens for token in each], dtype=torch.int32, device=device)
+
+    def batches(self) -> list[Batch]:
+        shuffled = torch.randperm(len(self.rows), device=self.rows.device)
+        ordered = shuffled[self.lengths[shuffled].argsort(stable=True)]
+        lengths, counts = (each.tolist() for each in self.lengths[ordered].unique_consecutive(return_counts=True))
+        found = [
+            (some, length)
+            for length, same in zip(lengths, ordered.split(counts), strict=True)
+            for some in same.tensor_split(-(-len(same) * length // BATCH_TOKENS))
+        ]
+        return [found[number] for number in torch.randperm(len(found)).tolist()]
+
+
+def new_network(texts: Sequence[Text], meanings: Tensor) -> ReaderNetwork:
+    """Maps the pretrained vectors onto the teachers' first, so that training need not turn the layers around."""
     torch.manual_seed(0)
-    source = Encoder.from_pretrained()
-    network = ReaderNetwork(TaskEncoder.from_encoder(source, source.shape.num_hidden_layers, MAX_TOKENS))
-    vectors = teacher_targets(stories, network.encoder.width, folder)
-    significance = _significance_targets(stories, vectors)
-    kinds = torch.tensor([KINDS.index(story.kind) if story.kind else UNLABELLED for story in stories])
-    beats = torch.tensor([BEATS.index(story.beat) if story.beat else UNLABELLED for story in stories])
-    whole = network.encoder.tokenize([reader_input(story.headline, story.summary) for story in stories])
-    alone = network.encoder.tokenize([reader_input(story.headline, "") for story in stories])
-    order = torch.randperm(len(stories)).tolist()
-    validation = [row for row in order if stories[row].kind][:VALIDATION_ROWS]
-    late_keys = {story.key for day in LATE_DAYS for story in day_stories(day)}
-    late = [row for row in sorted(set(order) - set(validation)) if stories[row].key in late_keys]
-    early = sorted(set(order) - set(validation) - set(late))
-    _start_projection(network, [stories[row] for row in order[:3000]], vectors[order[:3000]])
+    network = ReaderNetwork(TaskEncoder.from_encoder(Encoder.from_pretrained(), LAYERS, MAX_TOKENS, rank=RANK))
+    rows = torch.randperm(len(texts))[:4000].tolist()
+    means, goals = network.encoder.eval().embed([reader_input(*texts[row]) for row in rows]), meanings[rows].cpu()
+    centred = means - means.mean(0)
+    weights = torch.linalg.solve(centred.T @ centred + 10 * torch.eye(means.shape[1]), centred.T @ goals)
+    network.projection.load_state_dict({"weight": weights.T, "bias": goals.mean(0) - means.mean(0) @ weights})
+    return network.to(training_device())
 
-    def batches(training: Sequence[int]) -> list[tuple[list[int], Tensor]]:
-        hidden = (torch.rand(len(training)) < HEADLINE_ALONE).tolist()
-        texts = [alone[row] if hide else whole[row] for row, hide in zip(training, hidden, strict=True)]
-        found = similar_length_rows(map(len, texts), rows=48, tokens=1600, shuffle=True)
-        return [([training[n] for n in batch], padded([texts[n] for n in batch])) for batch in found]
 
-    def loss(batch: tuple[list[int], Tensor]) -> Tensor:
-        rows, ids = batch
-        outputs = network(ids, ids != 0)
-        return (
-            MEANING_WEIGHT * (1 - (outputs.vectors * vectors[rows]).sum(1)).mean()
-            + SIGNIFICANCE_WEIGHT * significance_loss(outputs.levels, significance[rows])
-            + KIND_WEIGHT * functional.cross_entropy(outputs.kinds, kinds[rows], reduction="none").mean()
-            + BEAT_WEIGHT * functional.cross_entropy(outputs.beats, beats[rows], reduction="none").mean()
+class Lessons:
+    def __init__(self, network: ReaderNetwork, data: Texts, targets: Targets) -> None:
+        self.network, self.targets = network, targets
+        self.held_out = list(range(0, len(data.graded), VALIDATION_EVERY))
+        self.examples = Examples(network.encoder, data.texts, self.held_out)
+        self.held_out_ids = self._ids([data.texts[row] for row in self.held_out])
+        self.levels, self.kinds, _ = labels_of([data.graded[row] for row in self.held_out])
+
+    def distil(self, plan: Plan) -> None:
+        fit(self.network, lambda _: self.examples.batches(), self._loss, self._validate, plan, name="Reader")
+
+    def teach_events(self, plan: Plan) -> None:
+        """Draws the tellings of one event together. Each step has a batch of the first stage too, as an anchor."""
+        with torch.no_grad():
+            groups = group_batches(lambda texts: self._vectors(texts).cpu())
+
+        def batches(_epoch: int) -> list[tuple[Batch, GroupBatch]]:
+            return list(zip(self.examples.batches(), groups, strict=False))
+
+        def loss(batch: tuple[Batch, GroupBatch]) -> Tensor:
+            anchor, group = batch
+            return self._loss(anchor) + GROUPS_WEIGHT * contrastive_loss(self._vectors(group.texts), group)
+
+        fit(self.network, batches, loss, self._validate, plan, name="Reader, events")
+
+    def _loss(self, batch: Batch) -> Tensor:
+        (numbers, length), targets = batch, self.targets
+        outputs, rows = self.network(self.examples.ids[numbers, :length]), self.examples.rows[numbers]
+        meaning, subject = _cosines(outputs.vectors, targets, rows)
+        loss = (
+            MEANING_WEIGHT * (1 - meaning)
+            + SUBJECT_WEIGHT * (1 - subject)
+            + SIGNIFICANCE_WEIGHT * functional.binary_cross_entropy_with_logits(outputs.levels, targets.levels[rows])
+            + KIND_WEIGHT * functional.cross_entropy(outputs.kinds, targets.kinds[rows])
+            + BEAT_WEIGHT * functional.cross_entropy(outputs.beats, targets.beats[rows])
         )
+        # A rare length makes a small batch, which must not count as much as a full one.
+        return loss * min(1.0, 2 * len(numbers) * length / BATCH_TOKENS)
 
-    def validate() -> dict[str, float]:
-        ids = padded([whole[row] for row in validation])
-        outputs = network(ids, ids != 0)
-        levels = torch.tensor([stories[row].level for row in validation])
+    def _validate(self) -> dict[str, float]:
+        outputs = self.network(self.held_out_ids, self.held_out_ids != 0)
+        meaning, subject = _cosines(outputs.vectors, self.targets, self.held_out)
         return {
-            "cosine": float((outputs.vectors * vectors[validation]).sum(1).mean()),
-            "correlation": float(torch.corrcoef(torch.stack([significance_of(outputs.levels), levels]))[0, 1]),
-            "kind": float((outputs.kinds.argmax(1) == kinds[validation]).float().mean()),
+            "meaning": float(meaning),
+            "subject": float(subject),
+            "correlation": float(torch.corrcoef(torch.stack([significance_of(outputs.levels), self.levels]))[0, 1]),
+            "kind": float((outputs.kinds.argmax(1) == self.kinds)[self.kinds != UNLABELLED].float().mean()),
         }
 
-    heads = [weight for name, weight in network.named_parameters() if not name.startswith("encoder.")]
+    def _ids(self, texts: Sequence[Text]) -> Tensor:
+        return padded(self.network.encoder.tokenize([reader_input(*text) for text in texts])).to(training_device())
 
-    def groups(heads_rate: float) -> list[dict[str, Any]]:
-        return [{"params": list(network.encoder.parameters())}, {"params": heads, "lr": heads_rate}]
-
-    plan = Plan(3, 1.5e-4, patience=None, monitor="cosine", maximize=True, checkpoints=folder, bfloat16_on_cpu=True)
-    fit(network, lambda _: batches(early), loss, validate, plan, name="Reader", groups=groups(1e-3))
-    _save(network, folder / "first_stage.safetensors")
-
-    # The second stage adds stories that belong together, among half an epoch of the first, which holds it in place.
-    grouped = group_batches(lambda some: Reader(network).read([(s.headline, s.summary) for s in some]).vectors)
-
-    def mixed_batches(_epoch: int) -> list[tuple[list[int], Tensor] | GroupBatch]:
-        every = [*batches(early)[::2], *batches(2 * late), *grouped]
-        return [every[number] for number in torch.randperm(len(every)).tolist()]
-
-    def mixed_loss(batch: tuple[list[int], Tensor] | GroupBatch) -> Tensor:
-        if not isinstance(batch, GroupBatch):
-            return loss(batch)
-        texts = network.encoder.tokenize([reader_input(story.headline, story.summary) for story in batch.stories])
-        parts = similar_length_rows(map(len, texts), rows=len(texts) // 2 + 1)
-        found = [network(ids := padded([texts[row] for row in rows]), ids != 0).vectors for rows in parts]
-        in_order = torch.cat(found)[torch.tensor([row for rows in parts for row in rows]).argsort()]
-        return GROUPS_WEIGHT * contrastive_loss(in_order, batch)
-
-    plan = replace(plan, epochs=1, learning_rate=6e-5, seed=1)
-    fit(network, mixed_batches, mixed_loss, validate, plan, name="Reader, second stage", groups=groups(2e-4))
-    return network
+    def _vectors(self, texts: Sequence[Text]) -> Tensor:
+        ids = self._ids(texts)
+        return self.network(ids, ids != 0).vectors
 
 
-def _significance_targets(stories: Sequence[LabelledStory], vectors: Tensor) -> Tensor:
-    """Blends each label with a linear model's estimate from the teachers, which alone serves where there is none."""
-    labels = torch.tensor([torch.nan if story.level is None else story.level / LEVELS for story in stories])
-    known = ~labels.isnan()
-    weights, bias = _ridge(vectors[known], labels[known, None])
-    estimates = (vectors @ weights + bias)[:, 0].clamp(0, 1)
-    return torch.where(known, labels.lerp(estimates, TEACHERS_SHARE), estimates)
+def _cosines(vectors: Tensor, targets: Targets, rows: Tensor | list[int]) -> tuple[Tensor, Tensor]:
+    meaning = functional.cosine_similarity(vectors[:, :MEANING_WIDTH], targets.meanings[rows])
+    return meaning.mean(), functional.cosine_similarity(vectors[:, MEANING_WIDTH:], targets.subjects[rows]).mean()
 
 
-def _start_projection(network: ReaderNetwork, stories: Sequence[LabelledStory], targets: Tensor) -> None:
-    """Maps the pretrained vectors onto the teachers' first, so that training need not turn the layers around."""
-    means = network.encoder.eval().embed([reader_input(story.headline, story.summary) for story in stories])
-    weights, bias = _ridge(means, targets, penalty=10.0)
-    network.projection.weight.data, network.projection.bias.data = weights.T.contiguous(), bias
-
-
-def _ridge(inputs: Tensor, targets: Tensor, penalty: float = 1.0) -> tuple[Tensor, Tensor]:
-    centred = inputs - inputs.mean(0)
-    weights = torch.linalg.solve(centred.T @ centred + penalty * torch.eye(inputs.shape[1]), centred.T @ targets)
-    return weights, targets.mean(0) - inputs.mean(0) @ weights
-
-
-def _save(network: ReaderNetwork, path: Path) -> None:
+def save(network: ReaderNetwork, path: Path) -> None:
     settings = {"task": "reader", "encoder": network.encoder.settings()}
     save_model(path, pack(network.state_dict(), LARGE_MATRIX), settings)
 
 
 def main(folder: Path) -> None:
-    _save(train([*graded_stories(), *other_subjects()], folder), folder / "significance.safetensors")
+    data = training_texts()
+    targets = targets_of(folder, data)
+    lessons = Lessons(new_network(data.texts, targets.meanings), data, targets)
+    lessons.distil(replace(PLAN, checkpoints=folder))
+    lessons.teach_events(EVENTS_PLAN)
+    save(lessons.network, folder / "significance.safetensors")
 
 
 if __name__ == "__main__":
