@@ -14,8 +14,8 @@ from models.taste.space import Positions, Space
 from models.taste.traits import KINDS, Sparse, TasteInput, Traits
 
 # These are prior variances. A story's own vector tells close subjects apart, and its topic learns from fewer votes.
-OWN_VARIANCE, TOPIC_VARIANCE = 0.3, 0.55
-TOPIC_SHARPNESS = 2.2
+OWN_VARIANCE, TOPIC_VARIANCE = 0.15, 1.3
+TOPIC_SHARPNESS = 2.6
 UNRELATED = TOPIC_VARIANCE * math.exp(-TOPIC_SHARPNESS)
 FEWEST_LANDMARKS, MOST_LANDMARKS = 192, 512  # Topics are compared with these first examples, by Nyström's method.
 JITTER = 1e-3

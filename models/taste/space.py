@@ -11,7 +11,7 @@ from torch.nn import functional
 from models.reader.labels import MEANING_WIDTH, SUBJECT_SHARE, SUBJECT_WIDTH
 from models.taste.crowd import Crowd, Placeable
 
-TASTE_SHARE = 0.4  # Whom a story would interest counts for this much of a cosine here, far more than in grouping.
+TASTE_SHARE = 0.3  # Whom a story would interest counts for this much of a cosine here, far more than in grouping.
 _EMPHASIS = torch.tensor(
     [(1 - TASTE_SHARE) / (1 - SUBJECT_SHARE)] * MEANING_WIDTH + [TASTE_SHARE / SUBJECT_SHARE] * SUBJECT_WIDTH
 ).sqrt()
