@@ -19,7 +19,8 @@ from models.reader.labels import MAJOR_NEWS
 REPEAT = 0.65
 MAY_REPEAT = 0.1  # On real days, many events between these two chances were repeats.
 RETELLING_FROM, RETELLING_FULL = 0.5, 0.9  # cosines
-SAME_THREAD = 0.58  # the cosine of two events' centres, given that they also have a name in common
+SAME_THREAD = 0.5  # the least cosine of two events' centres, given that they have several names in common
+SEVERAL_NAMES, WITH_FEWER_NAMES = 3, 0.58
 SURE_THREAD = 0.66  # Below this cosine, one name in common may be no more than the company.
 # Major news that so many outlets take up afresh is a turn of its own, however like the last one it reads.
 WIDELY_TOLD, MOST_RETOLD_IF_WIDELY_TOLD = 3, 0.4
@@ -65,7 +66,9 @@ def same_thread(a: Story, b: Story) -> bool:
     """Tells whether two events are turns of one running story."""
     if not (a.english and b.english) or abs(a.dated_at - b.dated_at) > WINDOW or are_distinct(a, b):
         return False
-    if closeness(a, b) < SAME_THREAD or _names(a).isdisjoint(_names(b)):
+    if (cosine := closeness(a, b)) < SAME_THREAD:
+        return False
+    if len(_names(a) & _names(b)) < (1 if cosine >= WITH_FEWER_NAMES else SEVERAL_NAMES):
         return False
     lexicon = event_model().lexicon
     one, other = (lexicon.terms(bare_headline(event), event.summary) for event in (a, b))

@@ -36,7 +36,7 @@ MOST_SHARES = 15_000
 MOST_MATCHES = 60  # of one follow's new stories, and of its earlier ones
 LONGEST_ACRONYM = 4
 # A story that lacks a topic's very words needs this cosine with it, and one this near to that of the closest story.
-ON_TOPIC, NEAR_THE_CLOSEST = 0.5, 0.2
+ON_TOPIC, NEAR_THE_CLOSEST = 0.48, 0.25
 
 
 class RecentNews:

@@ -30,8 +30,9 @@ PER_WORDS = 0.3  # Having all the words adds this to a story's cosine.
 OUTSIDE_HEADLINE = 0.75  # A word counts for this much in a summary, a byline or a site's name.
 AS_TYPED = 0.5  # A name such as AT&T is several terms, and a story that has it whole gains this.
 PER_SIGNIFICANCE, PER_SIGNIFICANCE_FOR_A_NAME = 0.05, 0.6  # Whoever types just a name wants its big news.
+COSINE_FOR_A_NAME = 0.5  # Nearness to a bare name mostly says how often a story repeats it.
 # A story is found if it has this share of the words, by their rarity, or if its cosine and words add up to this.
-ENOUGH_WORDS, ENOUGH = 0.7, 0.45
+ENOUGH_WORDS, ENOUGH = 0.7, 0.38
 # A match by meaning that is this far below the best only distracts from it, unless it is a good one in itself.
 NEAR_THE_BEST, GOOD = 0.25, 0.6
 PRIOR_STORIES = 2000  # On a small desk, the lexicon says how rare a word is.
@@ -128,7 +129,7 @@ def _fit(query: Query, weights: NDArray[np.float32], story: Story) -> _Fit | Non
         return None
     # The reader knows only English, and puts all other text close together.
     cosine = max(0.0, float(story.vector @ query.vector)) if story.english else 0.6 * words
-    score = cosine + PER_WORDS * words
+    score = cosine * (COSINE_FOR_A_NAME if query.is_name else 1) + PER_WORDS * words
     if len(query.terms) > 1 and " " not in query.text and has_phrase(words_of(story), query.text):
         score += AS_TYPED
     by_words = words >= ENOUGH_WORDS or bool(query.phrases)
