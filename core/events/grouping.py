@@ -19,9 +19,11 @@ from core.events.publishers import Feeds, publisher_of
 from core.events.sameness import are_distinct, bare_headline, is_copy, on_page, wording
 from models.events.features import Report
 from models.events.model import CONTRASTING, Pairs, event_model
-from models.reader.labels import KINDS, USUAL_SIGNIFICANCE
+from models.reader.labels import KINDS, SOLID_NEWS, USUAL_SIGNIFICANCE
 
 SAME_EVENT = 0.32  # Two groups join while the mean chance of the pairs across them is at least this.
+# The pair model learnt from newsrooms. On a forum, two minor bare titles on one subject are seldom one event.
+FORUM_DOUBT = 5  # Their chance is raised to this power.
 
 _LOOK_BACK = 8  # A flood under one link or one headline costs no more checks than this for each story.
 _LONGEST_HEADLINE = 130  # characters; some feeds give a whole sentence instead
@@ -62,6 +64,8 @@ def pair_chances(stories: Sequence[Story], against: int = 0) -> Pairs:
         return Pairs(rows[:0], rows[:0], np.empty(0, np.float32))
     found = event_model().pairs([report_of(stories[row]) for row in rows.tolist()], int((rows < against).sum()))
     pairs = Pairs(rows[found.a], rows[found.b], found.chances)
+    slight = np.array([not story.summary and story.significance < SOLID_NEWS for story in stories])
+    pairs.chances[slight[pairs.a] & slight[pairs.b] & (pairs.chances > 0)] **= FORUM_DOUBT
     for at in np.flatnonzero(pairs.chances > 0.1):
         one, other = stories[pairs.a[at]], stories[pairs.b[at]]
         if are_distinct(one, other) or (wording(one) == wording(other) and not is_copy(one, other)):

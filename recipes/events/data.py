@@ -1,7 +1,6 @@
 """Makes pools of stories whose events are known, as desks of several kinds and sizes would hold them."""
 
 import random
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -17,14 +16,12 @@ from core.inference.serving import Models
 from core.sources.types import Entry
 from recipes.corpus import corpus_rows
 from recipes.reader.data import LabelledStory, story_of
-from recipes.reader.texts import families
 
 Pool = list[tuple[Story, LabelledStory]]
 
 START = datetime(2023, 1, 1, tzinfo=UTC)
 PAPERS = 400
 WRITTEN_DESKS = 900
-FORUMS = 144
 PLACES = ("Texas", "Poland", "Vietnam", "Leipzig", "Ontario", "Chile", "Glasgow", "Kenya", "Gujarat", "Malmo")
 
 
@@ -81,28 +78,6 @@ def papers(generator: random.Random) -> Iterator[list[LabelledStory]]:
                 posted_at=START + timedelta(hours=generator.uniform(0, 30)),
             )
             for number, story in enumerate(map(story_of, generator.sample(rows, PAPERS)))
-        ]
-
-
-def forums(generator: random.Random) -> Iterator[list[LabelledStory]]:
-    """Yields days of bare titles that share subjects. They were posted over years, so hardly any two are one event."""
-    members = families()
-    by_community = defaultdict(list)
-    for community, headline in members["communities"]:
-        by_community[community].append(headline)
-    communities = [headlines for headlines in by_community.values() if len(headlines) >= 60]
-    sites = [[headline for name, headline in members["sharers"] if name.startswith(site)] for site in ("hn", "proggit")]
-    for number in range(FORUMS):
-        drawn = generator.sample(communities, generator.choice((4, 15, 40))) if number % 2 else [sites[number % 4 // 2]]
-        each = generator.choice((60, 200, 240)) // len(drawn)
-        spread = generator.choice((0, 24))
-        yield [
-            LabelledStory(
-                headline,
-                url=f"https://site{generator.randrange(100)}.example/{generator.random()}",
-                posted_at=START + timedelta(hours=generator.uniform(0, spread)),
-            )
-            for headline in dict.fromkeys(headline for own in drawn for headline in generator.sample(own, each))
         ]
 
 

@@ -21,7 +21,6 @@ from models.training.loop import Plan, fit
 from recipes.events.data import (
     Pool,
     company_names,
-    forums,
     headlines_alone,
     papers,
     read_pool,
@@ -91,7 +90,7 @@ def main(path: Path) -> None:
         days = [read_pool(models, run) for run in runs]
         others = (*(headlines_alone(run, generator) for run in runs), *papers(generator))
         lesser = [read_pool(models, stories) for stories in others]
-        written = read_pools(models, [*written_desks(generator, company_names(generator)), *forums(generator)])
+        written = read_pools(models, list(written_desks(generator, company_names(generator))))
     train_on(lexicon, days, lesser, written).save(path)
 
 

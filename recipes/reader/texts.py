@@ -33,7 +33,7 @@ class Texts(NamedTuple):
 def training_texts() -> Texts:
     generator = random.Random(0)
     graded = graded_stories()
-    circles = {family: _circles(members, *DRAWN[family], generator) for family, members in families().items()}
+    circles = {family: _circles(members, *DRAWN[family], generator) for family, members in _families().items()}
     texts = [story.text for story in graded]
     found = [(headline, "") for own in circles.values() for circle in own for headline in circle]
     found += [(_fragment(headline, generator), "") for headline, _ in generator.sample(texts + found, FRAGMENTS)]
@@ -44,7 +44,7 @@ def training_texts() -> Texts:
     return Texts(graded, texts, rows)
 
 
-def families() -> dict[str, list[Member]]:
+def _families() -> dict[str, list[Member]]:
     """Leaves out the communities of the simulated desks, and the papers that the benchmark ranks with abstracts."""
     simulated = corpus_rows("taste/communities")
     reserved = {row[column] for row in simulated for column in ("community", "headline")}

@@ -357,3 +357,15 @@ def test_a_major_turn_is_held_back_only_while_few_outlets_take_it_up(monkeypatch
     tellings = [story("Hooli's board reinstates its ousted chief executive", days=1) for _ in range(outlets)]
     [turn] = merge([replace(telling, significance=0.8) for telling in tellings], shown=[fired])
     assert turn.update_of is fired and (turn.retold == 1) == held_back
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ("Rebasing or merging in Git", "Shallow clones in Git"),
+        ("Simple neural nets with Python", "Python for everyone"),
+        ("A roundup of Python web frameworks", "Writing faster Python"),
+    ],
+)
+def test_minor_bare_titles_on_one_subject_stay_apart(titles):
+    assert not same_story(*map(story, titles))
