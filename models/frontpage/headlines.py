@@ -35,7 +35,7 @@ SURE = 2.5  # A first logit that is further than this from zero needs no second 
 # These were chosen on hn's rows of 2018 and 2022, against duds that neither training nor the benchmark has.
 LEAST_HEADLINE = -1.0  # a logit, which about one real headline in a hundred is below
 DOUBT_FROM, PER_DOUBT, MOST_DOUBT = 1.5, 0.7, 4.0
-BIG_NEWS, FULL_PULL, BIG_LOGIT = (0.55, 0.68), 0.75, 1.7  # The pull grows over this range of significance.
+BIG_NEWS, FULL_PULL, BIG_LOGIT = (0.55, 0.65), 0.75, 1.7  # The pull grows over this range of significance.
 MAYBE_BIG = -0.8  # The reader is several times slower, so it is asked only where our guess at its logit is above this.
 
 
