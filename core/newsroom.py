@@ -39,7 +39,7 @@ CATCH_UP_WAIT = timedelta(minutes=3)  # After downtime, a digest waits this long
 RETRY_COMPOSING = timedelta(minutes=1)
 READING_WAIT_SECONDS = 30  # Alerts wait for what has just come to be read, but not for a backlog.
 GIVE_WAY, GIVE_WAY_WHEN_DUE = 5, 1  # Each digest lets waiting commands go first, for so many seconds at most.
-COMMANDS_IN_HAND = 100  # Past this, a queue would only grow, until every answer came too late to be read.
+COMMANDS_IN_HAND = 400  # They take half a minute. A longer queue would make every answer too late to be read.
 
 Publish = Callable[[Services, int, datetime], object]
 

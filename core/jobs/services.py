@@ -24,7 +24,7 @@ from core.store.database import Database
 P = ParamSpec("P")
 T = TypeVar("T")
 
-COMMAND_THREADS = 3  # About half of their work needs the interpreter, so more would only take memory.
+COMMAND_THREADS = 2  # About half of their work needs the interpreter, so more would only take memory.
 
 
 def utc_now() -> datetime:

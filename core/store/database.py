@@ -43,7 +43,7 @@ AnyRow = Row[*tuple[Any, ...]]
 
 MIGRATION_LOCK = 0x6E657773  # Any number that other programs on the server do not use.
 OLDEST_SQLITE = (3, 37)  # Earlier ones cut joined vectors short.
-CONNECTIONS = 11  # one for each thread that uses the store
+CONNECTIONS = 10  # one for each thread that uses the store
 FIRST_RETRY, LONGEST_RETRY = 0.1, 10.0  # seconds
 PASSING_FAULTS = (OperationalError, InternalError)  # PostgreSQL raises the second while it is read-only.
 

@@ -4,8 +4,9 @@ A scorer learns from single submissions of plausible stories. So it has never me
 for a loser, since many copies are submitted and one wins. This model makes up for both, and no retraining changes it.
 """
 
+import threading
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from models.frontpage.networks.base import Inputs, first_and_mean
 from models.frontpage.networks.features import HEADLINE_FIGURES, WORD_BUCKETS, headline_shapes, word_term
 from models.frontpage.outcomes import Floats
 from models.language import is_english, is_gibberish
-from models.nn.batching import equal_length_batches, similar_length_rows
+from models.nn.batching import packs, similar_length_rows
 from models.nn.encoder import base_encoder
 from models.nn.int8 import use_int8
 from models.nn.packing import LARGE_MATRIX, pack, unpack
@@ -96,12 +97,10 @@ def close_reading(inputs: Inputs) -> Tensor:
     base = base_encoder()
     means = torch.empty(len(inputs), len(CLOSE_LAYERS), base.shape.hidden_size)
     texts = [row[:length] for row, length in zip(inputs["tokens"].numpy(), inputs.lengths, strict=True)]
-    for rows, ids in equal_length_batches(texts):
-        states = base.embeddings(ids)
-        for depth, layer in enumerate(islice(base.layers, max(CLOSE_LAYERS)), 1):
-            states = layer(states, None)
+    for batch in packs(texts):
+        for depth, states in enumerate(islice(base.packed_states(batch), max(CLOSE_LAYERS) + 1)):
             if depth in CLOSE_LAYERS:
-                means[rows, CLOSE_LAYERS.index(depth)] = states.float().mean(1)
+                means[batch.rows, CLOSE_LAYERS.index(depth)] = batch.means(states)
     return torch.cat([functional.layer_norm(means, means.shape[2:]).flatten(1), inputs["shapes"]], 1)
 
 
@@ -114,15 +113,27 @@ def headline_model(path: Path = SHIPPED_FOLDER / "frontpage" / "headlines.safete
     return model.eval().requires_grad_(False)
 
 
-@lru_cache(maxsize=1)
-def _logits(headlines: tuple[str, ...]) -> Floats:
-    """Remembers the last texts, since whoever asks for their chances asks next whether they are headlines."""
-    return headline_model().logits(headlines)
+class _Latest(threading.local):
+    """Holds the texts that this thread judged last, since one reply asks several things about the same ones."""
+
+    def __init__(self) -> None:
+        self.rows: dict[str, int] = {}
+        self.logits: Floats = np.empty((0, 3), np.float32)
+
+
+_latest = _Latest()
+
+
+def _logits(headlines: Sequence[str]) -> Floats:
+    if not all(headline in _latest.rows for headline in headlines):
+        _latest.logits = headline_model().logits(headlines)
+        _latest.rows = {headline: row for row, headline in enumerate(headlines)}
+    return _latest.logits[[_latest.rows[headline] for headline in headlines]]
 
 
 def are_headlines(texts: Sequence[str]) -> list[bool]:
     """Tells headlines from chat, spam, fragments and noise. In another language, all but keyboard mash passes."""
-    plain = tuple(plain_item(Item(text)).headline for text in texts)
+    plain = [plain_item(Item(text)).headline for text in texts]
     accepted = (_logits(plain)[:, 0] >= LEAST_HEADLINE).tolist()
     return [
         bool(text) and (passes or not (is_english(text) or is_gibberish(text)))
@@ -132,7 +143,7 @@ def are_headlines(texts: Sequence[str]) -> list[bool]:
 
 def corrections(headlines: Sequence[str]) -> Floats:
     """Returns what `corrected` needs, (headlines, 3): the headline's logit, its appeal and the pull of big news."""
-    headline, guess, appeal = _logits(tuple(headlines)).T
+    headline, guess, appeal = _logits(headlines).T
     pull = np.zeros_like(guess)
     if rows := np.flatnonzero(guess > MAYBE_BIG).tolist():
         readings = load_reader(SHIPPED_FOLDER / "significance.safetensors").read([(headlines[row], "") for row in rows])
@@ -155,7 +166,7 @@ def corrected(logits: Tensor, corrections: Tensor) -> Tensor:
 
 def doubts(headlines: Sequence[str]) -> list[float]:
     """Returns what each text's logit loses for reading like a dud."""
-    return _doubt(torch.from_numpy(_logits(tuple(headlines))[:, 0])).tolist()
+    return _doubt(torch.from_numpy(_logits(headlines)[:, 0])).tolist()
 
 
 def _doubt(headline: Tensor) -> Tensor:

@@ -56,6 +56,9 @@ class Pack(NamedTuple):
             yield states[start : start + texts * length].view(texts, length, -1)
             start += texts * length
 
+    def means(self, states: Tensor) -> Tensor:  # (tokens, width) -> (texts, width), in float32
+        return torch.cat([run.mean(1) for run in self.runs_of(states.float())])
+
 
 def packs(texts: Sequence[TokenIds], tokens: int = PACK_TOKENS) -> Iterator[Pack]:
     """Yields all the texts, the shortest first, in packs of at most `tokens` or else of one text."""

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import safetensors
 import tokenizers  # Recipes that run beside transformers import this file with a release that lacks some names.
@@ -72,8 +72,9 @@ class Embeddings(nn.Module):
         self.norm = nn.LayerNorm(shape.hidden_size, shape.layer_norm_eps)
         self.norm.load_state_dict({kind: read(f"embeddings.LayerNorm.{kind}") for kind in ("weight", "bias")})
 
-    def forward(self, ids: Tensor) -> Tensor:  # (batch, tokens) -> (batch, tokens, width)
-        return self.norm(self.words(ids) + self.positions.weight[: ids.shape[1]] + self.segments.weight[0])
+    def forward(self, ids: Tensor, places: Tensor | None = None) -> Tensor:  # (..., tokens) -> (..., tokens, width)
+        positions = self.positions.weight[: ids.shape[1]] if places is None else self.positions(places)
+        return self.norm(self.words(ids) + positions + self.segments.weight[0])
 
 
 class Layer(nn.Module):
@@ -159,6 +160,12 @@ class Encoder(nn.Module):
         for layer in self.layers:
             states = layer(states, mask)
         return states  # (batch, tokens, width)
+
+    def packed_states(self, pack: Pack) -> Iterator[Tensor]:
+        """Yields the embeddings and then each layer's states, (tokens, width). No layer runs before its turn."""
+        yield (states := self.embeddings(pack.ids, pack.positions))
+        for layer in self.layers:
+            yield (states := cast(Layer, layer).forward_packed(states, pack))
 
     @torch.inference_mode()
     def embed(self, texts: Sequence[str]) -> Tensor:

@@ -50,10 +50,14 @@ class PackedLinear(nn.Module):
         return torch.addcmul(self.bias, functional.linear(inputs, self.whole.float()), self.scale)
 
 
+def take_packed(packed: dict[str, Tensor], name: str) -> tuple[Tensor, Tensor] | None:
+    """Removes a matrix and its scales from `packed` and returns them, if it was stored as bytes."""
+    scales = next((name + suffix for suffix in SCALES if name + suffix in packed), None)
+    return (packed.pop(name), packed.pop(scales)) if scales else None
+
+
 def keep_packed(module: nn.Module, packed: dict[str, Tensor]) -> None:
     """Moves the linear layers that were stored as bytes out of `packed` and into `module`, for serving in float32."""
     for name, layer in list(module.named_modules()):
-        for suffix in SCALES:
-            keys = (f"{name}.weight", f"{name}.weight{suffix}", f"{name}.bias")
-            if isinstance(layer, nn.Linear) and all(key in packed for key in keys):
-                module.set_submodule(name, PackedLinear(*map(packed.pop, keys)))
+        if isinstance(layer, nn.Linear) and layer.bias is not None and (found := take_packed(packed, f"{name}.weight")):
+            module.set_submodule(name, PackedLinear(*found, packed.pop(f"{name}.bias")))

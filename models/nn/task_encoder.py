@@ -13,6 +13,7 @@ from models.errors import UserError
 from models.nn.batching import TokenIds, equal_length_batches, packs
 from models.nn.encoder import MAX_TOKENS, Encoder, EncoderShape, Layer, base_encoder
 from models.nn.hub import DEFAULT_ENCODER
+from models.nn.packing import keep_packed, take_packed
 
 
 class TaskEncoder(nn.Module):
@@ -42,6 +43,7 @@ class TaskEncoder(nn.Module):
         if rank:
             self.adjustments = nn.Parameter(torch.zeros(shape.vocab_size, rank))
             self.spread = nn.Linear(rank, self.width, bias=False)
+        self.adjustment_scales: Tensor | None = None  # It has these while the adjustments are kept as bytes.
         self.positions = nn.Parameter(torch.zeros(max_tokens, self.width))
         self.norm = nn.LayerNorm(self.width, shape.layer_norm_eps)
         self.layers = nn.ModuleList(Layer(shape, dropout) for _ in range(shape.num_hidden_layers))
@@ -93,6 +95,14 @@ class TaskEncoder(nn.Module):
             "rank": self.rank,
         }
 
+    def keep_packed(self, packed: dict[str, Tensor]) -> None:
+        """Takes its large weights out of `packed` as the bytes that they are. It can then serve, and nothing else."""
+        keep_packed(self, packed)
+        if found := take_packed(packed, "adjustments"):
+            del self.adjustments
+            self.adjustment_scales = found[1].clone()
+            self.register_buffer("adjustments", found[0].clone(), persistent=False)
+
     def set_dropout(self, share: float) -> None:
         for layer in self.modules():
             if isinstance(layer, Layer):
@@ -125,15 +135,17 @@ class TaskEncoder(nn.Module):
             states = self._embedded(pack.ids, self.positions[pack.positions])
             for layer in self.layers:
                 states = cast(Layer, layer).forward_packed(states, pack)
-            runs = list(pack.runs_of(states.float()))
-            first[pack.rows] = torch.cat([run[:, 0] for run in runs])
-            mean[pack.rows] = torch.cat([run.mean(1) for run in runs])
+            first[pack.rows] = torch.cat([run[:, 0] for run in pack.runs_of(states)]).float()
+            mean[pack.rows] = pack.means(states)
         return first, mean
 
     def _embedded(self, ids: Tensor, positions: Tensor) -> Tensor:
         states = functional.embedding(ids, self.words)
         if self.rank:
-            states = states + self.spread(functional.embedding(ids, self.adjustments).to(positions.dtype))
+            adjustments = functional.embedding(ids, self.adjustments).to(positions.dtype)
+            if self.adjustment_scales is not None:
+                adjustments *= functional.embedding(ids, self.adjustment_scales)
+            states = states + self.spread(adjustments)
         return self.norm(states + positions)
 
 

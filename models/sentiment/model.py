@@ -12,7 +12,6 @@ from torch import Tensor
 
 from models.errors import UserError
 from models.language import is_english
-from models.nn.batching import equal_length_batches
 from models.nn.encoder import serving_dtype
 from models.sentiment.head import Head
 from models.sentiment.labels import LABELS, UNSURE
@@ -68,11 +67,7 @@ class SentimentModel:
     def read(self, pairs: Sequence[Pair]) -> tuple[Tensor, Tensor]:
         """Returns logits, (pairs, 4), and the features that they come from, (pairs, width)."""
         outputs = self.network.outputs
-        features = torch.empty(len(pairs), outputs.in_features)
-        encoded = self.network.tokenize(pairs)
-        with torch.inference_mode():
-            for rows, ids in equal_length_batches(encoded):
-                features[rows] = self.network.read(ids, padded=False).float()
+        features = self.network.serve(self.network.tokenize(pairs))
         return torch.addmm(outputs.bias.float(), features, outputs.weight.float().T), features
 
     def label_of(self, scores: Sequence[float]) -> str:

@@ -10,10 +10,10 @@ import torch
 from torch import Tensor, nn
 
 from models.errors import UserError
-from models.nn.batching import TokenIds
+from models.nn.batching import TokenIds, equal_length_batches
 from models.nn.encoder import MAX_TOKENS
 from models.nn.lstm import Lstm
-from models.nn.packing import LARGE_MATRIX, keep_packed, pack, unpack
+from models.nn.packing import LARGE_MATRIX, pack, unpack
 from models.nn.task_encoder import TaskEncoder, mean_state
 from models.sentiment.labels import LABELS
 from models.sentiment.reading import first_name, reading
@@ -39,15 +39,19 @@ class SentimentNetwork(nn.Module):
         """Returns each reading's token numbers. Zero is kept for padding."""
         raise NotImplementedError
 
-    def read(self, ids: Tensor, padded: bool) -> Tensor:
-        """Turns (batch, tokens) into features, (batch, width)."""
+    def read(self, ids: Tensor) -> Tensor:
+        """Turns padded (batch, tokens) into features, (batch, width)."""
+        raise NotImplementedError
+
+    def serve(self, texts: Sequence[TokenIds]) -> Tensor:
+        """Gives the same features in float32, with no work spent on padding."""
         raise NotImplementedError
 
     def settings(self) -> dict[str, Any]:
         raise NotImplementedError
 
-    def forward(self, ids: Tensor, padded: bool = True) -> Tensor:
-        return self.outputs(self.read(ids, padded))
+    def forward(self, ids: Tensor) -> Tensor:
+        return self.outputs(self.read(ids))
 
 
 class SentimentEncoder(SentimentNetwork):
@@ -63,9 +67,11 @@ class SentimentEncoder(SentimentNetwork):
     def encode(self, readings: Sequence[str]) -> list[list[int]]:
         return self.encoder.tokenize(readings)
 
-    def read(self, ids: Tensor, padded: bool) -> Tensor:
-        mask = ids != 0 if padded else None
-        return mean_state(self.encoder(ids, mask), mask)
+    def read(self, ids: Tensor) -> Tensor:
+        return mean_state(self.encoder(ids, ids != 0), ids != 0)
+
+    def serve(self, texts: Sequence[TokenIds]) -> Tensor:
+        return self.encoder.first_and_mean(texts)[1].clone()
 
 
 class SentimentLstm(SentimentNetwork):
@@ -81,8 +87,14 @@ class SentimentLstm(SentimentNetwork):
     def encode(self, readings: Sequence[str]) -> list[np.ndarray]:
         return [self.lstm.vocabulary.encode(reading)[:MAX_TOKENS] for reading in readings]
 
-    def read(self, ids: Tensor, padded: bool) -> Tensor:
+    def read(self, ids: Tensor) -> Tensor:
         return self.lstm.read(ids)
+
+    def serve(self, texts: Sequence[TokenIds]) -> Tensor:
+        features = torch.empty(len(texts), self.lstm.features)
+        for rows, ids in equal_length_batches(texts):
+            features[rows] = self.read(ids)
+        return features
 
 
 def save_network(network: SentimentNetwork, path: Path, compact: bool = False) -> None:
@@ -100,7 +112,7 @@ def save_network(network: SentimentNetwork, path: Path, compact: bool = False) -
 def load_network(path: Path, dtype: torch.dtype = torch.float32, serving: bool = False) -> SentimentNetwork:
     """`dtype` is for the encoder architecture; the LSTM is small, and keeps float32.
 
-    One for `serving` takes a third of the memory in float32, and cannot be trained or saved.
+    One for `serving` takes a quarter of the memory in float32, and cannot be trained or saved.
     """
     tensors, settings = load_model(path)
     if settings.get("task") != "sentiment":
@@ -111,11 +123,11 @@ def load_network(path: Path, dtype: torch.dtype = torch.float32, serving: bool =
     else:
         network = SentimentEncoder(TaskEncoder.from_settings(settings))
         if serving and dtype == torch.float32:
-            keep_packed(network.encoder, tensors)
+            network.encoder.keep_packed(tensors)
     weights = unpack(tensors, dtype)
     network.load_state_dict({name: weights[_stored_name(name)] for name in network.state_dict()}, assign=True)
-    if serving and dtype == torch.float32 and isinstance(network, SentimentEncoder) and network.encoder.rank:
-        network.encoder.adjustments.data = network.encoder.adjustments.data.half()
+    if serving and dtype == torch.float32 and "adjustments" in weights:
+        network.get_parameter("encoder.adjustments").data = weights["adjustments"].half()
     network.threshold = settings["threshold"]
     network.reads_other_names = settings.get("reads_other_names", False)
     return network.eval()

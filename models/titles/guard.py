@@ -2,16 +2,17 @@
 
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import islice
 from pathlib import Path
 
 import torch
 from spellchecker import SpellChecker
 from torch import Tensor, nn
 
-from models.nn.batching import equal_length_batches, padded
+from models.nn.batching import packs, padded
 from models.nn.encoder import base_encoder
 from models.nn.packing import pack, unpack
 from models.nn.task_encoder import required_base
@@ -104,8 +105,8 @@ class TopicGuard:
     @torch.inference_mode()
     def _logits(self, texts: Sequence[str]) -> Tensor:
         logits = torch.empty(len(texts), 1 + len(self.kinds))
-        for rows, ids in equal_length_batches(base_encoder().tokenize(texts)):
-            tokens = token_features(ids).float()
+        for rows, features in token_features(texts):
+            tokens = features.float()
             logits[rows] = self.head(tokens, spelling_features([texts[row] for row in rows]))
             logits[rows, 0] = (logits[rows, 0] + self.sentence_head(tokens.mean(1))) / 2
         return logits
@@ -127,10 +128,14 @@ def phrases_in(text: str) -> set[str]:
 
 
 @torch.no_grad()
-def token_features(ids: Tensor) -> Tensor:
-    """Gives each token's meaning alone and in its context: (batch, tokens) -> (batch, tokens, 2 * width)."""
+def token_features(texts: Sequence[str]) -> Iterator[tuple[list[int], Tensor]]:
+    """Yields rows of one length, with each token's meaning alone and in its context, (rows, tokens, 2 * width)."""
     encoder = base_encoder()
-    return torch.cat([encoder.embeddings(ids), encoder(ids)], dim=2)
+    for batch in packs(encoder.tokenize(texts)):
+        alone, *_, in_context = encoder.packed_states(batch)
+        rows = iter(batch.rows)
+        for run in batch.runs_of(torch.cat([alone, in_context], 1)):
+            yield list(islice(rows, len(run))), run
 
 
 def spelling_features(texts: Sequence[str]) -> Tensor:

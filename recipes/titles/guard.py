@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 from torch.nn import functional
 
-from models.nn.batching import equal_length_batches, equal_length_rows
+from models.nn.batching import equal_length_rows
 from models.nn.encoder import base_encoder
 from models.titles.guard import SHIPPED_GUARD, SentenceHead, TopicGuard, TopicHead, spelling_features, token_features
 from models.training.loop import Plan, fit, shuffled_batches
@@ -48,8 +48,8 @@ def read_texts(texts: Sequence[str]) -> dict[str, Tensor]:
     """Runs the encoder once, since it stays frozen."""
     distinct = list(dict.fromkeys(texts))
     features = {}
-    for rows, ids in equal_length_batches(base_encoder().tokenize(distinct)):
-        features.update(zip((distinct[row] for row in rows), token_features(ids), strict=True))
+    for rows, tokens in token_features(distinct):
+        features.update(zip((distinct[row] for row in rows), tokens, strict=True))
     return features
 
 

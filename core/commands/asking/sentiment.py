@@ -7,7 +7,7 @@ from core.commands.steering.watch import suggest_companies
 from core.domain.chat import Bold, Command, Line, Message
 from core.domain.command_spec import Option
 from core.domain.english import quoted
-from core.inference.company_sentiment import names_company
+from core.inference.company_sentiment import CompanySentiment, names_company
 from core.jobs.sentiment_head import sentiment_for
 from core.sources.http.pages import read_page
 from models.sentiment.labels import OFF_TOPIC
@@ -32,9 +32,7 @@ SENTIMENT.suggests("company")(suggest_companies)
 )
 async def sentiment(call: Call, typed: str) -> Message:
     services = call.services
-    model = await services.compute(services.models.judge)
-    desk_sentiment = await services.compute(sentiment_for, services.db, model, call.existing_desk, call.now)
-    company, text = await services.compute(desk_sentiment.company_and_text, typed)
+    desk_sentiment, company, text = await services.compute(_read, call, typed)
     if link := link_in(text):
         text = (await read_page(services.web, link)).headline
 
@@ -51,6 +49,11 @@ async def sentiment(call: Call, typed: str) -> Message:
     if company and not names_company(text, subjects[company]) and judgements[0].label not in ("positive", "negative"):
         lines.append([f"I took {quoted(company)} for the company, though the text does not name it."])
     return Message(lines)
+
+
+def _read(call: Call, typed: str) -> tuple[CompanySentiment, str, str]:
+    desk_sentiment = sentiment_for(call.services.db, call.services.models.judge(), call.existing_desk, call.now)
+    return desk_sentiment, *desk_sentiment.company_and_text(typed)
 
 
 def _described(company: str, judgement: Judgement) -> list[Line]:
