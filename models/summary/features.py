@@ -27,7 +27,15 @@ _CUES = [
     re.compile(r"^(?:As|While|When|Though|Although|Following|After|With|Despite|In|On|At|For|To|By)\b"),
     re.compile(r"\b(?:after|because|due to|thanks to|citing|saying|accusing|alleging|including|but|despite)\b"),
     re.compile(r", (?:a (?:move|sign)|the latest|(?!includ|accord|cit|say)\w+ing)\b| amid | in an? (?:bid|effort) "),
+    re.compile(r"\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day"),
+    re.compile(r"^(?:The|An?) "),
     re.compile(r"[$£€%]|\b(?:[mb]illion|percent|hundreds|thousands|dozens)\b"),
+]
+_HEADLINE_CUES = [
+    re.compile(r"\d"),
+    re.compile(r"\b(?:[Ss]ays?|[Ww]arns?)\b"),
+    re.compile(r"\?|^(?:How|Why|What|Who)\b"),
+    re.compile(":"),
 ]
 _NUMBER = re.compile(r"\d[\d,.]*\d|\d")
 _NAME = re.compile(r"(?<= )(?!\w+day)[A-Z]\S+(?: [A-Z]\S+)*")
@@ -92,7 +100,9 @@ def describe(headline: str, sentences: Sequence[str], wanted: Sequence[Sentence]
             text != sentences[place],
             *_additions(stems[place], known),
             *_details(text, headline),
+            *_echoes(text, headline),
             *(bool(cue.search(text)) for cue in _CUES),
+            *(bool(cue.search(headline)) for cue in _HEADLINE_CUES),
         ]
         openings = (f"^{' '.join(words_of(sentences[place])[:length])}" for length in (1, 2))
         terms = {*words, *openings, *(f"we {verb}" for subject, verb in pairwise(words) if subject == "we")}
@@ -116,5 +126,21 @@ def _details(text: str, headline: str) -> list[float]:
     known = set(stems_of(headline))
     numbers = set(_NUMBER.findall(text)) - set(_NUMBER.findall(headline))
     names = [name for name in _NAME.findall(text) if not known.intersection(stems_of(name))]
-    plain = set(stems_of(" ".join(word for word in text.split() if word.islower()))) - known
-    return [min(len(numbers), 2), min(len(names), 3), math.log1p(len(plain))]
+    return [min(len(numbers), 2), min(len(names), 3), math.log1p(len(_plain_stems(text) - known))]
+
+
+def _echoes(text: str, headline: str) -> list[float]:
+    """Any sentence on the subject has the headline's names. A retelling also has its plain words, and both its ends."""
+    own, known, plain = stems_of(text), stems_of(headline), _plain_stems(text)
+    shared = set(own).intersection(known)
+    return [
+        math.sqrt(len(shared & plain)),
+        math.sqrt(len(shared - plain)),
+        len(set(known[:2]).intersection(own[:6])),
+        len(shared.intersection(known[-2:])),
+        not shared,
+    ]
+
+
+def _plain_stems(text: str) -> set[str]:
+    return set(stems_of(" ".join(word for word in text.split() if word.islower())))

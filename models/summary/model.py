@@ -13,8 +13,9 @@ from models.summary.features import Described, describe
 from models.summary.sentences import candidates, is_abstract, opening_of, split_sentences
 from models.versions import SHIPPED_FOLDER
 
-WORTHS = torch.tensor([0.0, 0.8, 1.0])  # of a faulty, a weak and a good sentence
-WORTH_SHOWING = 0.7  # A missing sentence costs a reader less than an idle one.
+# A retelling is too near its headline and most faulty sentences are too far, so a linear model needs a grade for each.
+WORTHS = {"retelling": -0.5, "faulty": 0.0, "weak": 0.8, "good": 1.0}
+WORTH_SHOWING = 0.63  # A missing sentence costs a reader less than an idle one.
 
 
 class SentenceNetwork(nn.Module):
@@ -56,7 +57,7 @@ class SentenceNetwork(nn.Module):
         order, grades = self(*self.inputs(describe(headline, sentences, wanted)))
         if abstract:
             return wanted[order.argmax()].text
-        best = (grades.softmax(1) @ WORTHS).max(0)
+        best = (grades.softmax(1) @ torch.tensor([*WORTHS.values()])).max(0)
         return wanted[best.indices].text if best.values >= WORTH_SHOWING else ""
 
     def save(self, path: Path) -> None:

@@ -61,7 +61,8 @@ _NO_PROSE = re.compile(
     r"|[,(] ?(?:bottom |top |far |from |second )?(?:left|right|cent(?:er|re)|pictured)[,)]|\((?:top|bottom)\)"
     r"|day, \w+\.? \d+\w*, \d{4}\.$"
     r"|(?i:\b(?:sign up|subscribe|click here|newsletter|follow (?:us|our|live)|read (?:more|on)|enable javascript"
-    r"|use cookies|(?:live|latest) updates|(?:live|rolling) coverage|get in touch"
+    r"|use cookies|(?:live|latest) updates|(?:live|rolling) coverage|get in touch|get caught up"
+    r"|this is a (?:breaking|developing)"
     r"|sponsored (?:article|post)|all rights reserved)\b)"
 )
 TEASES = re.compile(
@@ -69,6 +70,8 @@ TEASES = re.compile(
     r"|Including|Welcome to|In case you|If you|This (?:video|episode|week[’']s))\b|.*\?\W*$"
     r"|[“\"‘'][^“\"]*[”\"’']\W*$"  # Nobody is named as saying it.
 )
+# A live blog's summary is one of its posts, and often not the one in its headline.
+_LIVE_BLOG = re.compile(r"(?i:\b(?:live|latest)(?: updates| news| blog)?):|[–—-] (?:\w+ ){0,2}(?:live|as it happened)$")
 # What was so before the news would be read as the news.
 _MONTH = r"(?:January|February|March|April|May|June|July|August|September|October|November|December)"
 _BACKGROUND = re.compile(
@@ -84,8 +87,8 @@ _WHOLE_NAME = re.compile(r"\b([A-Z][a-z]+) ([A-Z][a-z][\w-]+)\b(?! [A-Z])")
 _NAMES_NOBODY = re.compile(r"(?:In|On|At|With|Based|After|Before|By|During|From)\b[^,]*, (?:he|she|they)\b")
 _LEANS_BACK = re.compile(
     r"\W*(?:It|Its|This|That|These|Those|They|Their|He|His|She|Her|Such|Both|Each|But|And|Or|So|Yet|Also|Then|Still"
-    r"|However|Instead|Meanwhile|Moreover|Furthermore|Additionally|Plus|Thus|Hence|Therefore|Nevertheless|Otherwise"
-    r"|Another|Others?|In addition|In fact|For (?:example|instance)|As a result|In (?:that|the same)"
+    r"|However|Elsewhere|Instead|Meanwhile|Moreover|Furthermore|Additionally|Plus|Thus|Hence|Therefore|Nevertheless"
+    r"|Otherwise|Another|Others?|In addition|In fact|For (?:example|instance)|As a result|In (?:that|the same)"
     r"|The (?:former|latter|news c[ao]mes?)|To (?:be clear|that end))\b|(?:\S+ ){0,8}[Tt]he (?:pair|two|article)\b"
     r"|(?:\S+ ){1,5}also\b|(?:\S+ ){0,6}(?:these|those|them|such(?! as))\b"
     r"|(?:\S+ ){1,8}this(?! (?:week|month|year|weekend|morning|summer|winter))\b"
@@ -159,7 +162,7 @@ def candidates(headline: str, sentences: list[str], abstract: bool = False) -> l
         and not _NO_PROSE.search(text)
         and not any(each.startswith("| ") for each in sentences[place : place + 2])  # a caption | its credit
         and _stands_alone(text, place, sentences, known)
-        and (abstract or place == 0 or _is_on_topic(text, known))
+        and (abstract or (place == 0 and not _LIVE_BLOG.search(headline)) or _is_on_topic(text, known))
         and not _runs_on(text, place, sentences)
         and _adds_enough(text, known)
     ]
@@ -171,7 +174,7 @@ def _stands_alone(text: str, place: int, sentences: list[str], headline: set[str
     if OWN_WORK.search(text):
         return True
     if place == 0:
-        return not (_BACKGROUND.match(text) or text.startswith("However"))
+        return not (_BACKGROUND.match(text) or text.startswith(("However", "Elsewhere", "Meanwhile")))
     if _LOOKS_BACK.search(text) or _has_a_bare_surname(text, " ".join(sentences[:place]), headline):
         return False
     return not (_BACKGROUND.match(text) or _LEANS_BACK.match(text))

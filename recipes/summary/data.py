@@ -1,7 +1,7 @@
 """Gives summaries whose sentences each have a worth: papers by ROUGE, and news by our model-made labels.
 
-A label names its story and its sentence by hashes. It is 2 for a good sentence, 1 for a weak one, and 0 for one that
-misleads, teases, repeats the headline, is mere background or is garbled.
+A label names its story and its sentence by hashes. The sentence is good, weak, a retelling that adds no fact of
+substance to the headline, or faulty: it misleads, teases, is mere background or is garbled.
 """
 
 import csv
@@ -15,6 +15,7 @@ from rouge_score.rouge_scorer import RougeScorer
 
 from core.sources.syndication.summaries import summary_of
 from models.summary.features import Described, describe
+from models.summary.model import WORTHS
 from models.summary.sentences import candidates, split_sentences
 from recipes.corpus import corpus_rows
 from recipes.reader.data import story_of
@@ -24,7 +25,7 @@ _ROUGE = RougeScorer(["rouge1"], use_stemmer=True)
 
 class RatedSummary(NamedTuple):
     sentences: list[Described]
-    worths: list[float]
+    worths: list[float]  # a paper's ROUGE-1, or the number of a grade of news
 
 
 def as_stored(text: str) -> str:
@@ -56,7 +57,7 @@ def _news_labels() -> dict[str, dict[str, float]]:
     labels: dict[str, dict[str, float]] = defaultdict(dict)
     with Path(__file__).with_name("labels.csv").open() as file:
         for row in csv.DictReader(file):
-            labels[row["story"]][row["sentence"]] = float(row["label"])
+            labels[row["story"]][row["sentence"]] = list(WORTHS).index(row["label"])
     return labels
 
 

@@ -91,6 +91,25 @@ def test_a_retelling_of_the_headline_is_not_shown():
     assert best_sentence(HEADLINE, retelling) == ""
 
 
+@pytest.mark.parametrize("form", ["Storm live: {}", "City Latest: {}", "{} – travel live", "{} – as it happened"])
+def test_a_live_blogs_post_must_be_about_its_headline(form):
+    other = "Schools across the northern valleys will stay shut on Friday after a night of heavy snow."
+    assert candidates(HEADLINE, [other]) and candidates(form.format(HEADLINE), [FACT])
+    assert not candidates(form.format(HEADLINE), [other])
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "This is a developing story, and our reporters will add fresh details soon.",
+        "Get caught up on transport, housing and weather stories every evening.",
+        "Meanwhile, schools across the northern valleys will stay shut on Friday.",
+    ],
+)
+def test_an_opening_that_is_not_about_the_story_is_dropped(sentence):
+    assert not candidates(HEADLINE, [sentence])
+
+
 def test_a_report_is_judged_by_its_opening():
     assert best_sentence(HEADLINE, "Do you drive to work every day? " * 19 + FACT) == ""
 
