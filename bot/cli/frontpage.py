@@ -89,7 +89,8 @@ def _print_reply(scorer: "Scorer", reader: "Reader", rows: list[Row]) -> None:
     from bot.markup import text_of
     from core.inference.score_report import score_lines
 
-    for line in score_lines(scorer, [item for item, _ in rows], _significance(reader, rows)):
+    items, summaries = [item for item, _ in rows], [summary for _, summary in rows]
+    for line in score_lines(scorer, items, summaries, _significance(reader, rows)):
         print_line("".join(map(text_of, line)))
 
 

@@ -11,7 +11,7 @@ from models.frontpage.items import Item
 from models.frontpage.outcomes import log_odds
 from models.frontpage.scorer import Scorer
 from models.language import is_english
-from models.reader.labels import size_of
+from models.reader.labels import MAJOR_NEWS, SOLID_NEWS, size_of
 from models.summary.sentences import FUNCTION_WORDS
 
 LETTERS = "ABCDE"
@@ -19,20 +19,26 @@ MOST_NAMED = 2
 NOTABLE_EFFECT = 0.04  # of chance, which is more than most changes of wording do
 CLEAR_ODDS = 0.5  # Below this gap in log-odds, the leader of two real titles for one link won only 54% of the time.
 CLEAR_FIT = 0.05  # of the desk's recent stories
+MOST_TERSE_WORDS = 4  # The reader underrates about half of the great news that is told in so few.
 NO_HEADLINE = "This does not read as a headline, so it gets no score. Try a story's title, or its link."
 NOT_ENGLISH = "This does not read as English, so the score means little."
 
 
 def score_lines(
-    scorer: Scorer, items: Sequence[Item], significances: Sequence[float], fits: Sequence[Fit | None] = ()
+    scorer: Scorer,
+    items: Sequence[Item],
+    summaries: Sequence[str],
+    significances: Sequence[float],
+    fits: Sequence[Fit | None] = (),
 ) -> list[Line]:
     """Describes each wording and, of several, names the best. `fits` says how each suits a desk."""
     chances, accepted = scorer.chances(items), are_headlines([item.headline for item in items])
-    wordings = zip(LETTERS, items, accepted, significances, fits or [None] * len(items), chances, strict=False)
+    sizes = map(_size, items, summaries, significances)
+    wordings = zip(LETTERS, items, accepted, sizes, fits or [None] * len(items), chances, strict=False)
     lines: list[Line] = []
     # Only English headlines enter the comparison.
     odds_by_letter, percentile_by_letter = {}, {}
-    for letter, item, is_headline, significance, fit, chance in wordings:
+    for letter, item, is_headline, size, fit, chance in wordings:
         title = quoted(item.headline) + (f" ({item.domain})" if item.domain else "")
         lines.append([Bold(f"{letter}: "), title] if len(items) > 1 else [title])
         fit_lines = [_fit_line(fit)] if fit else []
@@ -41,7 +47,7 @@ def score_lines(
         elif not is_english(item.headline):
             lines += [*fit_lines, _chance_line(scorer, chance), [NOT_ENGLISH]]
         else:
-            lines += [["Size: ", Bold(size_of(significance)), "."], *fit_lines]
+            lines += [["Size: ", Bold(size), "."], *fit_lines]
             lines.append([*_chance_line(scorer, chance), _evidence(scorer, item)])
             odds_by_letter[letter] = float(log_odds(chance))
             if fit and fit.percentile is not None:
@@ -54,6 +60,13 @@ def score_lines(
             verdict = f"Best for this desk: {_leader(percentile_by_letter, CLEAR_FIT)}. {verdict}"
         lines.append([Bold(verdict)])
     return lines
+
+
+def _size(item: Item, summary: str, significance: float) -> str:
+    """On a terse text the reader errs low and not high, so its figure is only a lower bound."""
+    if significance >= MAJOR_NEWS or len(f"{item.headline} {summary}".split()) > MOST_TERSE_WORDS:
+        return size_of(significance)
+    return f"at least {size_of(significance)}" if significance >= SOLID_NEWS else "too few words to tell"
 
 
 def _fit_line(fit: Fit) -> Line:

@@ -36,4 +36,5 @@ def _scored(call: Call, pages: Sequence[Page], taste: Taste | None) -> list[Line
     drafts = [Draft(Entry(page.headline, page.url, page.domain, page.summary), call.now) for page in pages]
     stories = read_drafts(models, drafts)
     fits = [fit_of(taste, story) for story in stories] if taste else []
-    return score_lines(models.scorer(), items, [story.significance for story in stories], fits)
+    summaries = [page.summary for page in pages]
+    return score_lines(models.scorer(), items, summaries, [story.significance for story in stories], fits)

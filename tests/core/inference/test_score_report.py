@@ -12,11 +12,12 @@ A, B, C = "Acme recalls its electric vans", "Acme halts sales of electric vans",
 CHAT = "ok thanks, see you all tomorrow then"
 
 
-def reply(chances, significance=0.3, fits=(), evidence=()):
+def reply(chances, significance=0.3, fits=(), evidence=(), summary=""):
     scorer = SimpleNamespace(
         chances=lambda _: list(chances.values()), explain=lambda _: evidence, usual_rate=0.1, audience="Gazette"
     )
-    lines = score_lines(scorer, [Item(headline) for headline in chances], [significance] * len(chances), fits)
+    items = [Item(headline) for headline in chances]
+    lines = score_lines(scorer, items, [summary] * len(items), [significance] * len(items), fits)
     return ["".join(map(text_of, line)) for line in lines]
 
 
@@ -28,6 +29,21 @@ def test_the_size_and_the_fit_lead_and_only_words_that_moved_the_chance_are_name
         "This desk: ranks above 90% of its recent stories; like your interest in cars.",
         "Front-page chance: 30%, against 10% for a typical Gazette submission. Lifted by “recalls”. Lowered by “Acme”.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("headline", "summary", "significance", "size"),
+    [
+        ("Emperor abdicates", "", 0.3, "too few words to tell"),
+        ("Japan raises interest rates", "", 0.3, "too few words to tell"),
+        ("Japan raises interest rates", "", 0.5, "at least solid news"),
+        ("Japan raises interest rates", "", 0.8, "major news"),
+        ("Japan raises interest rates again", "", 0.3, "minor news"),
+        ("Emperor abdicates", "The club's mascot hands over his costume.", 0.3, "minor news"),
+    ],
+)
+def test_a_terse_headline_is_never_called_minor(headline, summary, significance, size):
+    assert reply({headline: 0.1}, significance, summary=summary)[1] == f"Size: {size}."
 
 
 def test_neither_a_function_word_nor_what_any_removal_does_is_evidence():
