@@ -31,9 +31,11 @@ PER_TYPED_AUTHOR = 0.4  # This is added whole, so that it counts as much on a pa
 BACKGROUND_EXAMPLES, BACKGROUND_WEIGHT = 500, 0.13
 SILENCES, SILENCE_WEIGHT = 200, 0.12
 DISLIKING = 0.2  # On a desk where this share of the votes are dislikes, silence adds nothing to them.
+# Likes that outweighed all else would make every topic seem liked. These powers of their excess restore the balance.
+CROWDED_VOTES, CROWDED_BACKGROUND = -0.7, 0.3
 
 # The prior is halfway to what it keeps for good after so many voted stories. The front-page chance keeps nothing.
-PRIOR_HALF_WAY, PRIOR_KEPT = 6, 0.2
+PRIOR_HALF_WAY, PRIOR_KEPT = 3, 0.12
 CHANCE_HALF_WAY = 5
 PER_DISLIKED_SHARE = 0.1  # A member's next share loses this for each dislike of their shares, less the likes.
 DISFAVOUR_LASTS = timedelta(days=30)
@@ -104,11 +106,14 @@ def fit_taste(
     else:
         sample = spread(unvoted, BACKGROUND_EXAMPLES)
         solution, sample_ids, usual = None, np.array([story.id for story in sample], np.int64), [*map(item_of, sample)]
-    unjudged = [TasteExample(item, 0.0, BACKGROUND_WEIGHT) for item in usual]
+    silences = []
     if votes and (silence := 1 - sum(vote.value < 0 for vote in votes) / len(votes) / DISLIKING) > 0:
         ignored = [story for story in shown if identity(story) not in voted][:SILENCES]
-        unjudged += [TasteExample(item_of(story), 0.0, silence * SILENCE_WEIGHT) for story in ignored]
-    examples = [_example(each, tuning.trust) for each in judged]
+        silences = [TasteExample(item_of(story), 0.0, silence * SILENCE_WEIGHT) for story in ignored]
+    excess = _excess_of_likes(voted_on, silences)
+    examples = [_example(each, tuning.trust * excess**CROWDED_VOTES) for each in judged]
+    weight = BACKGROUND_WEIGHT * excess**CROWDED_BACKGROUND
+    unjudged = [*(TasteExample(item, 0.0, weight, sampled=True) for item in usual), *silences]
     multipliers = {"words": tuning.words, "origin": tuning.origin}
     model = TasteModel(examples, unjudged, vectors or Crowd.of(unvoted), multipliers, solution)
     authors = {author_key(interest.text): interest for interest in interests}
@@ -191,6 +196,13 @@ def _read(taste: Taste, stories: Sequence[Story]) -> tuple[Scores, Iterable[Vect
     prediction = taste.model.predict([item_of(story) for story in stories])
     for_authors = [sum(set(typed_author_lifts(taste, story).values())) for story in stories]
     return prediction.scores.double().numpy() + for_authors, prediction.positions.topic.numpy()
+
+
+def _excess_of_likes(voted_on: Sequence[Tally], silences: Sequence[TasteExample]) -> float:
+    """Returns how many times the likes outweigh the dislikes, silences and a full sample, and at least 1."""
+    likes = sum(tally.weight * tally.approval for tally in voted_on)
+    against = sum(tally.weight for tally in voted_on) - likes + sum(silence.weight for silence in silences)
+    return max(1.0, likes / (BACKGROUND_EXAMPLES * BACKGROUND_WEIGHT + against))
 
 
 def _target(interest: Interest) -> float:

@@ -16,6 +16,7 @@ from core.events.turns import SAME_THREAD, centre_of, retelling, same_thread
 from core.ranking.prior import Mix, beats_of
 from core.ranking.reasons import reasons
 from core.ranking.scores import Ranked, Scores, Taste, members_of
+from models.reader.labels import USUAL_SIGNIFICANCE
 
 REPETITION = 0.1  # what a story loses of its fit for each one on its topic that is already chosen
 GOOD, DISLIKED = 0.1, -0.03  # fits
@@ -53,9 +54,12 @@ def select_digest(
     scores = np.array([each.score for each in ranked])
     promise = picker.fits.clip(0)
     worth = np.array([max(0.0, each.prior.significance) + each.prior.coverage for each in ranked])
+    # Minor stories that share a name, such as two guides to one tool, have a subject in common and no running story.
+    running = np.array([each.story.significance >= USUAL_SIGNIFICANCE for each in ranked])
     while len(picker.rows) < size - exploring and picker.free.any():
         kept = np.prod(1 - REPETITION * picker.closeness() ** 2, axis=1)
-        picker.pick(scores - promise * (1 - kept) - RETELLING * picker.retold * (worth + promise))
+        at_stake = worth + promise * (running | (picker.retold == 1))
+        picker.pick(scores - promise * (1 - kept) - RETELLING * picker.retold * at_stake)
     chosen = [ranked[row] for row in sorted(picker.rows)]
     slots = [
         Slot(each.story, each.score, reason, exploring=False)

@@ -9,7 +9,7 @@ from torch.nn import functional
 from models.nn.task_encoder import TaskEncoder, mean_state
 from models.reader.labels import BEATS, KINDS, LEVELS, MEANING_WIDTH, SUBJECT_SHARE, SUBJECT_WIDTH
 
-MAX_TOKENS = 64  # The headline and about two sentences; the rest of a summary adds cost and little else.
+MAX_TOKENS = 64  # The headline and about two sentences; the rest of a news story adds cost and little else.
 FEATURES, SUBJECT_FEATURES = 256, 512
 
 
@@ -42,9 +42,14 @@ class ReaderNetwork(nn.Module):
         # The first token is free to gather what the heads need, so that the mean can stay about the meaning.
         both = torch.cat([first, mean], 1)
         features = functional.gelu(self.hidden(both))
-        meaning, subject = (functional.normalize(part.float()) for part in (self.projection(mean), self.subject(both)))
-        vectors = torch.cat([(1 - SUBJECT_SHARE) ** 0.5 * meaning, SUBJECT_SHARE**0.5 * subject], 1)
+        vectors = vectors_of(self.projection(mean), self.subject(both))
         return ReaderOutputs(vectors, features, self.levels(features), self.kinds(features), self.beats(features))
+
+
+def vectors_of(meaning: Tensor, subject: Tensor) -> Tensor:
+    """Joins the two parts, each at its share of a unit length."""
+    meaning, subject = functional.normalize(meaning.float()), functional.normalize(subject.float())
+    return torch.cat([(1 - SUBJECT_SHARE) ** 0.5 * meaning, SUBJECT_SHARE**0.5 * subject], 1)
 
 
 def reader_input(headline: str, summary: str) -> str | tuple[str, str]:

@@ -14,10 +14,15 @@ from models.language import is_english
 from models.nn.int8 import use_int8
 from models.nn.packing import unpack
 from models.nn.task_encoder import TaskEncoder
-from models.reader.labels import LEVELS, PLAIN_PROFILE, USUAL_SIGNIFICANCE
-from models.reader.network import FEATURES, ReaderNetwork, reader_input, significance_of
+from models.reader.labels import BEATS, KINDS, LEVELS, MEANING_WIDTH, PLAIN_PROFILE, USUAL_SIGNIFICANCE
+from models.reader.network import FEATURES, ReaderNetwork, ReaderOutputs, reader_input, significance_of, vectors_of
 from models.storage import load_model, save_model
 from models.versions import SHIPPED_FOLDER
+
+# News puts its point first, but an abstract opens with background, so a long summary on science is read further.
+LONG_SUMMARY, LATER_PASSAGES = 600, (220, 440)  # characters
+MAY_BE_SCIENCE = 0.1
+_SCIENCE = len(KINDS) + BEATS.index("science")
 
 
 class Readings(NamedTuple):
@@ -39,16 +44,28 @@ class Reader:
     @torch.no_grad()
     def read(self, texts: Sequence[tuple[str, str]]) -> Readings:
         """Reads each headline with its summary, which may be empty."""
-        encoder = self.network.encoder
-        tokens = encoder.tokenize([reader_input(*text) for text in texts])
-        outputs = self.network.outputs(*encoder.first_and_mean(tokens))
+        outputs = self._outputs(texts)
         vectors, features = outputs.vectors, outputs.features
         profiles = torch.cat([outputs.kinds.softmax(1), outputs.beats.softmax(1)], 1)
         significance = significance_of(self.levels(features))
         english = [is_english(headline) for headline, _ in texts]
         unreadable = ~torch.tensor(english, dtype=torch.bool)
         significance[unreadable], profiles[unreadable] = USUAL_SIGNIFICANCE, torch.tensor(PLAIN_PROFILE)
+        science = (profiles[:, _SCIENCE] >= MAY_BE_SCIENCE) & ~unreadable
+        if rows := [row for row, (_, summary) in enumerate(texts) if len(summary) > LONG_SUMMARY and science[row]]:
+            vectors[rows] = self._read_further([texts[row] for row in rows], vectors[rows])
         return Readings(vectors, significance, profiles, features, english)
+
+    def _read_further(self, texts: Sequence[tuple[str, str]], openings: Tensor) -> Tensor:
+        """Averages each opening's vector with those of the headline and each later passage."""
+        later = [(headline, text[text.find(" ", at) + 1 :]) for headline, text in texts for at in LATER_PASSAGES]
+        total = openings + self._outputs(later).vectors.unflatten(0, (len(texts), -1)).sum(1)
+        return vectors_of(*total.tensor_split([MEANING_WIDTH], 1))
+
+    def _outputs(self, texts: Sequence[tuple[str, str]]) -> ReaderOutputs:
+        encoder = self.network.encoder
+        tokens = encoder.tokenize([reader_input(*text) for text in texts])
+        return self.network.outputs(*encoder.first_and_mean(tokens))
 
     def save_significance(self, path: Path) -> None:
         settings = {"task": "significance", "reader": _digest(self.network.hidden.weight)}

@@ -5,19 +5,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from models.taste.crowd import Crowd
 from models.taste.drift import still_true
+from models.taste.sample import Sample
 from models.taste.space import Positions, Space
 from models.taste.traits import KINDS, Sparse, TasteInput, Traits
 
 # These are prior variances. A story's own vector tells close subjects apart, and its topic learns from fewer votes.
-OWN_VARIANCE, TOPIC_VARIANCE = 0.15, 1.3
-TOPIC_SHARPNESS = 2.6
+OWN_VARIANCE, TOPIC_VARIANCE = 0.3, 1.15
+TOPIC_SHARPNESS = 2.2
 UNRELATED = TOPIC_VARIANCE * math.exp(-TOPIC_SHARPNESS)
-FEWEST_LANDMARKS, MOST_LANDMARKS = 192, 512  # Topics are compared with these first examples, by Nyström's method.
+# Topics are compared, by Nyström's method, with the judged examples and so many others, up to the second number.
+FEWEST_LANDMARKS, MOST_LANDMARKS = 160, 512
 JITTER = 1e-3
 OFFSET_VARIANCE = 0.03
 NEIGHBOURS = 3072
@@ -29,6 +32,7 @@ class TasteExample(NamedTuple):
     weight: float  # the inverse of its noise
     votes: float = 0.0  # how many it stands for, once faded and bounded
     day: float = 0.0  # of the latest of them
+    sampled: bool = False  # from the unvoted stories, for which it stands
 
 
 class Prediction(NamedTuple):
@@ -67,24 +71,27 @@ class TasteModel:
 
         Given the `solution` for these very inputs, it fits nothing, and needs only `FEWEST_LANDMARKS` of `unjudged`.
         """
-        examples = [*judged, *unjudged][: max(len(judged), FEWEST_LANDMARKS) if solution else None]
+        landmarks = min(len(judged) + FEWEST_LANDMARKS, MOST_LANDMARKS)
+        examples = [*judged, *unjudged][: max(len(judged), landmarks) if solution else None]
         items = [example.item for example in examples]
         self.space = Space(background, items[: min(len(judged), max(0, NEIGHBOURS - len(background.domains)))])
         self.traits, cells = Traits.fit(items[: len(judged) if solution else None], len(judged), multipliers)
-        positions = self.space.place(items)
+        sample = Sample(np.array([each.sampled and each.item.english for each in examples]), self.space.unvoted)
+        positions = self.space.place(items, None if solution else sample)
         self.judged_positions = positions.take(slice(len(judged)))
-        self.landmarks = positions.topic[: min(max(len(judged), FEWEST_LANDMARKS), MOST_LANDMARKS)]
+        self.landmarks = positions.topic[:landmarks]
         if solution:
             self.solution, self.traits = solution, replace(self.traits, scales=solution.trait_scales)
         else:
-            self.solution = self._solve(examples, positions, cells)
+            self.solution = self._solve(examples, positions, cells, sample)
             fitted = self._predict(positions, cells)
             parts = torch.column_stack([fitted.meaning, fitted.traits])[len(judged) :].half().float()
             unshared = parts[:, [True, *(kind not in ("source", "account") for kind in KINDS)]]
             self.solution = self.solution._replace(unjudged_scores=torch.stack([unshared.sum(1), parts.sum(1)]))
 
-    def _solve(self, examples: Sequence[TasteExample], positions: Positions, cells: Sparse) -> Solution:
-        targets, weights, votes, days = torch.tensor([example[1:] for example in examples], dtype=torch.float32).T
+    def _solve(self, examples: Sequence[TasteExample], positions: Positions, cells: Sparse, sample: Sample) -> Solution:
+        targets, weights, votes, days = torch.tensor([example[1:5] for example in examples], dtype=torch.float32).T
+        weights *= torch.from_numpy(sample.multiples())
         if (voted := votes > 0).any():
             liked = targets[voted].clamp(0, 1)
             targets[voted] -= liked * (1 - still_true(positions.topic[voted], liked, votes[voted], days[voted]))

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from models.reader.labels import MEANING_WIDTH, SUBJECT_SHARE, SUBJECT_WIDTH
 from models.taste.crowd import Crowd, Placeable
+from models.taste.sample import Sample
 
 TASTE_SHARE = 0.3  # Whom a story would interest counts for this much of a cosine here, far more than in grouping.
 _EMPHASIS = torch.tensor(
@@ -19,7 +20,7 @@ CENTRE_PRIOR = 50  # stories
 DOMAIN_PULL, DOMAIN_PRIOR = 0.8, 1.5
 NEIGHBOURS_FROM, NEIGHBOURS_FULL = 0.32, 0.8  # cosines between which a neighbour's pull grows
 NEIGHBOUR_PRIOR = 0.5  # so that one chance neighbour does not stand for a topic
-OWN_PULL = 0.35
+OWN_PULL = 0.4
 BLOCK = 128  # rows whose cosines stay in the processor's cache
 
 
@@ -49,21 +50,25 @@ class Space:
         self.domain_means = sums.mul_(DOMAIN_PULL / (torch.bincount(rows, english, len(sums))[:, None] + DOMAIN_PRIOR))
         self.domain_means[0] = 0
         self.neighbours = self._with_domain(centred, rows, english)
+        self.unvoted = (english.numpy() > 0) & (np.arange(len(english)) < len(background.domains))  # of those
 
-    def place(self, items: Sequence[Placeable]) -> Positions:
+    def place(self, items: Sequence[Placeable], sample: Sample | None = None) -> Positions:
+        """A `sample` is told each item's neighbours, which are costly to find twice."""
         vectors, english, domains = _joined(Crowd.of(items))
         own = _unit(vectors.sub_(self.centre), english)
         start = self._with_domain(own, self._rows(domains), english)
-        pulls = torch.cat([self._pull(block) for block in start.split(BLOCK)])
+        pulls = torch.cat([self._pull(block, n * BLOCK, sample) for n, block in enumerate(start.split(BLOCK))])
         pulls /= pulls.norm(dim=1, keepdim=True) + NEIGHBOUR_PRIOR
         return Positions(own, _unit(pulls.add_(start, alpha=OWN_PULL), english))
 
-    def _pull(self, block: Tensor) -> Tensor:
+    def _pull(self, block: Tensor, first_row: int, sample: Sample | None) -> Tensor:
         """Sums each row's few near neighbours."""
         cosines = block.numpy() @ self.neighbours.numpy().T
         near = np.flatnonzero(cosines > NEIGHBOURS_FROM)
         rows, columns = np.divmod(near, len(self.neighbours))
         strengths = torch.from_numpy(cosines.ravel()[near].clip(max=NEIGHBOURS_FULL) - NEIGHBOURS_FROM)
+        if sample:
+            sample.link(first_row + rows, columns, strengths.numpy())
         starts = torch.from_numpy(rows.searchsorted(range(len(block))))
         return functional.embedding_bag(
             torch.from_numpy(columns), self.neighbours, starts, mode="sum", per_sample_weights=strengths

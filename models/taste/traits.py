@@ -52,7 +52,7 @@ class TraitVariance(NamedTuple):
 
 
 KINDS = {
-    "word": TraitVariance(0.02, 0.16, "words"),
+    "word": TraitVariance(0.06, 0.48, "words"),
     "characters": TraitVariance(0.5, 0.5, "words"),
     "domain": TraitVariance(0.02, 0.1, "origin"),
     "section": TraitVariance(0.0, 0.17, "origin"),
@@ -60,7 +60,7 @@ KINDS = {
     "form": TraitVariance(0.0, 0.16, "origin"),
     "source": TraitVariance(0.06, 0.1, "origin"),
     "account": TraitVariance(0.03, 0.15, "origin"),
-    "sort": TraitVariance(0.12, 0.0, "words"),
+    "sort": TraitVariance(0.09, 0.0, "words"),
     "author": TraitVariance(0.03, 0.2, "origin"),
 }
 RARE = 0.003  # the share of stories below which a trait is rare

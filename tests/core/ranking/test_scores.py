@@ -184,3 +184,12 @@ def test_a_disliked_topic_sinks_even_its_big_news(topics):
 
     assert order([minor, big], background=topics.stories(range(20), 5)) == [big, minor]
     assert order([big, minor], interests=[less], background=topics.stories(range(20), 5)) == [minor, big]
+
+
+def test_hundreds_of_likes_do_not_make_every_topic_seem_liked(topics):
+    votes = voted(topics.stories(range(3), 200) + topics.stories(range(3, 10), 15))
+    taste = fit_taste(votes, [], topics.stories(range(10), 50), NOW)
+
+    loved, stray = own_scores(taste, topics.stories([0, 5]))
+
+    assert stray < 0.3 * loved

@@ -81,3 +81,16 @@ def test_the_last_slot_explores_a_topic_that_is_neither_shown_nor_disliked():
     assert explored[0].story is explored[1].story
     assert len({slot.story for slot in explored}) > 1
     assert not any(slot.exploring for slot in digest(stories, votes, explore=False))
+
+
+@pytest.mark.parametrize(
+    ("significance", "retold", "held_back"), [(0.15, 0.7, False), (0.15, 1.0, True), (0.35, 0.7, True)]
+)
+def test_a_minor_story_keeps_its_fit_beside_a_shown_one_unless_it_may_repeat_it(significance, retold, held_back):
+    topics = Topics()
+    best = topics.story(0, significance=significance, retold=retold)
+    stories = [best, topics.story(1, significance=significance), *topics.stories(range(2, 10), 3)]
+
+    [slot] = digest(stories, voted(topics.stories([0], 12) + topics.stories([1], 5)), size=1)
+
+    assert (slot.story is not best) == held_back

@@ -48,3 +48,29 @@ def test_a_reading_does_not_depend_on_its_batch_or_on_an_endless_summary(reader)
     together = reader.read([("Other news", ""), (text[0], text[1] * 500), ("", "")])
     assert torch.allclose(alone.vectors[0], together.vectors[1], atol=0.001)
     assert together.significance.isfinite().all()
+
+
+@pytest.mark.parametrize(
+    ("opening", "read_further"),
+    [
+        ("We study a long-standing problem, and our experiments show that earlier methods are not enough. ", True),
+        (
+            "The minister resigned on Monday after a vote in parliament, and the opposition called for an election. ",
+            False,
+        ),
+    ],
+)
+def test_only_a_long_abstract_is_read_past_its_opening(reader, opening, read_further):
+    start = (opening * 4)[:380]
+    later = "The ribosome translates messenger RNA into proteins, which then fold inside the cell. " * 4
+    whole, short, cut, subject = reader.read(
+        [
+            ("A second look", start + later),
+            ("A second look", (start + later)[:600]),
+            ("A second look", start),
+            ("How ribosomes make proteins", ""),
+        ]
+    ).vectors
+    assert torch.allclose(short, cut, atol=0.001)
+    assert whole.norm() == pytest.approx(1, abs=0.001)
+    assert (whole - cut) @ subject > 0.1 if read_further else torch.allclose(whole, cut, atol=0.001)
