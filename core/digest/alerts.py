@@ -110,6 +110,8 @@ def alert_edition(desk: Desk, alert: Alert, now: datetime) -> Edition:
             ALERT_POSITION,
             reason,
             label_texts(alert.labels, meanings),
+            now,
+            summaries=desk.preferences.summaries,
         ),
         alert.event,
         slot="alert",

@@ -7,6 +7,7 @@ from core.domain.chat import NotSent, OutcomeUnknown
 from core.inference.serving import Models
 from core.jobs import alerting
 from tests.support.office import ELSEWHERE, FOOD, HERE, cards, headlines
+from tests.support.web import rss
 
 QUITS = "Intel chief executive resigns after clash with the board"
 QUITS_RETOLD = "Intel CEO resigns following a clash with its board"
@@ -231,3 +232,14 @@ async def test_the_next_digest_and_why_remember_an_alert(desk):
     assert "Shown on Monday 4 January as an alert:" in await desk.say(f"why {desk.link(QUITS)}")
     digest = "\n".join(sent.text for sent in await desk.wait(days=1))
     assert "Nothing more on Intel since the alert.\nNothing on Initech." in digest
+
+
+@pytest.mark.parametrize("summaries", ["on", "off"])
+async def test_an_alert_gives_the_storys_age_and_follows_the_setting_for_summaries(desk, summaries):
+    fact = "The purchase gives the oil company a third of a large field off the coast of Guyana."
+    await desk.say(f"set summaries {summaries}")
+    feed = rss([(DEAL, desk.link(DEAL), desk.now - timedelta(minutes=70))])
+    desk.site.serve("/wire", feed.replace("</item>", f"<description>{fact}</description></item>"))
+    [alert] = await desk.wait(minutes=5)
+    assert "1 hour old" in alert.text
+    assert (fact in alert.text) == (summaries == "on")
