@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.domain.company import Company
+from core.inference.outlets import is_outlet
 from models.sentiment.head import Head
 from models.sentiment.labels import OFF_TOPIC
 from models.sentiment.model import Judgement, Pair, SentimentModel
@@ -21,14 +22,15 @@ _PREFIX = re.compile(r"([^:]{1,60}?) ?:(?: |(?=[^\W\d])|(?<=[^\W\d]:)(?![/\\]))(
 
 @dataclass(frozen=True)
 class CompanySentiment:
-    """Judges with what a desk knows: its companies' other names, and its corrections."""
+    """Judges with what a desk knows: its companies' other names, its corrections, and its sources."""
 
     model: SentimentModel
     watched: Sequence[Company] = ()
     head: Head | None = None
+    source_titles: Sequence[str] = ()
 
     def company_and_text(self, typed: str) -> tuple[str, str]:
-        """Splits "Company: text". A label such as "Breaking:" is no company, unless it is watched or quoted."""
+        """Splits "Company: text". A label such as "Breaking:" or "Reuters:" is no company, unless watched or quoted."""
         if match := _QUOTED_PREFIX.fullmatch(typed):
             return match[1], match[2]
         match = _PREFIX.fullmatch(typed)
@@ -69,6 +71,8 @@ class CompanySentiment:
     def _is_a_company(self, prefix: str) -> bool:
         name = plain(prefix)
         if not any(map(str.isalpha, name)) or len(name.split()) > LONGEST_NAME_IN_WORDS:
+            return False
+        if is_outlet(prefix, self.source_titles):
             return False
         judgement = self.model.parser.judge_name(name)
         if " " in name and name.istitle():  # The model reads no case, and such capitals speak for a name.

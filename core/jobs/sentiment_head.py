@@ -9,6 +9,7 @@ from core.domain.desk import Desk
 from core.inference.company_sentiment import CompanySentiment
 from core.store.database import Database
 from core.store.desk import desks, watchlist
+from core.store.news import stories
 from core.store.retention import KEEP_MESSAGES
 from models.sentiment.corrections import fit_corrections
 from models.sentiment.head import Head
@@ -22,7 +23,8 @@ def sentiment_for(db: Database, model: SentimentModel, desk: Desk | None, now: d
     """Returns what judges a typed text as that desk's watchlist would."""
     if desk is None:
         return CompanySentiment(model)
-    return CompanySentiment(model, db.read_now(watchlist.watched, desk.id), current_head(db, model, desk.id, now))
+    watched, titles = db.read_now(watchlist.watched, desk.id), db.read_now(stories.source_titles, desk.id)
+    return CompanySentiment(model, watched, current_head(db, model, desk.id, now), list(titles.values()))
 
 
 def current_head(db: Database, model: SentimentModel, desk_id: int, now: datetime) -> Head | None:

@@ -7,13 +7,14 @@ from tests.support.sentiment import shipped_judge, tiny_network
 
 TRAINED_LABELS = ["PSA", "UPDATE 2", "Show HN", "Fun fact"]
 UNSEEN_LABELS = ["Hot take", "Unpopular Opinion", "my two cents", "RT @ann"]
+OUTLETS = ["Reuters", "wsj", "The Financial Times", "Bloomberg exclusive", "Barron’s", "TechCrunch", "CNBC.com"]
 
 
 def split(typed, watched=()):
     return CompanySentiment(shipped_judge(), watched).company_and_text(typed)
 
 
-@pytest.mark.parametrize("label", TRAINED_LABELS + UNSEEN_LABELS)
+@pytest.mark.parametrize("label", TRAINED_LABELS + UNSEEN_LABELS + OUTLETS)
 def test_a_label_is_no_company(label):
     typed = f"{label}: transformers are overrated"
     assert split(typed) == ("", typed)
@@ -44,3 +45,11 @@ def test_an_operators_model_is_asked_the_same_question_as_the_shipped_one_withou
     text = "Waymo costs Alphabet dearly"
     assert judge.subjects("", text) == {"Alphabet": "Waymo / Alphabet"}
     assert judge.judge([(text, "Waymo / Alphabet")]) == own.judge([(text, "Waymo")])
+
+
+async def test_an_outlet_gives_way_to_the_watched_company_and_another_company_does_not(office):
+    await office.say(f"add {office.feed([], 'handelszeitung')}")
+    await office.say("watch Boeing")
+    for outlet in ("AFP", "Handelszeitung"):
+        assert "for Boeing" in await office.say(f"sentiment {outlet}: Boeing halts deliveries after new defect")
+    assert "for Airbus" in await office.say("sentiment Airbus: Boeing wins the year's largest order")
