@@ -21,6 +21,12 @@ NEWS = "The bank held its rate."
         f"<figure><img src=a><figcaption>Photo: An Agency</figcaption></figure><p>{NEWS}</p><p>12 comments</p>",
         f"<p>{NEWS}</p><hr><p>Comments URL: https://f.test/1</p><p>Points: 41</p><p># Comments: 7</p>",
         f"{NEWS} submitted by /u/someone [link] [comments]",
+        f"{NEWS} 1,204 points | 1 comment",
+        f"{NEWS} 18 comments",
+        f"{NEWS} […] The post adidas holds appeared first on A Blog.",
+        f'{NEWS} This article, "Bank holds, again" first appeared on Wire.test',
+        f'{NEWS} This story, "Bank holds" first appeared on Wire.test Discuss this story in our forums',
+        f"{NEWS} The post eBay holds appeared first on St. Ives Times.",
     ],
 )
 def test_boilerplate_goes(markup):
@@ -42,6 +48,11 @@ def test_a_text_of_boilerplate_alone_is_no_summary(markup):
         "Read more books, the minister told pupils.",
         "The post office will close. It opened in 1901.",
         "Comments from the governor moved the index 40 points.",
+        "The post claims that the recording first appeared on Telegram.",
+        "The article Smith cites first appeared on Medium in 2019, and was later withdrawn.",
+        "Der Beitrag zeigt ein Video, es erschien zuerst auf YouTube.",
+        "The index fell by 312 points",
+        "The thread drew 90 points, 400 comments",
     ],
 )
 def test_prose_with_the_same_words_stays(text):
@@ -52,3 +63,15 @@ def test_a_cut_text_ends_in_an_ellipsis_and_never_in_half_a_footer():
     assert summary_of("The bank held its [&#8230;]") == "The bank held its…"
     assert summary_of("The bank cut rates in the U.S. [...]") == "The bank cut rates in the U.S.…"
     assert summary_of(f"{NEWS} " * 20 + "The post Bank holds its rate appeared first on A Blog.").endswith(NEWS)
+
+
+@pytest.mark.parametrize(
+    "credit",
+    [
+        "The post Bank holds appeared first on A Blog.",
+        "This story first appeared in Rates, our newsletter.",
+        "(This post was first published on Wire.)",
+    ],
+)
+def test_a_credit_at_the_start_leaves_the_text_after_it(credit):
+    assert summary_of(f"{credit} {NEWS} {NEWS}") == f"{NEWS} {NEWS}"
