@@ -8,6 +8,7 @@ import regex
 # Chinese, Japanese, Korean and Thai put no space at a word's edge.
 _SPACED_LETTER = r"[^\W\u0e00-\u0e7f\u2e80-\ud7ff]"
 _NOTHING = "(?!)"
+_NAME_SUFFIX = regex.compile(r"\W*(?:[js]r|ii|iii|iv|ph\.?d|inc|ltd|llc)\W*")
 
 
 def phrase_pattern(phrase: str, plural: bool = False, open_ended: bool = False) -> str:
@@ -35,8 +36,12 @@ def has_phrase(text: str, phrase: str) -> bool:
 
 @lru_cache(maxsize=16384)
 def author_key(name: str) -> str:
-    """Is equal for spellings of a name that differ only in case, accents, punctuation or middle initials."""
-    words = regex.findall(r"\w+", regex.sub(r"\p{M}", "", unicodedata.normalize("NFKD", name.casefold())))
+    """Is equal for spellings that differ only in case, accents, punctuation, middle initials or a surname put first."""
+    parts = regex.sub(r"\p{M}", "", unicodedata.normalize("NFKD", name.casefold())).split(",")
+    suffixes = [part for part in parts if _NAME_SUFFIX.fullmatch(part)]
+    if len(names := [part for part in parts if part not in suffixes]) == 2:
+        parts = [*reversed(names), *suffixes]
+    words = regex.findall(r"\w+", " ".join(parts))
     middle = [word for word in words[1:-1] if len(word) > 1]
     return " ".join([*words[:1], *middle, *words[1:][-1:]])
 

@@ -1,12 +1,12 @@
 """Ranks with nothing stored, for `newsdesk preview` and `newsdesk rank`, and for a headline given to `/score`."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
 
+from core.domain.bylines import split_byline
 from core.domain.links import domain_of
 from core.domain.story import Share, Story, Vote
 from core.events.grouping import group_events
@@ -97,11 +97,10 @@ def rank_file(models: Models, votes_file: Path, file: Path, now: datetime) -> It
 
 
 def _draft(row: Row, dated_at: datetime) -> Draft:
-    # Commas part the authors only where nothing else does, since "Doe, Jane; Roe, Ann" names two.
-    authors = _names(row["authors"], r"[|;\n]| and " if re.search(r"[|;\n]", row["authors"]) else r",| and ")
+    authors = _distinct(split_byline(row["authors"]))
     entry = Entry(row.text("headline"), row["url"], domain_of(row["url"]), row["summary"], authors=authors)
-    return Draft(entry, dated_at, tuple(map(Share, _names(row["sharer"], r"\|"))))
+    return Draft(entry, dated_at, tuple(map(Share, _distinct(row["sharer"].split("|")))))
 
 
-def _names(cell: str, separator: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, map(str.strip, re.split(separator, cell)))))
+def _distinct(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(str.strip, names))))

@@ -6,6 +6,7 @@ import unicodedata
 from dataclasses import replace
 from urllib.parse import urljoin, urlsplit
 
+from core.domain.bylines import split_byline
 from core.domain.links import clean_link, domain_of
 from core.sources.http.web import Response, Web
 from core.sources.keys import reveals_key
@@ -24,8 +25,6 @@ MAX_AUTHOR = 80
 MOST_UNCHANGED = 5  # Some servers answer 304 whatever has changed, so the poll after these asks unconditionally.
 
 _ADDRESS_AND_NAME = re.compile(r"\S+@\S+ \((.+)\)")  # RSS's form: "ann@example.com (Ann Lee)"
-# A comma before "Jr." or before initials alone, as in "Lee, A., Chan, B.", is inside a name.
-_NAME_SEPARATOR = re.compile(r" ?[,;] (?:and |& )?(?![JS]r\b|(?:[A-Z]\.[ -]?)+(?:[,;]|$|and |& ))| and | & ")
 # arXiv gives names as TeX: Jos\'e, M{\"u}ller, Fran\c{c}ois, {\L}ukasz.
 _TEX_ACCENTS = dict(
     zip("`'^~=u.\"rHvck", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True)
@@ -139,10 +138,7 @@ def _authors(bylines: list[str]) -> tuple[str, ...]:
         byline = _without_tex(byline) if "\\" in byline else byline
         if found := _ADDRESS_AND_NAME.fullmatch(byline):
             byline = found[1]
-        parts = _NAME_SEPARATOR.split(byline)
-        # "Lee, Ann" and "Marks and Spencer" are each one name.
-        is_list = len(parts) > 2 or all(" " in part for part in parts)
-        names += map(plain_title, parts if is_list else [byline])
+        names += map(plain_title, split_byline(byline))
     people = (name for name in names if 0 < len(name) <= MAX_AUTHOR and "@" not in name and name.lower() not in _NOBODY)
     return tuple(dict.fromkeys(people))[:MAX_AUTHORS]
 

@@ -359,6 +359,7 @@ def test_an_items_own_title_and_page_are_found_in_any_dialect(text):
     [
         ("<dc:creator>Ann Lee, Bo Chan, Jr., and Cy Diaz</dc:creator>", ("Ann Lee", "Bo Chan, Jr.", "Cy Diaz")),
         ("<dc:creator>Lee, Ann</dc:creator><dc:creator>Chan, Bo</dc:creator>", ("Lee, Ann", "Chan, Bo")),
+        ("<dc:creator>Berg, Tor; Ito, Ken</dc:creator>", ("Berg, Tor", "Ito, Ken")),
         ("<dc:creator>Lee, A., Chan, B. C., D. Diaz</dc:creator>", ("Lee, A.", "Chan, B. C.", "D. Diaz")),
         ("<author>ann@a.test (Ann Lee)</author><dc:creator>By Ann Lee</dc:creator>", ("Ann Lee",)),
         ("<author><name>Ann Lee</name><uri>https://a.test/ann</uri></author>", ("Ann Lee",)),
