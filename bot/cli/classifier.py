@@ -22,9 +22,10 @@ from bot.cli.pretraining import (
     read_pretraining,
     resumable,
 )
-from bot.cli.versions import ServeFlag, keep_version, open_versions
+from bot.cli.versions import ForceFlag, ServeFlag, keep_version, load_serving, open_versions, refusal_to_serve
 from core.tables.table import read_table
 from models.errors import UserError
+from models.versions import SHIPPED
 
 if TYPE_CHECKING:
     from models.classifier.model import Classifier
@@ -75,6 +76,7 @@ def classifier(
     backpropagation: Annotated[int, typer.Option(min=4, help="The most steps that a gradient flows back.")] = 400,
     seed: SeedOption = 0,
     serve: ServeFlag = False,
+    force: ForceFlag = False,
 ) -> None:
     """Train an LSTM on any labelled texts. An interrupted run resumes when you repeat the command."""
     print_note(f"Reading {file}.")
@@ -106,7 +108,31 @@ def classifier(
         figures = {"validation error": _report("Validation", trained, validation)}
         if testing:
             figures["test error"] = _report("Test", trained, testing)
-        keep_version(TASK, trained.save, figures, f"{file.name}, by {unit}, pretraining: {pretrain or 'none'}", serve)
+        serving_error = _serving_error(validation, spellings)
+        refused = serve and not force and serving_error is not None and figures["validation error"] > serving_error
+        note = f"{file.name}, by {unit}, pretraining: {pretrain or 'none'}"
+        version = keep_version(TASK, trained.save, figures, note, serve and not refused)
+    if refused:
+        raise refusal_to_serve(version)
+
+
+def _serving_error(rows: list["Labelled"], spellings: dict[str, str]) -> float | None:
+    """Prints and gives the promoted classifier's error, unless there is none or it has other labels."""
+    from models.classifier.model import load_classifier
+
+    if open_versions().current(TASK).number == SHIPPED or not (serving := load_serving(TASK, load_classifier)):
+        return None
+    if set(map(_label_key, serving.labels)) != set(spellings):
+        print_note("The serving model has other labels, so the two are not compared.")
+        return None
+    answers = serving.answers([row.text for row in rows])
+    error = 1 - sum(spellings[_label_key(a)] == row.label for a, row in zip(answers, rows, strict=True)) / len(rows)
+    print_note(f"The serving model's validation error is {error:.1%}.")
+    return error
+
+
+def _label_key(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().removesuffix(".0").rstrip(".")
 
 
 def _model_path(model: str | None) -> Path:
@@ -127,7 +153,7 @@ def _read_labelled(file: Path, spellings: dict[str, str], closed: bool = False) 
     rows = []
     for row in read_table(file, ["text", "label|category"]):
         label = row.text("label")
-        key = unicodedata.normalize("NFKC", label).casefold().removesuffix(".0").rstrip(".")
+        key = _label_key(label)
         if closed and key not in spellings:
             raise row.error("label", "is not among the training labels. Correct it, or delete the row.")
         rows.append(Labelled(row.text("text"), spellings.setdefault(key, label)))

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from bot.cli.main import app
 from models.classifier import train
 from models.errors import UserError
+from models.versions import Versions
 
 TRAIN = "train classifier labels.csv --embedding 16 --hidden 16 --word-dropout 0 --epochs 8"
 
@@ -74,3 +75,19 @@ def test_a_run_clears_only_its_own_checkpoints_and_keeps_the_folder_private(tmp_
     run(f"{TRAIN} --epochs 1")
     assert [file.name for file in folder.iterdir()] == ["interrupted"]
     assert (tmp_path / "home").stat().st_mode & 0o777 == 0o700
+
+
+def test_a_worse_classifier_of_the_same_labels_serves_only_by_force(tmp_path):
+    versions = Versions(tmp_path / "home")
+    run(f"{TRAIN} --serve")
+    for name, labels in (("swapped", ("BLAME", "Praise")), ("other", ("up", "down"))):
+        rows = [f"{n} good good,{labels[0]}\n{n} awful awful,{labels[1]}\n" for n in range(200)]
+        Path(f"{name}.csv").write_text("text,label\n" + "".join(rows))
+    worse = f"{TRAIN.replace('labels', 'swapped')} --valid labels.csv --serve"
+    with pytest.raises(UserError, match="did worse than the serving model"):
+        run(worse)
+    assert versions.current("classifier").number == 1
+    run(f"{worse} --force")
+    assert versions.current("classifier").number == 3
+    assert "not compared" in run(f"{TRAIN.replace('labels', 'other')} --epochs 1 --serve").stderr
+    assert versions.current("classifier").number == 4
