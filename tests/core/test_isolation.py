@@ -29,6 +29,7 @@ def opml(*feeds):
 async def seen_here(home, monkeypatch, seed, with_neighbour):
     """Every reply and post of one desk over three days, while a neighbour does as it likes, or is absent."""
     monkeypatch.setenv("NEWSDESK_HOME", str(home))
+    monkeypatch.setattr("core.commands.editions.preview.WAIT_FOR_POSTING", 600)  # The reply to `now` depends on it.
     world, neighbour = random.Random(seed), random.Random(-seed)
     unpublished = world.sample(SPACE + FOOD, 16)
     seen = []

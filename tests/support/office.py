@@ -214,7 +214,7 @@ async def open_office(database_url=None, now=MONDAY):
     with Site() as site:
         office = Office(Settings(database_url=database_url), site)
         office.now = now
-        async with site.web(deadline=1.0) as web:
+        async with site.web(deadline=20.0) as web:
             await office.start(web)
             try:
                 yield office

@@ -15,6 +15,7 @@ from core.store.posts import digests, outbox
 from models.errors import UserError
 
 EXTRA_EDITIONS_A_DAY = 10
+WAIT_FOR_POSTING = 3.0  # seconds
 
 
 NOW = ChatCommand("newsdesk now", "Post an extra edition", mistaken_for=["digest", "post"])
@@ -36,7 +37,7 @@ async def post_now(call: Call) -> Message:
     assert edition is not None
     if not edition.considered:
         return Message([["There is no story that this desk has not seen, so I posted nothing."], *_notes(edition)])
-    posted, _ = await asyncio.wait([call.courier.deliver(desk.id)], timeout=3)
+    posted, _ = await asyncio.wait([call.courier.deliver(desk.id)], timeout=WAIT_FOR_POSTING)
     done = posted and not await db.read(outbox.has_unposted, desk.id)
     return say("The extra edition is posted." if done else "The extra edition is on its way.")
 
