@@ -1,5 +1,6 @@
 """Serves the shared models. Each loads at first use, and again when another version is promoted."""
 
+import hashlib
 import logging
 import threading
 from collections.abc import Callable, Sequence
@@ -62,6 +63,11 @@ class Models:
     def reader_identity(self) -> str:
         """A stored reading is current only if it has this identity."""
         return self.reader().identity
+
+    def scorer_identity(self) -> str:
+        """A stored chance is current only under this identity. No two scorers are calibrated exactly alike."""
+        scorer = self.scorer()
+        return hashlib.sha256(repr((scorer.calibration.lines, scorer.usual_rate)).encode()).hexdigest()
 
     def usual_chance(self, follows_hacker_news: bool) -> float | None:
         """Returns the scorer's usual chance, or None for a desk to which that scorer means nothing."""

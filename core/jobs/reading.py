@@ -4,8 +4,8 @@ The work goes in small slices, each stored by itself. So nobody waits long behin
 """
 
 import threading
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -21,15 +21,17 @@ from core.ranking.scores import BACKGROUND_SIZE
 from core.store.database import Database, in_chunks
 from core.store.desk import desks, watchlist
 from core.store.desk.watchlist import StoryLabel
-from core.store.news import readings, sources, stories
+from core.store.news import chances, readings, sources, stories
 from core.store.news.stories import Headline
-from core.store.retention import KEEP_MENTIONS
+from core.store.retention import KEEP_MENTIONS, KEEP_STORIES
+from models.frontpage.items import Item
 from models.sentiment.head import Head
 from models.sentiment.model import is_readable
 
 SLICE = 32
 A_TURN = 192  # So many stories are read, and so many labelled, before others get their turn or a member an answer.
 FOUND_AT_ONCE = 1024
+SCORED_AGAIN = timedelta(days=2)  # Under a new scorer, older stories keep its usual chance.
 
 
 class _Naming(NamedTuple):
@@ -39,9 +41,12 @@ class _Naming(NamedTuple):
 
 
 class StoryReader:
-    def __init__(self, db: Database, models: Models) -> None:
+    def __init__(self, db: Database, models: Models, chances_changed: Callable[[], None] = lambda: None) -> None:
         self._db = db
         self._models = models
+        self._chances_changed = chances_changed
+        self._scorer = ""
+        self._to_score: list[int] = []  # After a restart, those that were left keep the usual chance.
         self._one_slice_at_a_time = threading.Lock()  # Whoever comes second then finds those stories read.
 
     async def read_everything(self, lane: Lane) -> None:
@@ -51,6 +56,8 @@ class StoryReader:
                 if lane.busy:
                     return
                 await lane.run(self.read, some)
+        while not lane.busy and await lane.run(self._score_slice_again):
+            pass
 
     async def label_new_companies(self, now: datetime, lane: Lane) -> None:
         """Labels the past mentions of companies that have just been watched, until the lane has other work."""
@@ -60,6 +67,8 @@ class StoryReader:
 
     async def take_turn(self, desk: Desk, now: datetime, lane: Lane) -> bool:
         """Does a bounded part of what the desk's digest needs, and says whether that was all."""
+        if self._scorer != await lane.run(self._models.scorer_identity):
+            await lane.run(self._follow_scorer)
         story_ids = await self._db.read(self._needed, desk, now)
         await self._read_in_slices(story_ids[:A_TURN], lane)
         all_labelled = await self._label(desk, now, lane)
@@ -87,10 +96,36 @@ class StoryReader:
     def read(self, story_ids: Sequence[int]) -> None:
         with self._one_slice_at_a_time:
             if unread := self._db.read_now(readings.unread_among, self._models.reader_identity(), story_ids):
-                items = [scorer_item(story.headline, story.url, story.domain, story.submitter) for story in unread]
                 for_hacker_news = self._db.read_now(sources.any_hacker_news)
-                found = self._models.read(items, [story.summary for story in unread], for_hacker_news)
+                found = self._models.read(_items(unread), [story.summary for story in unread], for_hacker_news)
                 self._db.write_now(readings.save, dict(zip((story.id for story in unread), found, strict=True)))
+
+    def _follow_scorer(self) -> None:
+        """Ranking holds a chance against the serving scorer's usual one, so that replaces another scorer's chances."""
+        with self._one_slice_at_a_time:
+            db, models = self._db, self._models
+            if (identity := models.scorer_identity()) == self._scorer:
+                return
+            if db.read_now(chances.given_by) not in (None, identity):
+                for some in in_chunks(db.read_now(chances.latest_ids, KEEP_STORIES)):
+                    db.write_now(chances.save, dict.fromkeys(some, models.scorer().usual_rate))
+                counts = models.usual_chance(db.read_now(sources.any_hacker_news)) is not None
+                self._to_score = db.read_now(chances.latest_ids, SCORED_AGAIN) if counts else []
+            db.write_now(chances.record_scorer, identity)
+            self._scorer = identity
+            self._chances_changed()
+
+    def _score_slice_again(self) -> bool:
+        """Says whether more are left."""
+        self._follow_scorer()
+        with self._one_slice_at_a_time:
+            some, self._to_score = self._to_score[-SLICE:], self._to_score[:-SLICE]
+            if some and (found := self._db.read_now(chances.scorable, some)):
+                scored = self._models.scorer().chances(_items(found))
+                self._db.write_now(chances.save, dict(zip((story.id for story in found), scored, strict=True)))
+            if some and not self._to_score:
+                self._chances_changed()
+            return bool(self._to_score)
 
     async def _read_in_slices(self, story_ids: Sequence[int], lane: Lane) -> None:
         for some in in_chunks(story_ids, SLICE):
@@ -124,6 +159,10 @@ class StoryReader:
             for each, judgement in zip(namings, judgements, strict=True)
         ]
         self._db.write_now(watchlist.save_labels, labels)
+
+
+def _items(found: Sequence[readings.UnreadStory]) -> list[Item]:
+    return [scorer_item(story.headline, story.url, story.domain, story.submitter) for story in found]
 
 
 def _needed(connection: Connection, desk: Desk, now: datetime, reader: str) -> list[int]:

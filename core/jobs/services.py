@@ -59,7 +59,7 @@ class Services:
         self.editors = editors  # The operator named these members.
         self.time_zone = time_zone  # A new desk gets it where the platform does not tell the caller's.
         self.now = now
-        self.reader = StoryReader(db, models)
+        self.reader = StoryReader(db, models, self._drop_pools)
         self.pools = Pools(db, models)
         # Digests and bulk reading have a lane of their own, so that no command waits behind them.
         self.foreground = Lane(COMMAND_THREADS, "commands")
@@ -105,3 +105,7 @@ class Services:
     def close(self) -> None:
         self.foreground.close()
         self.background.close()
+
+    def _drop_pools(self) -> None:
+        """The events that they keep hold their stories' chances."""
+        self.pools = Pools(self.db, self.models)

@@ -322,6 +322,7 @@ hn_submissions = Table(
     _required("settled", Boolean, default=False, index=True),
 )
 
+# These are digests of what the stored data rests on: the voter key, and the scorer.
 key_checks = Table("key_checks", metadata, Column("name", Text, primary_key=True), _required("digest", Text))
 
 jobs = Table("jobs", metadata, Column("name", Text, primary_key=True), _required("next_run_at", Moment))

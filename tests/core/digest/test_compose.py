@@ -4,6 +4,7 @@ import pytest
 
 from core.sources.updates import LONGEST_BACK_OFF, retry_in
 from tests.support.office import ELSEWHERE, FOOD, SPACE, cards, headlines
+from tests.support.web import rss
 
 
 async def test_one_digest_comes_at_the_desks_time_and_a_restart_brings_no_second(stored):
@@ -127,6 +128,7 @@ async def test_a_hung_server_holds_up_no_other_source(office):
     await office.say(f"add {office.feed([], 'hung')}")
     await office.say(f"add {office.feed([])}")
     office.site.hang("/hung")
+    office.web.deadline = 1.0
     office.feed(SPACE[:1])
     assert headlines(await office.wait(hours=2)) == SPACE[:1]
 
@@ -166,4 +168,19 @@ async def test_removal_suspends_a_desk_and_seven_days_erase_it(stored):
     stored.now += timedelta(days=7, seconds=1)
     await stored.newsroom.tidy()
     assert "no desk yet" in await stored.say("sources")
-    assert [table for table, rows in stored.row_counts().items() if rows] == ["jobs"]  # the record of the clock
+    # Only the records of the scorer and of the clock are left.
+    assert [table for table, rows in stored.row_counts().items() if rows] == ["key_checks", "jobs"]
+
+
+@pytest.mark.parametrize("linked", [True, False])
+async def test_an_item_whose_authors_come_to_be_read_otherwise_is_not_posted_again(office, linked):
+    feed = rss([(SPACE[0], office.link(SPACE[0]) if linked else "", office.now)])
+
+    def signed(byline):
+        return office.site.serve("/wire", feed.replace("</item>", f"<author>{byline}</author></item>"))
+
+    await office.say(f"add {signed('Berg, Tor, Ito, Ken')}")
+    assert headlines(await office.wait(hours=2)) == SPACE[:1]
+    signed("Berg, Tor; Ito, Ken")
+    assert not headlines(await office.wait(days=1))
+    assert office.row_counts()["stories"] == 1

@@ -7,6 +7,7 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
+from core.domain.links import domain_of
 from core.jobs import reading
 from core.sources.arrivals import Arrival
 from core.sources.types import HACKER_NEWS, Entry, Poll, Source
@@ -167,3 +168,35 @@ async def test_the_scorer_runs_only_once_a_desk_follows_hacker_news(stored, sour
     assert before.chance == pytest.approx(models.scorer().usual_rate)
     [chance] = models.scorer().chances([reading.scorer_item(after.headline, after.url, after.domain)])
     assert after.chance == pytest.approx(chance) != before.chance
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+async def test_only_the_serving_scorers_chances_count_and_no_story_is_read_again(stored, monkeypatch, restarts):
+    await stored.say(f"add {stored.feed(SPACE[:2])}")
+    await stored.say("pause")
+    await stored.wait(days=3)
+    stored.feed(FOOD[:2])
+    await stored.wait(hours=1)
+    await stored.say("preview")
+    models = stored.newsroom.services.models
+    shipped, own = models.scorer(), replace(models.scorer(), usual_rate=0.01)
+    models.versions.promote("frontpage", models.versions.add("frontpage", own.save, {}).number)
+    if restarts:
+        await stored.restart()
+    batches = listen(stored, monkeypatch)
+
+    def ranked():
+        pool = stored.newsroom.services.pools.pool(stored.db.read_now(desks.get, 1), stored.now)
+        return {each.story.headline: each.story.chance for each in pool.ranked}
+
+    assert "front-page chance" not in await stored.say("preview")
+    assert ranked() == dict.fromkeys(SPACE[:2] + FOOD[:2], 0.01)
+    await stored.wait(minutes=1)
+    items = [reading.scorer_item(each, stored.link(each), domain_of(stored.link(each))) for each in FOOD[:2]]
+    scored = dict(zip(FOOD[:2], own.chances(items), strict=True))
+    assert ranked() == pytest.approx(dict.fromkeys(SPACE[:2], 0.01) | scored, abs=1e-3)
+
+    models.versions.roll_back("frontpage")
+    await stored.wait(minutes=1)
+    assert set(ranked().values()) == {shipped.usual_rate}
+    assert not batches

@@ -87,7 +87,7 @@ async def test_a_desk_is_listed_and_erased(office):
     assert [(desk.place, since) for desk, since in office.db.read_now(desks.every)] == [(HERE, office.now)]
     office.db.write_now(desks.erase, 1)
     await office.newsroom.tidy()
-    assert not any(office.row_counts().values())
+    assert {table: rows for table, rows in office.row_counts().items() if rows} == {"key_checks": 1}  # the scorer
 
 
 async def test_votes_on_messages_posted_after_a_backup_count_once_it_is_restored(stored, tmp_path):
