@@ -73,6 +73,13 @@ def _names(*names: str) -> str:
     return BETWEEN_NAMES.join(names)
 
 
+def asked_as_watched(text: str, entity: str) -> str:
+    """Adds the names that a watchlist would: a product's maker, or those of a maker's products that the text has."""
+    if owner := _owners().get(entity):
+        return _names(entity, owner)
+    return _names(entity, *[name for name, maker in _owners().items() if maker == entity and name in text][:2])
+
+
 def _target(row: LabelledHeadline) -> Target:
     if row.label in POLARITIES and row.also in POLARITIES:
         shares = {row.label: 1 - SECOND_LABEL_SHARE, row.also: SECOND_LABEL_SHARE}
@@ -91,9 +98,8 @@ def _headlines(random: Random) -> Iterator[WeightedText]:
     for row in training_headlines():
         text, entity, target = row.text, row.entity, _target(row)
         owner = _owners().get(entity)
-        own = [name for name, maker in _owners().items() if maker == entity and name in text]
         yield WeightedText(text, entity, target)
-        yield WeightedText(text, _names(entity, owner) if owner else _names(entity, *own[:2]), target)
+        yield WeightedText(text, asked_as_watched(text, entity), target)
         if row.label != OFF_TOPIC and random.random() < 0.6:
             name = any_name(random)
             yield WeightedText(renamed(text, entity, name), name, target)

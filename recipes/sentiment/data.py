@@ -24,6 +24,7 @@ MINED_FROM = (
 )
 HEADLINES = MINED.with_name("headlines.csv")
 HEADLINES_FROM = ("days/stories", "readers/bookmarks-stories", "sentiment/finance-topics")
+ACCEPTED = MINED.with_name("accepted.csv")
 THREE_LABEL_SETS = ("finance-tweets", "sentfin", "trader-tweets")
 SPLIT_SETS = (*THREE_LABEL_SETS, "entity-tweets")
 VALIDATION_PERCENT = 6
@@ -54,6 +55,12 @@ class LabelledHeadline(NamedTuple):
     also: str  # This is a second label that a reader would accept, or "".
 
 
+class AcceptedLabels(NamedTuple):
+    text: str
+    entity: str
+    answers: tuple[tuple[str, ...], ...]  # Each labeller gave the best label, and perhaps another that would do.
+
+
 @cache
 def texts_of(name: str) -> list[str]:
     return [row.get("text") or row["headline"] for row in corpus_rows(name)]
@@ -72,6 +79,19 @@ def headlines(split: str) -> list[LabelledHeadline]:
     """Returns the model-labelled headlines of 2022 and 2023 that serve for `training`, `validation` or `test`."""
     rows = (row for row in _rows_by_hash(HEADLINES, HEADLINES_FROM) if row["split"] == split)
     return [LabelledHeadline(row["text"], row["entity"], row["label"], row["also"]) for row in rows]
+
+
+def accepted_labels(split: str) -> list[AcceptedLabels]:
+    """Returns the model-labelled headlines of `round 1`, `round 2` or `validation`. None is near a test's text."""
+    return [
+        AcceptedLabels(row["text"], row["entity"], tuple(map(_labels, filter(None, (row["first"], row["second"])))))
+        for row in _rows_by_hash(ACCEPTED, (*HEADLINES_FROM, *MINED_FROM))
+        if row["split"] == split
+    ]
+
+
+def _labels(short: str) -> tuple[str, ...]:
+    return tuple(SHORT_LABELS[label] for label in short.split())
 
 
 @cache

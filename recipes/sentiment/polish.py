@@ -1,0 +1,94 @@
+"""Continues the second stage's model on many more headlines. Two rounds of this make the shipped sentiment model."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from random import Random
+from statistics import fmean
+
+import torch
+import typer
+
+from models.sentiment.labels import LABELS, OFF_TOPIC
+from models.sentiment.loss import Target, target_of
+from models.sentiment.networks import SentimentEncoder, load_network, save_network
+from models.sentiment.train import fit_network
+from models.training.loop import Plan
+from recipes.sentiment.contrasts import asked_as_watched, contrast_rows
+from recipes.sentiment.data import AcceptedLabels, accepted_labels, written_examples
+from recipes.sentiment.mining import WeightedText, any_name, is_named, labelled_rows, renamed, some, supporting_rows
+from recipes.sentiment.train import BATCH_SIZE, parameter_groups, weighted_rows
+
+EARLIER = {"finance-tweets": 3000, "sentfin": 1500, "trader-tweets": 1200, "company-mentions": 3500, "mined": 2000}
+WRITTEN = ("rivals.psv", "makers.psv", "lookalikes.psv")
+CONTRAST_ROWS, OLDER_WRITTEN_ROWS = 7000, 700
+SUPPORTING_SHARE = 0.1
+# The four scores are independent, so a label that would also do can score well without costing the best one anything.
+SECOND_LABEL, SECOND_OFF_TOPIC = 0.6, 0.25
+FROZEN_LAYERS = 4
+RATE = 1e-4
+
+
+def target(row: AcceptedLabels) -> Target:
+    """Says how far the labellers accepted each label."""
+    on_topic = [labels for labels in row.answers if labels[0] != OFF_TOPIC]
+    if not on_topic:
+        return target_of(OFF_TOPIC)
+    positive, negative, neutral = (fmean(_credit(label, each, SECOND_LABEL) for each in on_topic) for label in LABELS[:3])
+    return positive, negative, neutral, fmean(_credit(OFF_TOPIC, each, SECOND_OFF_TOPIC) for each in row.answers)
+
+
+def _credit(label: str, accepted: tuple[str, ...], if_second: float) -> float:
+    return 1.0 if label == accepted[0] else if_second * (label in accepted)
+
+
+def headline_rows(random: Random, rounds: int) -> Iterator[WeightedText]:
+    """Yields each headline so far with the company's other names, or under a stranger's."""
+    for row in (row for number in range(1, rounds + 1) for row in accepted_labels(f"round {number}")):
+        goal = target(row)
+        if rounds == 1:  # There is time to read them twice.
+            yield WeightedText(row.text, row.entity, goal)
+        if goal[3] < SECOND_OFF_TOPIC / 2 and random.random() < 0.3:
+            yield WeightedText(renamed(row.text, row.entity, name := any_name(random)), name, goal)
+        else:
+            yield WeightedText(row.text, asked_as_watched(row.text, row.entity), goal)
+
+
+def written_rows(random: Random) -> Iterator[WeightedText]:
+    for example in (example for name in WRITTEN for example in written_examples(name)):
+        text, entity, goal = example.text, example.entity, target_of(example.label)
+        yield WeightedText(text, entity, goal)
+        if is_named(example):
+            yield WeightedText(renamed(text, entity, name := any_name(random)), name, goal)
+        elif example.label != OFF_TOPIC:
+            yield WeightedText(f"{entity}: {text}", entity, goal)
+
+
+def earlier_rows(random: Random) -> list[WeightedText]:
+    """Draws rows of the first two stages, so that nothing is forgotten."""
+    rows = some(random, contrast_rows(random), CONTRAST_ROWS) + supporting_rows(random, SUPPORTING_SHARE)
+    for name, count in (EARLIER | {"written": OLDER_WRITTEN_ROWS}).items():
+        rows += some(random, list(labelled_rows(random, [name])), count)
+    return rows
+
+
+def main(
+    start: Path,
+    output: Path,
+    number: int = typer.Argument(min=1, max=2, help="The round."),
+    checkpoints: Path | None = None,
+) -> None:
+    seed = number - 1
+    random, network = Random(seed), load_network(start)
+    assert isinstance(network, SentimentEncoder)
+    groups = parameter_groups(network, RATE)[: -FROZEN_LAYERS - 1]
+    for part in (network.encoder.norm, *network.encoder.layers[:FROZEN_LAYERS]):
+        part.requires_grad_(False)
+    rows = weighted_rows(network, [*headline_rows(random, number), *written_rows(random), *earlier_rows(random)])
+    plan = Plan(1, RATE, seed=seed, checkpoints=checkpoints, bfloat16_on_cpu=True)
+    torch.manual_seed(seed)
+    fit_network(network, rows, plan, BATCH_SIZE, groups=groups)
+    save_network(network, output, compact=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)
