@@ -3,6 +3,7 @@
 The work goes in small slices, each stored by itself. So nobody waits long behind it, and a kill loses one slice.
 """
 
+import asyncio
 import threading
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
@@ -67,7 +68,7 @@ class StoryReader:
 
     async def take_turn(self, desk: Desk, now: datetime, lane: Lane) -> bool:
         """Does a bounded part of what the desk's digest needs, and says whether that was all."""
-        if self._scorer != await lane.run(self._models.scorer_identity):
+        if self._scorer != await asyncio.to_thread(self._models.scorer_identity):  # In the lane, it would queue.
             await lane.run(self._follow_scorer)
         story_ids = await self._db.read(self._needed, desk, now)
         await self._read_in_slices(story_ids[:A_TURN], lane)
