@@ -4,6 +4,7 @@ python -m benchmarks.commands [chat] [cli]
 """
 
 import asyncio
+import os
 import sys
 import time
 from collections import defaultdict
@@ -20,7 +21,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.commands_cli import NEWSDESK, time_command_line
 from benchmarks.rig import seeding
 from benchmarks.rig.news import real_headlines
-from benchmarks.rig.process import clean_environment, peak_megabytes
+from benchmarks.rig.process import AVX2_ALONE, clean_environment, peak_megabytes
 from benchmarks.rig.world import World, open_world, table
 from bot.console.adapter import PLACE
 from core.commands.catalogue import SPECS
@@ -90,6 +91,7 @@ async def time_chat(folder: Path, size: Size) -> tuple[dict[tuple[str, str], lis
             world.db.write_now(sources.follow, copied.id, world.news.feeds[0].source, Poll(), now)
         constants = {"bot.discord.gateway.SERVER_LIST_WAIT": 0.1, "bot.discord.pacing.REQUESTS_A_SECOND": 10_000}
         world.discord.overall = (10_000, 1.0)
+        os.environ |= AVX2_ALONE
         bot = await world.start(constants, forked=False)
         times, turns = defaultdict(list), count()
         async with _console(world) as in_console:
@@ -112,7 +114,7 @@ async def _in_channel(world: World, place: Place, members: count, line: str) -> 
 @asynccontextmanager
 async def _console(world: World) -> AsyncIterator[Ask]:
     kept = ("NEWSDESK_ALLOWED_HOSTS", "NEWSDESK_VOTER_KEY")
-    environment = clean_environment(world.folder) | {name: world.environment[name] for name in kept}
+    environment = clean_environment(world.folder) | AVX2_ALONE | {name: world.environment[name] for name in kept}
     pipe = asyncio.subprocess.PIPE
     console = await asyncio.create_subprocess_exec(
         *NEWSDESK, "run", stdin=pipe, stdout=pipe, env=environment, cwd=world.folder

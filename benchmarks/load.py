@@ -1,10 +1,11 @@
 """One process under the largest load that it is meant for, with the platforms' real rate limits.
 
-python -m benchmarks.load [--scale 0.1] [--commands 5]
+python -m benchmarks.load [--scale 0.1] [--commands 5] [--all-instructions]
 """
 
 import argparse
 import asyncio
+import os
 import random
 import sys
 import time
@@ -24,7 +25,7 @@ from benchmarks.rig import seeding
 from benchmarks.rig.clock import START
 from benchmarks.rig.discord import OVERALL
 from benchmarks.rig.news import LISTED, real_headlines
-from benchmarks.rig.process import Bot, peak_megabytes
+from benchmarks.rig.process import AVX2_ALONE, Bot, peak_megabytes
 from benchmarks.rig.world import World, open_world, table, within
 from bot.retraining import JOB
 from core.domain.alerts import AlertMode
@@ -250,7 +251,8 @@ async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1.0, help="of the desks, sources and stories")
     parser.add_argument("--commands", type=float, default=COMMANDS_A_SECOND, help="a second")
-    scale, commands = vars(parser.parse_args()).values()
+    parser.add_argument("--all-instructions", action="store_true", help="and not AVX2 alone")
+    scale, commands, all_instructions = vars(parser.parse_args()).values()
     with TemporaryDirectory() as folder:
         async with open_world(
             Path(folder), real_headlines()[:DISTINCT_HEADLINES], speed=1, start=SEEDING_BEGINS
@@ -261,6 +263,7 @@ async def main() -> None:
             _prepare_polls(world)
             world.db.write_now(retention.claim_job, JOB, began, timedelta(0), timedelta(0))
             print("The past is written.", file=sys.stderr)
+            os.environ |= {} if all_instructions else AVX2_ALONE
             bot = await world.start({"bot.scheduler.UPKEEP_AFTER": timedelta(seconds=5)}, forked=False)
             assert await within(60, bot.retraining)
             await asyncio.sleep(3)

@@ -14,6 +14,7 @@ from unittest.mock import patch
 import typer
 
 from benchmarks.peers import DEFAULT, ONNX, WARM_UP, time_peers
+from benchmarks.rig.process import AVX2_ALONE
 from bot import runtime
 from recipes.corpus import corpus_rows
 
@@ -21,15 +22,7 @@ if TYPE_CHECKING:
     from recipes.reader.data import LabelledStory
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
-PROCESSORS = {
-    "AVX2 alone": {
-        "NEWSDESK_PRECISION": "float32",
-        "ONEDNN_MAX_CPU_ISA": "AVX2",
-        "ATEN_CPU_CAPABILITY": "avx2",
-        "MKL_ENABLE_INSTRUCTIONS": "AVX2",
-    },
-    "All instructions": {},
-}
+PROCESSORS = {"AVX2 alone": AVX2_ALONE, "All instructions": {}}
 
 
 def main(

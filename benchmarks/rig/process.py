@@ -19,6 +19,14 @@ from benchmarks.rig.clock import Clock
 from bot.runtime import before_loading
 
 LOG = "log"
+# A process that starts with these computes as most rented servers do, with neither bfloat16 nor AVX-512.
+AVX2_ALONE = {
+    "NEWSDESK_PRECISION": "float32",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "OPENBLAS_CORETYPE": "Haswell",
+}
 _GIVEN_ENVIRONMENT = dict(os.environ)
 
 
