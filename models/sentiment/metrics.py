@@ -29,10 +29,9 @@ def figures_of(scores: np.ndarray, truth: Sequence[str]) -> dict[str, float]:
     return {name: float(value) for name, value in figures.items()}
 
 
-def unsure_threshold(scores: np.ndarray, truth: Sequence[str], most_unsure: float = 0.08) -> float:
+def unsure_threshold(scores: np.ndarray, wrong: np.ndarray, most_unsure: float = 0.08) -> float:
     """Returns the threshold on the top score that withholds the most wrong answers net of right ones."""
     confidence = scores.max(1)
-    order = confidence.argsort()[: int(most_unsure * len(truth)) + 1]
-    wrong = (best_labels(scores, truth) != np.array(truth))[order[:-1]]
-    withheld = np.cumsum([0, *np.where(wrong, 1, -1)]).argmax()
+    order = confidence.argsort()[: int(most_unsure * len(wrong)) + 1]
+    withheld = np.cumsum([0, *np.where(wrong[order[:-1]], 1, -1)]).argmax()
     return float(confidence[order[withheld]]) if withheld else 0.0

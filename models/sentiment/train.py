@@ -15,7 +15,7 @@ from models.nn.batching import TokenIds, padded, similar_length_rows
 from models.nn.lstm import Dropouts, Lstm, LstmShape
 from models.sentiment.labels import LABELS, POLARITIES, LabelledText
 from models.sentiment.loss import as_targets, row_losses, target_of
-from models.sentiment.metrics import figures_of, unsure_threshold
+from models.sentiment.metrics import best_labels, figures_of, unsure_threshold
 from models.sentiment.networks import SentimentEncoder, SentimentLstm, SentimentNetwork, load_network
 from models.sentiment.reading import plain, reading
 from models.training.loop import History, Plan, fit, training_device
@@ -123,7 +123,8 @@ def validation_figures(network: SentimentNetwork, examples: Sequence[LabelledTex
 
 def choose_threshold(network: SentimentNetwork, examples: Sequence[LabelledText]) -> None:
     scores = logits_of(network, tokens_of(network, examples)).sigmoid().numpy()
-    network.threshold = unsure_threshold(scores, [example.label for example in examples])
+    truth = [example.label for example in examples]
+    network.threshold = unsure_threshold(scores, best_labels(scores, truth) != truth)
 
 
 def tokens_of(network: SentimentNetwork, examples: Sequence[LabelledText]) -> Sequence[TokenIds]:

@@ -1,17 +1,19 @@
-"""Continues the second stage's model on many more headlines. Two rounds of this make the shipped sentiment model."""
+"""Continues the second stage's model on many more headlines. Two rounds make the shipped sentiment model."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 from statistics import fmean
 
+import numpy as np
 import torch
 import typer
 
 from models.sentiment.labels import LABELS, OFF_TOPIC
 from models.sentiment.loss import Target, target_of
+from models.sentiment.metrics import unsure_threshold
 from models.sentiment.networks import SentimentEncoder, load_network, save_network
-from models.sentiment.train import fit_network
+from models.sentiment.train import fit_network, logits_of
 from models.training.loop import Plan
 from recipes.sentiment.contrasts import asked_as_watched, contrast_rows
 from recipes.sentiment.data import AcceptedLabels, accepted_labels, written_examples
@@ -33,7 +35,9 @@ def target(row: AcceptedLabels) -> Target:
     on_topic = [labels for labels in row.answers if labels[0] != OFF_TOPIC]
     if not on_topic:
         return target_of(OFF_TOPIC)
-    positive, negative, neutral = (fmean(_credit(label, each, SECOND_LABEL) for each in on_topic) for label in LABELS[:3])
+    positive, negative, neutral = (
+        fmean(_credit(label, each, SECOND_LABEL) for each in on_topic) for label in LABELS[:3]
+    )
     return positive, negative, neutral, fmean(_credit(OFF_TOPIC, each, SECOND_OFF_TOPIC) for each in row.answers)
 
 
@@ -71,6 +75,17 @@ def earlier_rows(random: Random) -> list[WeightedText]:
     return rows
 
 
+def validated_threshold(network: SentimentEncoder) -> float:
+    """An answer is wrong here only if no labeller would accept it."""
+    rows = accepted_labels("validation")
+    tokens = network.tokenize((row.text, asked_as_watched(row.text, row.entity)) for row in rows)
+    scores = logits_of(network, tokens).sigmoid().numpy()
+    wrong = [
+        all(LABELS[best] not in each for each in row.answers) for best, row in zip(scores.argmax(1), rows, strict=True)
+    ]
+    return unsure_threshold(scores, np.array(wrong))
+
+
 def main(
     start: Path,
     output: Path,
@@ -87,6 +102,7 @@ def main(
     plan = Plan(1, RATE, seed=seed, checkpoints=checkpoints, bfloat16_on_cpu=True)
     torch.manual_seed(seed)
     fit_network(network, rows, plan, BATCH_SIZE, groups=groups)
+    network.threshold = validated_threshold(network)
     save_network(network, output, compact=True)
 
 

@@ -1,4 +1,4 @@
-"""Continues the first stage's model on recent headlines and on contrasts, which makes the shipped sentiment model."""
+"""Continues the first stage's model on recent headlines and on contrasts."""
 
 from pathlib import Path
 from random import Random

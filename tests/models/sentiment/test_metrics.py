@@ -41,5 +41,5 @@ def test_a_set_without_off_topic_is_scored_on_the_polarities():
 
 def test_the_threshold_covers_the_answers_that_are_mostly_wrong():
     scores = np.array([[top, 0, 0, 0] for top in (0.2, 0.3, 0.4, 0.5, *[0.9] * 96)])
-    assert unsure_threshold(scores, ["negative"] * 2 + ["positive"] * 98) == 0.4
-    assert unsure_threshold(scores, ["positive"] * 100) == 0
+    assert unsure_threshold(scores, np.arange(100) < 2) == 0.4
+    assert unsure_threshold(scores, np.zeros(100, bool)) == 0
