@@ -1,4 +1,4 @@
-"""Continues the second stage's model on many more headlines. Two rounds make the shipped sentiment model."""
+"""Continues the second stage's model on many more headlines, which makes the shipped sentiment model."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,12 +12,13 @@ import typer
 from models.sentiment.labels import LABELS, OFF_TOPIC
 from models.sentiment.loss import Target, target_of
 from models.sentiment.metrics import unsure_threshold
-from models.sentiment.networks import SentimentEncoder, load_network, save_network
+from models.sentiment.networks import SentimentEncoder, SentimentNetwork, load_network, save_network
 from models.sentiment.train import fit_network, logits_of
 from models.training.loop import Plan
 from recipes.sentiment.contrasts import asked_as_watched, contrast_rows
 from recipes.sentiment.data import AcceptedLabels, accepted_labels, written_examples
 from recipes.sentiment.mining import WeightedText, any_name, is_named, labelled_rows, renamed, some, supporting_rows
+from recipes.sentiment.refine import move_back
 from recipes.sentiment.train import BATCH_SIZE, parameter_groups, weighted_rows
 
 EARLIER = {"finance-tweets": 3000, "sentfin": 1500, "trader-tweets": 1200, "company-mentions": 3500, "mined": 2000}
@@ -28,6 +29,7 @@ SUPPORTING_SHARE = 0.1
 SECOND_LABEL, SECOND_OFF_TOPIC = 0.6, 0.25
 FROZEN_LAYERS = 4
 RATE = 1e-4
+KEPT = 0.75  # of what this stage changed
 
 
 def target(row: AcceptedLabels) -> Target:
@@ -75,7 +77,7 @@ def earlier_rows(random: Random) -> list[WeightedText]:
     return rows
 
 
-def validated_threshold(network: SentimentEncoder) -> float:
+def validated_threshold(network: SentimentNetwork) -> float:
     """An answer is wrong here only if no labeller would accept it."""
     rows = accepted_labels("validation")
     tokens = network.tokenize((row.text, asked_as_watched(row.text, row.entity)) for row in rows)
@@ -86,12 +88,8 @@ def validated_threshold(network: SentimentEncoder) -> float:
     return unsure_threshold(scores, np.array(wrong))
 
 
-def main(
-    start: Path,
-    output: Path,
-    number: int = typer.Argument(min=1, max=2, help="The round."),
-    checkpoints: Path | None = None,
-) -> None:
+def continued(start: Path, number: int) -> SentimentEncoder:
+    """Trains for the round of that number."""
     seed = number - 1
     random, network = Random(seed), load_network(start)
     assert isinstance(network, SentimentEncoder)
@@ -99,11 +97,22 @@ def main(
     for part in (network.encoder.norm, *network.encoder.layers[:FROZEN_LAYERS]):
         part.requires_grad_(False)
     rows = weighted_rows(network, [*headline_rows(random, number), *written_rows(random), *earlier_rows(random)])
-    plan = Plan(1, RATE, seed=seed, checkpoints=checkpoints, bfloat16_on_cpu=True)
     torch.manual_seed(seed)
-    fit_network(network, rows, plan, BATCH_SIZE, groups=groups)
+    fit_network(network, rows, Plan(1, RATE, seed=seed, bfloat16_on_cpu=True), BATCH_SIZE, groups=groups)
+    return network
+
+
+def finish(start: Path, trained: Path) -> None:
+    network = load_network(trained)
+    move_back(network, start, KEPT)
     network.threshold = validated_threshold(network)
-    save_network(network, output, compact=True)
+    save_network(network, trained, compact=True)
+
+
+def main(start: Path, output: Path) -> None:
+    save_network(continued(start, 1), output, compact=True)
+    save_network(continued(output, 2), output, compact=True)
+    finish(start, output)
 
 
 if __name__ == "__main__":
