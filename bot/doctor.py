@@ -12,6 +12,7 @@ from core.jobs.services import utc_now
 from core.store.desk import desks
 from core.store.news import sources
 from models.errors import UserError
+from models.nn.encoder import serving_dtype
 
 Finding = tuple[bool, str]
 
@@ -62,7 +63,8 @@ def _store(settings: Settings) -> list[Finding]:
 
 
 def _encoder(settings: Settings, models: Models) -> list[Finding]:
-    precision = str(models.reader().network.encoder.words.dtype).removeprefix("torch.")
+    models.reader()
+    precision = str(serving_dtype()).removeprefix("torch.")
     return [(True, f"Encoder {settings.encoder}, in {precision}.")]
 
 

@@ -88,9 +88,7 @@ def _evidence(scorer: Scorer, item: Item) -> str:
 
     Any removal shortens a headline, so a word must stand out from the rest. Removing a function word breaks it.
     """
-    evidence = [
-        each for each in scorer.explain(item) if each.kind != "word" or set(each.text.lower().split()) - FUNCTION_WORDS
-    ]
+    evidence = scorer.explain(item, FUNCTION_WORDS)
     of_words = [each.effect for each in evidence if each.kind == "word"]
     usual = median(of_words) if len(of_words) > 2 else 0.0
     text = ""

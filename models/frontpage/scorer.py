@@ -3,6 +3,7 @@
 import re
 import string
 from collections.abc import Sequence
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, replace
 from itertools import compress, groupby
 from pathlib import Path
@@ -50,14 +51,17 @@ class Scorer:
             vectors = None
         return self.calibration.chances(self.network.logits(self.network.read(plain, vectors))[0], plain).tolist()
 
-    def explain(self, item: Item) -> list[Attribution]:
-        """Scores the item again without each of its words, its domain and each sharer. The strongest comes first."""
+    def explain(self, item: Item, untried: AbstractSet[str] = frozenset()) -> list[Attribution]:
+        """Scores the item again without each of its words, its domain and each sharer. The strongest comes first.
+
+        Words that are `untried`, in lower case, always stay in.
+        """
         item = plain_item(item)
         words = [(word, word.strip(_PUNCTUATION)) for word in _words_and_names(item.headline)]
         without = {
             Attribution(bare, 0.0): replace(item, headline=" ".join(word for word, other in words if other != bare))
             for _, bare in words
-            if bare
+            if set(bare.lower().split()) - untried
         }
         if self.network.corrected:  # A word that only keeps the text from being a fragment is no evidence.
             own, *lesser = doubts([each.headline for each in (item, *without.values())])

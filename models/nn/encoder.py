@@ -30,6 +30,7 @@ _LAYER_PARTS = {
     "narrow": ["output.dense"],
     "output_norm": ["output.LayerNorm"],
 }
+_LARGE = tuple(f"{part}.weight" for part in ("word_embeddings", "query", "key", "value", "dense"))
 _LOADING = threading.Lock()
 
 WeightReader = Callable[[str], Tensor]
@@ -70,11 +71,19 @@ class Embeddings(nn.Module):
         self.positions = nn.Embedding.from_pretrained(read("embeddings.position_embeddings.weight"))
         self.segments = nn.Embedding.from_pretrained(read("embeddings.token_type_embeddings.weight"))
         self.norm = nn.LayerNorm(shape.hidden_size, shape.layer_norm_eps)
-        self.norm.load_state_dict({kind: read(f"embeddings.LayerNorm.{kind}") for kind in ("weight", "bias")})
+        weights = {kind: read(f"embeddings.LayerNorm.{kind}") for kind in ("weight", "bias")}
+        self.norm.load_state_dict(weights, assign=True)
 
     def forward(self, ids: Tensor, places: Tensor | None = None) -> Tensor:  # (..., tokens) -> (..., tokens, width)
         positions = self.positions.weight[: ids.shape[1]] if places is None else self.positions(places)
         return self.norm(self.words(ids) + positions + self.segments.weight[0])
+
+
+class WideningLinear(nn.Linear):
+    """Computes in the precision of its bias, so that its matrix may be kept in a lower one."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return functional.linear(inputs, self.weight.to(self.bias.dtype), self.bias)
 
 
 class Layer(nn.Module):
@@ -83,11 +92,11 @@ class Layer(nn.Module):
         width = shape.hidden_size
         self.heads = shape.num_attention_heads
         self.dropout = dropout
-        self.query_key_value = nn.Linear(width, 3 * width)
-        self.attended = nn.Linear(width, width)
+        self.query_key_value = WideningLinear(width, 3 * width)
+        self.attended = WideningLinear(width, width)
         self.attended_norm = nn.LayerNorm(width, shape.layer_norm_eps)
-        self.widen = nn.Linear(width, shape.intermediate_size)
-        self.narrow = nn.Linear(shape.intermediate_size, width)
+        self.widen = WideningLinear(width, shape.intermediate_size)
+        self.narrow = WideningLinear(shape.intermediate_size, width)
         self.output_norm = nn.LayerNorm(width, shape.layer_norm_eps)
 
     def forward(self, states: Tensor, mask: Tensor | None) -> Tensor:  # (batch, tokens, width), (batch, tokens)
@@ -114,14 +123,16 @@ class Layer(nn.Module):
 class Encoder(nn.Module):
     """Reads its tokenizer and embeddings at once, and its transformer layers only when something asks for them."""
 
-    def __init__(self, folder: Path, dtype: torch.dtype = torch.float32) -> None:
+    def __init__(self, folder: Path, dtype: torch.dtype = torch.float32, compact: bool = False) -> None:
+        """A `compact` one keeps its large matrices in 16 bits, whatever it computes in, and cannot be trained."""
         super().__init__()
         self.folder = folder
-        with _hub_weights(folder, dtype) as read:
+        self._large = torch.float16 if compact and dtype == torch.float32 else dtype
+        with _hub_weights(folder, dtype, self._large) as read:
             self.shape = EncoderShape.from_config(json.loads((folder / "config.json").read_bytes()))
             self.tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
-            self.embeddings = Embeddings(self.shape, read).to(dtype)
-        with _hub_weights(folder, torch.float16) as read:
+            self.embeddings = Embeddings(self.shape, read)
+        with _hub_weights(folder, torch.float16, torch.float16) as read:
             # It is stored beside each vector, since those of different encoders cannot be compared.
             # Rounding makes a half-precision copy of the same weights the same encoder.
             sample = read("encoder.layer.0.attention.output.dense.weight")
@@ -139,11 +150,11 @@ class Encoder(nn.Module):
 
     @property
     def layers(self) -> nn.ModuleList:
-        like = self.embeddings.words.weight
+        like = self.embeddings.norm.weight
         # The first caller may be in inference mode, whose tensors no later training could use.
         with _LOADING, torch.inference_mode(False):
             if not self.loaded_layers:
-                with _hub_weights(self.folder, like.dtype) as read:
+                with _hub_weights(self.folder, like.dtype, self._large) as read:
                     layers = [_read_layer(self.shape, read, number) for number in range(self.shape.num_hidden_layers)]
                 self.loaded_layers.extend(layers).to(like.device).requires_grad_(False).eval()
         return self.loaded_layers
@@ -184,7 +195,7 @@ def base_encoder() -> Encoder:
 
 @cache
 def _frozen(name_or_folder: str, dtype: torch.dtype) -> Encoder:
-    return Encoder(encoder_folder(name_or_folder), dtype)
+    return Encoder(encoder_folder(name_or_folder), dtype, compact=True)
 
 
 def serving_dtype() -> torch.dtype:
@@ -194,12 +205,12 @@ def serving_dtype() -> torch.dtype:
 
 
 @contextmanager
-def _hub_weights(folder: Path, dtype: torch.dtype) -> Iterator[WeightReader]:
-    """Yields a function that reads one tensor by the hub's name for it."""
+def _hub_weights(folder: Path, dtype: torch.dtype, large: torch.dtype) -> Iterator[WeightReader]:
+    """Yields a function that reads one tensor by the hub's name for it. Words and linear layers come as `large`."""
     try:
         with safetensors.safe_open(folder / "model.safetensors", "pt") as file:
             names = {name.removeprefix("bert."): name for name in file.keys()}  # noqa: SIM118 (not a dict)
-            yield lambda name: file.get_tensor(names[name]).to(dtype, copy=True)
+            yield lambda name: file.get_tensor(names[name]).to(large if name.endswith(_LARGE) else dtype, copy=True)
     except Exception as error:  # tokenizers raises the bare class.
         raise UserError(f"{folder} holds no readable BERT encoder ({error!r}). Download it again.") from error
 

@@ -70,8 +70,8 @@ class EncoderNetwork(Network):
         network.load_state_dict(unpack({name: t for name, t in tensors.items() if not name.startswith("records.")}))
         network.records = Records.restore(tensors)
         network.corrected = settings.get("corrected", False)
-        if reader:
-            reader.to(serving_dtype())
+        for weight in reader.parameters() if reader else ():  # Converting the shared words would copy them.
+            weight.data = weight.data.to(serving_dtype())
         return network
 
     def settings(self) -> dict[str, Any]:

@@ -18,6 +18,12 @@ def test_vectors_match_the_reference_implementation_in_either_precision():
     assert (exact * served).sum(1).min() >= 0.999
 
 
+def test_a_compact_encoder_takes_half_the_memory_for_the_same_vectors():
+    whole, compact = Encoder.from_pretrained(), Encoder(base_encoder().folder, compact=True)
+    torch.testing.assert_close(compact.embed(list(REFERENCE)), whole.embed(list(REFERENCE)), atol=5e-4, rtol=0)
+    assert sum(each.nbytes for each in compact.parameters()) < 0.51 * sum(each.nbytes for each in whole.parameters())
+
+
 def test_a_literal_special_token_is_only_text():
     [ids] = base_encoder().tokenize(["a [SEP] b"])
     assert ids.count(ids[-1]) == 1
