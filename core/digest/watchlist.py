@@ -42,6 +42,7 @@ class Mention:
     label: str
     seen_at: datetime  # of the first telling that names the company
     corrected: bool = False
+    disputed: bool = False  # No label has most of its tellings.
 
     @property
     def weight(self) -> tuple[float, int, bool, datetime]:
@@ -74,6 +75,10 @@ class Coverage:
 
     def labelled(self, *labels: str) -> list[Mention]:
         return [mention for mention in self.mentions if mention.label in labels]
+
+    def doubtful(self) -> list[Mention]:
+        """Returns those on which a member's label would teach most."""
+        return [mention for mention in self.mentions if mention.label == UNSURE or mention.disputed]
 
     def biggest_first(self) -> list[Mention]:
         """Returns all that was not set aside. News is no smaller because the model is unsure of its sentiment."""
@@ -150,4 +155,5 @@ def _mention(watchlist: Watchlist, company: Company, event: Story, labels: Mappi
         if correction := watchlist.corrections.get((company.name.casefold(), telling.headline)):
             return Mention(event, clearest, correction, seen_at, corrected=True)
     counts = Counter(labels[telling.id].label for telling in trusted or naming)
-    return Mention(event, clearest, max(counts, key=lambda label: (label != UNSURE, counts[label])), seen_at)
+    label = max(counts, key=lambda label: (label != UNSURE, counts[label]))
+    return Mention(event, clearest, label, seen_at, disputed=2 * counts[label] <= counts.total())

@@ -11,7 +11,6 @@ from core.domain.emoji import SENTIMENT_MEANINGS, first_emoji
 from core.domain.english import listed
 from core.domain.story import Story
 from models.reader.labels import JUNK_KINDS, MAJOR_NEWS
-from models.sentiment.labels import UNSURE
 
 # Further events are links in the summary, to keep the digest short.
 MOST_CARDS = 3
@@ -65,7 +64,7 @@ def watch_posts(
 
     room = 0 if compact else len(posts) + desk.preferences.unsure
     for each in news:
-        for mention in filter(_may_feature, each.labelled(UNSURE)):
+        for mention in filter(_may_feature, each.doubtful()):
             if len(posts) < room and mention.story not in positions and mention.story not in linked:
                 add_card(each.company.name, mention, "which label fits?")
 

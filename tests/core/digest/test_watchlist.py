@@ -45,6 +45,15 @@ def test_an_event_counts_once_with_the_label_of_most_tellings():
     assert covering([event], labels)[0].tally() == "1 negative"
 
 
+def test_an_event_is_doubtful_if_the_model_is_unsure_or_its_tellings_disagree():
+    labels = {"Acme a": "positive", "Acme b": "negative", "Acme c": "negative", "Acme d": "unsure"}
+    tied = story("Acme a", merged=(story("Acme b"),))
+    outvoted = story("Acme a", merged=(story("Acme b"), story("Acme c")))
+    plain, unsure = story("Acme c"), story("Acme d")
+    doubtful = covering([tied, outvoted, plain, unsure], labels)[0].doubtful()
+    assert {mention.story for mention in doubtful} == {tied, unsure}
+
+
 def test_cards_go_to_the_companies_with_the_biggest_news():
     events = [story(f"{company.name} news", significance=0.05 * (1 + company.id)) for company in COMPANIES]
     summary, cards, linked = section(events, digest=[events[3]])
