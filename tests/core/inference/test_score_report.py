@@ -14,7 +14,10 @@ CHAT = "ok thanks, see you all tomorrow then"
 
 def reply(chances, significance=0.3, fits=(), evidence=(), summary=""):
     scorer = SimpleNamespace(
-        chances=lambda _: list(chances.values()), explain=lambda _: evidence, usual_rate=0.1, audience="Gazette"
+        chances=lambda _: list(chances.values()),
+        explain=lambda _, untried: [each for each in evidence if each.text.lower() not in untried],
+        usual_rate=0.1,
+        audience="Gazette",
     )
     items = [Item(headline) for headline in chances]
     lines = score_lines(scorer, items, [summary] * len(items), [significance] * len(items), fits)

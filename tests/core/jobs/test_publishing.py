@@ -70,7 +70,8 @@ async def test_an_alert_is_recorded_once_and_is_no_digest(stored):
 
 async def test_an_alert_passes_a_digest_that_was_composed_ahead(two_desks, monkeypatch):
     monkeypatch.setattr("core.jobs.publishing.CROWD", 2)
-    await two_desks.wait(hours=1, minutes=56)
+    await two_desks.wait(hours=1, minutes=53)  # Or one desk might still wait for its feed, and be too few for a crowd.
+    await two_desks.wait(minutes=3)
     assert two_desks.row_counts()["digests"] == 2 and record_alert(two_desks, "a")
     assert [sent.text for sent in await two_desks.wait()] == ["a"]
     assert headlines(await two_desks.wait(minutes=4)) == SPACE[:1] * 2

@@ -57,6 +57,10 @@ def test_evidence_is_what_the_model_loses_without_it(scorer):
     }  # fmt: skip
     assert next(part.effect for part in evidence if part.text == "SQLite") == pytest.approx(whole - without, abs=0.003)
     assert [abs(part.effect) for part in evidence] == sorted((abs(part.effect) for part in evidence), reverse=True)
+    assert {part.text for part in scorer.explain(item, {"benchmarking", "clients"}) if part.kind == "word"} == {
+        "SQLite",
+        "Redis",
+    }
 
 
 @settings(max_examples=25)
