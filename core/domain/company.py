@@ -48,10 +48,7 @@ class Company:
         if (first := self.named_in(headline)) is None:
             return None
         searched = _unaccented(headline)
-        # Away from talk of markets, a bare ticker is likely a word unless it stands where the subject does.
-        of_markets = _MARKET_TALK.search(headline)
-        tickers = [match for match in self._bare_tickers.finditer(searched) if of_markets or not match.start()]
-        found = [*self._names.finditer(searched), *tickers]
+        found = [*self._names.finditer(searched), *self._bare_tickers.finditer(searched)]
         return self.known_as(first, *(headline[match.start() : match.end()] for match in found))
 
     def known_as(self, first: str, *others: str) -> str:

@@ -13,7 +13,7 @@ from models.sentiment.reading import first_name, mention_pattern, plain
 
 MOST_COMPANIES = 3
 LONGEST_NAME_IN_WORDS = 5
-SURELY_A_LABEL = 0.95
+SURELY_A_LABEL = 0.985  # The shipped model gives most labels 0.99 or more.
 
 _QUOTED_PREFIX = re.compile(r"""["“]([^"“”]{1,100})["”] ?: ?(.+)""")
 # The colon of a time, a ratio or a link starts no text.

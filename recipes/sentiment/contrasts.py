@@ -41,7 +41,7 @@ class Maker(NamedTuple):
 
 
 def contrast_rows(random: Random) -> list[WeightedText]:
-    parts = [_headlines(random), _frames(random), _other_names(random), _unnamed(random), _prefixes(random)]
+    parts = [_headlines(random), _frames(random), _other_names(random), unnamed_rows(random), prefix_rows(random)]
     return [row for part in parts for row in part if row.entity.lower() not in LEFT_OUT]
 
 
@@ -157,7 +157,7 @@ def _other_names(random: Random) -> Iterator[WeightedText]:
         yield WeightedText(text, _names(*random.sample([entity, any_name(random)], 2)), target_of(label))
 
 
-def _unnamed(random: Random) -> Iterator[WeightedText]:
+def unnamed_rows(random: Random) -> Iterator[WeightedText]:
     """A headline whose subject was cut off is the company's own, and one with another subject is not."""
     for text, entity, label in some(random, training_examples("mined"), 6000):
         subject = re.match(rf"{re.escape(entity)}(?:'s|:)? (?=[a-z])(?!and |to |is |vs)", text)
@@ -169,7 +169,7 @@ def _unnamed(random: Random) -> Iterator[WeightedText]:
                 yield WeightedText(text, name, OFF, 0.7)
 
 
-def _prefixes(random: Random) -> Iterator[WeightedText]:
+def prefix_rows(random: Random) -> Iterator[WeightedText]:
     """Asks about what stands before a colon, by itself. A company is neutral, and anything else is off-topic."""
     labels, companies = written_lists("prefixes.txt")
     makers = [name for group in _rivals() for maker in group for name in (maker.name, maker.ticker) if name]

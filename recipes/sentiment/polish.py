@@ -15,10 +15,19 @@ from models.sentiment.metrics import unsure_threshold
 from models.sentiment.networks import SentimentEncoder, SentimentNetwork, load_network, save_network
 from models.sentiment.train import fit_network, logits_of
 from models.training.loop import Plan
-from recipes.sentiment.contrasts import asked_as_watched, contrast_rows
+from recipes.sentiment.contrasts import asked_as_watched, contrast_rows, prefix_rows, unnamed_rows
 from recipes.sentiment.data import AcceptedLabels, accepted_labels, written_examples
-from recipes.sentiment.mining import WeightedText, any_name, is_named, labelled_rows, renamed, some, supporting_rows
+from recipes.sentiment.mining import (
+    WeightedText,
+    any_name,
+    is_named,
+    labelled_rows,
+    renamed,
+    some,
+    supporting_rows,
+)
 from recipes.sentiment.refine import move_back
+from recipes.sentiment.strangers import coined_names, stranger_rows
 from recipes.sentiment.train import BATCH_SIZE, parameter_groups, weighted_rows
 
 EARLIER = {"finance-tweets": 3000, "sentfin": 1500, "trader-tweets": 1200, "company-mentions": 3500, "mined": 2000}
@@ -28,8 +37,9 @@ SUPPORTING_SHARE = 0.1
 # The four scores are independent, so a label that would also do can score well without costing the best one anything.
 SECOND_LABEL, SECOND_OFF_TOPIC = 0.6, 0.25
 FROZEN_LAYERS = 4
-RATE = 1e-4
-KEPT = 0.75  # of what this stage changed
+RATE, CLOSING_RATE = 1e-4, 4e-5
+KEPT = 0.75  # of what the rounds changed
+REHEARSED = 6000
 
 
 def target(row: AcceptedLabels) -> Target:
@@ -77,6 +87,13 @@ def earlier_rows(random: Random) -> list[WeightedText]:
     return rows
 
 
+def closing_rows(random: Random, start: Path) -> list[WeightedText]:
+    """Sets strangers against texts whose subject was cut off, among rows that keep the rest as it is."""
+    rows = [*stranger_rows(random, start), *unnamed_rows(random), *prefix_rows(random), *coined_names(random)]
+    rehearsed = [list(headline_rows(random, 2)), [*written_rows(random), *earlier_rows(random)]]
+    return rows + [row for each in rehearsed for row in some(random, each, REHEARSED)]
+
+
 def validated_threshold(network: SentimentNetwork) -> float:
     """An answer is wrong here only if no labeller would accept it."""
     rows = accepted_labels("validation")
@@ -88,31 +105,35 @@ def validated_threshold(network: SentimentNetwork) -> float:
     return unsure_threshold(scores, np.array(wrong))
 
 
-def continued(start: Path, number: int) -> SentimentEncoder:
-    """Trains for the round of that number."""
-    seed = number - 1
-    random, network = Random(seed), load_network(start)
+def round_rows(number: int) -> list[WeightedText]:
+    random = Random(number - 1)
+    return [*headline_rows(random, number), *written_rows(random), *earlier_rows(random)]
+
+
+def continued(start: Path, texts: list[WeightedText], seed: int, rate: float = RATE) -> SentimentEncoder:
+    network = load_network(start)
     assert isinstance(network, SentimentEncoder)
-    groups = parameter_groups(network, RATE)[: -FROZEN_LAYERS - 1]
+    groups = parameter_groups(network, rate)[: -FROZEN_LAYERS - 1]
     for part in (network.encoder.norm, *network.encoder.layers[:FROZEN_LAYERS]):
         part.requires_grad_(False)
-    rows = weighted_rows(network, [*headline_rows(random, number), *written_rows(random), *earlier_rows(random)])
+    rows = weighted_rows(network, texts)
     torch.manual_seed(seed)
-    fit_network(network, rows, Plan(1, RATE, seed=seed, bfloat16_on_cpu=True), BATCH_SIZE, groups=groups)
+    fit_network(network, rows, Plan(1, rate, seed=seed, bfloat16_on_cpu=True), BATCH_SIZE, groups=groups)
     return network
 
 
-def finish(start: Path, trained: Path) -> None:
-    network = load_network(trained)
-    move_back(network, start, KEPT)
+def close(start: Path, output: Path) -> None:
+    network = continued(start, closing_rows(Random(2), start), 2, CLOSING_RATE)
     network.threshold = validated_threshold(network)
-    save_network(network, trained, compact=True)
+    save_network(network, output, compact=True)
 
 
 def main(start: Path, output: Path) -> None:
-    save_network(continued(start, 1), output, compact=True)
-    save_network(continued(output, 2), output, compact=True)
-    finish(start, output)
+    save_network(continued(start, round_rows(1), 0), output, compact=True)
+    save_network(continued(output, round_rows(2), 1), output, compact=True)
+    move_back(network := load_network(output), start, KEPT)
+    save_network(network, output, compact=True)
+    close(output, output)
 
 
 if __name__ == "__main__":

@@ -34,6 +34,7 @@ def test_a_name_matches_whole_and_outside_ignored_phrases(company, headline, nam
         ("intel falls as Intel warns", "intel"),
         ("Mobileye lifts $INTC", "Mobileye / Intel / $INTC"),
         ("INTC opens a plant", "Intel / INTC"),
+        ("Why I left INTC", "Intel / INTC"),
         ("Senate Intel committee meets", None),
     ],
 )
